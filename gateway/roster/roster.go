@@ -1,0 +1,61 @@
+package roster
+
+import "time"
+
+// Roster is everything that a revision records. Its JSON form is stored, so
+// fields are only ever added.
+type Roster struct {
+	Team Team `json:"team"`
+	// Applied is each entry as a team file last gave it. Where Team differs,
+	// someone has changed the entry by another route.
+	Applied Team `json:"applied"`
+
+	// The statuses of whatever is not active, by id.
+	Agents      map[string]Status `json:"agents,omitempty"`
+	Engagements map[string]Status `json:"engagements,omitempty"`
+	Connections map[string]Status `json:"connections,omitempty"`
+
+	Standing []StandingApproval           `json:"standing,omitempty"`
+	Reviews  map[string]map[string]Review `json:"reviews,omitempty"` // by connection, then tool
+}
+
+// Status says whether an agent, engagement or connection is in use.
+type Status string
+
+// Anything on the roster is Active until a person stops it.
+const (
+	Active   Status = "active"
+	Paused   Status = "paused"   // an engagement, for now
+	Ended    Status = "ended"    // an engagement whose agent was let go
+	Retired  Status = "retired"  // an agent, in every project
+	Disabled Status = "disabled" // a connection, for every agent
+	Missing  Status = "missing"  // not on the roster
+)
+
+// StandingApproval lets one engagement call one tool without asking again.
+type StandingApproval struct {
+	ID         string    `json:"id"`
+	Agent      string    `json:"agent"`
+	Project    string    `json:"project"`
+	Connection string    `json:"connection"`
+	Tool       string    `json:"tool"`
+	By         string    `json:"by"`
+	Time       time.Time `json:"time"`
+}
+
+// Review records which definition of a tool a person accepted.
+type Review struct {
+	Digest string       `json:"digest"`
+	Status ReviewStatus `json:"status"`
+}
+
+// ReviewStatus says whether a tool is still what a person accepted.
+type ReviewStatus string
+
+// Only a person's review leads back to Accepted, even if the server undoes its change.
+const (
+	Accepted ReviewStatus = "accepted"
+	Changed  ReviewStatus = "changed"
+	Vanished ReviewStatus = "vanished"
+	New      ReviewStatus = "new" // never reviewed
+)

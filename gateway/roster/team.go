@@ -1,0 +1,159 @@
+// Package roster describes who works through the gateway and on what terms.
+//
+// A [Team] is what an admin declares in a team file. A [Roster] adds what
+// people decide while the gateway runs: stops, standing approvals and reviews.
+// Keeping the two apart is why applying a file cannot undo a pause. A
+// [Snapshot] is one revision of the roster, indexed and never changed.
+//
+// The package holds facts only. What they permit is for the policy to say.
+package roster
+
+// Team is the content of a team file.
+type Team struct {
+	Polarion    *Polarion    `json:"polarion,omitzero"`
+	Providers   []Provider   `json:"providers,omitempty"`
+	People      []Person     `json:"people,omitempty"`
+	Skills      []Skill      `json:"skills,omitempty"`
+	Connections []Connection `json:"connections,omitempty"`
+	Agents      []Agent      `json:"agents,omitempty"`
+	Engagements []Engagement `json:"engagements,omitempty"`
+}
+
+// Polarion locates the Polarion server and the projects set aside for Remit.
+type Polarion struct {
+	URL         string `json:"url"`
+	Secret      string `json:"secret"`
+	Pool        string `json:"pool,omitempty"`
+	Transcripts string `json:"transcripts,omitempty"`
+}
+
+// Provider is a model endpoint with its price table.
+type Provider struct {
+	ID     string           `json:"id"`
+	Format string           `json:"format"`
+	URL    string           `json:"url,omitempty"`
+	Secret string           `json:"secret,omitempty"`
+	Models map[string]Model `json:"models,omitempty"`
+}
+
+// Model gives a model's prices, per million tokens, and its limits in tokens.
+type Model struct {
+	Input     USD `json:"input_usd"`
+	Output    USD `json:"output_usd"`
+	Context   int `json:"context,omitzero"`
+	MaxOutput int `json:"max_output,omitzero"`
+}
+
+// Admin is the person who is on every roster, always with [RoleAdmin], so that
+// no team file can leave a gateway without one.
+const Admin = "admin"
+
+// The roles that a person can hold across all projects.
+const (
+	RoleAdmin    = "admin"
+	RoleSecurity = "security"
+	RoleAuditor  = "auditor"
+)
+
+// Person is someone who supervises, administers or audits.
+type Person struct {
+	ID           string   `json:"id"`
+	Email        string   `json:"email,omitempty"`
+	PolarionUser string   `json:"polarion_user,omitempty"`
+	Roles        []string `json:"roles,omitempty"`
+	Projects     []string `json:"projects,omitempty"`
+}
+
+// Skill is a set of instructions and the built-in tools that go with them.
+type Skill struct {
+	ID           string   `json:"id"`
+	Approved     bool     `json:"approved,omitzero"`
+	Instructions string   `json:"instructions,omitempty"`
+	Tools        []string `json:"tools,omitempty"`
+}
+
+// Connection is an MCP server, reached at URL or started with Command.
+type Connection struct {
+	ID      string            `json:"id"`
+	URL     string            `json:"url,omitempty"`
+	Command []string          `json:"command,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+
+	// Secret names the credential. It is sent as a bearer token, or as the
+	// whole value of SecretHeader. A command finds it in SecretEnv.
+	Secret       string `json:"secret,omitempty"`
+	SecretHeader string `json:"secret_header,omitempty"`
+	SecretEnv    string `json:"secret_env,omitempty"`
+
+	TimeoutSeconds int        `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
+	Scope          []Template `json:"scope,omitempty"`
+	Branches       []string   `json:"branches,omitzero"` // nil means the bundle's default; empty means none
+	Git            string     `json:"git,omitempty"`
+
+	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
+}
+
+// The policies that a connection can give a tool.
+const (
+	PolicyRead    = "read"
+	PolicyApprove = "approve"
+	PolicyBlock   = "block"
+)
+
+// Tool holds the terms on which a connection's tool may be called.
+type Tool struct {
+	Policy string     `json:"policy"`
+	Scope  []Template `json:"scope,omitzero"`   // nil means the connection's templates; empty means none
+	Branch []Argument `json:"branch,omitempty"` // the arguments that name a branch
+	Always *bool      `json:"always,omitzero"`  // false rules out a standing approval
+}
+
+// ScopeOf returns the templates that apply to one of the connection's tools.
+func (c *Connection) ScopeOf(tool string) []Template {
+	if own := c.Tools[tool].Scope; own != nil {
+		return own
+	}
+	return c.Scope
+}
+
+// Agent is a member of the pool. It works only where it has an engagement.
+type Agent struct {
+	ID          string   `json:"id"`
+	Role        string   `json:"role,omitempty"`
+	Model       string   `json:"model,omitempty"` // provider:model; empty if the agent brings its own
+	Harness     string   `json:"harness,omitempty"`
+	Skills      []string `json:"skills,omitempty"`
+	Connections []string `json:"connections,omitempty"`
+	Unprefixed  string   `json:"unprefixed,omitempty"` // the connection whose tools keep their own names
+	Polarion    *BotUser `json:"polarion,omitzero"`
+}
+
+// BotUser is the Polarion account that an agent acts as.
+type BotUser struct {
+	User   string `json:"user"`
+	Secret string `json:"secret"`
+}
+
+// Engagement puts an agent to work in one project, under a supervisor.
+type Engagement struct {
+	Agent          string           `json:"agent"`
+	Project        string           `json:"project"`
+	Supervisor     string           `json:"supervisor"`
+	Deputies       []string         `json:"deputies,omitempty"`
+	Budget         USD              `json:"budget_usd,omitzero"`
+	CallsPerMinute *int             `json:"calls_per_minute,omitzero"` // nil means the bundle's default
+	Websites       []string         `json:"websites,omitempty"`
+	DelegatesTo    []string         `json:"delegates_to,omitempty"`
+	Connections    map[string]Grant `json:"connections,omitzero"`
+}
+
+// ID names the engagement as agent/project.
+func (e *Engagement) ID() string { return EngagementID(e.Agent, e.Project) }
+
+// EngagementID names the engagement of an agent in a project.
+func EngagementID(agent, project string) string { return agent + "/" + project }
+
+// Grant gives an engagement the use of a connection.
+type Grant struct {
+	Scope []string `json:"scope,omitempty"` // the values, or patterns of values, that calls may name
+}
