@@ -1,0 +1,180 @@
+package input
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"remit/gateway/roster"
+)
+
+// Caller is who makes a call. It comes from a token, never from arguments.
+// Either Person is set, or Agent and Project are.
+type Caller struct {
+	Person  string `json:"person,omitzero"`
+	Agent   string `json:"agent,omitzero"`
+	Project string `json:"project,omitzero"`
+	Task    string `json:"task,omitzero"`
+	Issuer  string `json:"issuer,omitzero"` // who made the token, if not its holder
+}
+
+// Actor returns the id of the person or agent.
+func (c Caller) Actor() string { return cmp.Or(c.Person, c.Agent) }
+
+// Facts is what an action knows about itself. [Build] adds what the roster knows.
+type Facts struct {
+	Kind Kind
+	Args *Args
+	Held *Held
+
+	// For a tool call or an offer. A person's operation on a tool may name it too.
+	Origin     Origin
+	Connection string
+	Tool       string // the connection's own name for it
+	Recent     int
+	Denial     *Denial
+	Approval   *Approval // its approvers' roles are filled in from the roster
+
+	// For a person's operation.
+	Operation string
+	Target    string
+	Agent     string
+	Project   string
+}
+
+// Denial is a person's answer to an earlier call that was the same as this one.
+type Denial struct{ By, Note string }
+
+// Separator stands between a connection's id and a tool's name.
+const Separator = "__"
+
+// ToolName returns the name by which rules and the ledger know the tool.
+func (f *Facts) ToolName() string {
+	if f.Connection == "" {
+		return f.Tool
+	}
+	return f.Connection + Separator + f.Tool
+}
+
+// Build returns the input for one call. It is pure, and the result shares
+// memory with its arguments.
+func Build(s *roster.Snapshot, caller Caller, f Facts, now time.Time) *Input {
+	in := &Input{
+		Version:   Version,
+		Kind:      f.Kind,
+		Now:       now.UTC().Format(time.RFC3339Nano),
+		Project:   caller.Project,
+		Task:      caller.Task,
+		Issuer:    caller.Issuer,
+		Tool:      f.ToolName(),
+		Origin:    f.Origin,
+		Operation: f.Operation,
+		Target:    f.Target,
+		Held:      f.Held,
+		Args:      f.Args,
+	}
+	agent := caller.Agent
+	if f.Kind == KindPerson {
+		in.Person, in.Project, agent = person(s, caller.Person), f.Project, f.Agent
+	}
+	if agent != "" {
+		in.Agent, in.Engagement = agentOf(s, agent), engagement(s, agent, in.Project)
+	}
+	if f.Connection != "" {
+		in.Connection, in.Terms = connection(s, agent, in.Project, f.Connection, f.Tool)
+	}
+	if f.Kind == KindTool {
+		in.Args = cmp.Or(in.Args, NoArgs())
+		in.Call, in.Approval = call(s, &f, in.Args), approval(s, f.Approval)
+	}
+	return in
+}
+
+func person(s *roster.Snapshot, id string) *Person {
+	p := s.Person(id)
+	if p == nil {
+		return &Person{ID: id, Status: roster.Missing}
+	}
+	var supervises []string
+	for _, e := range s.Roster.Team.Engagements {
+		if e.Supervisor == id || slices.Contains(e.Deputies, id) {
+			supervises = append(supervises, e.Project)
+		}
+	}
+	slices.Sort(supervises)
+	return &Person{ID: id, Status: roster.Active, Roles: p.Roles, Projects: p.Projects, Supervises: slices.Compact(supervises)}
+}
+
+func agentOf(s *roster.Snapshot, id string) *Agent {
+	a, status := s.Agent(id)
+	if a == nil {
+		return &Agent{ID: id, Status: status}
+	}
+	return &Agent{ID: id, Status: status, Role: a.Role, Model: a.Model, Connections: a.Connections}
+}
+
+func engagement(s *roster.Snapshot, agent, project string) *Engagement {
+	e, status := s.Engagement(agent, project)
+	if e == nil {
+		return &Engagement{Status: status}
+	}
+	return &Engagement{
+		Status: status, Supervisor: e.Supervisor, Deputies: e.Deputies,
+		Budget: int64(e.Budget), CallsPerMinute: e.CallsPerMinute,
+	}
+}
+
+// noPolicy is the policy of a tool that the team file does not mention.
+const noPolicy = "none"
+
+func connection(s *roster.Snapshot, agent, project, id, name string) (*Connection, *Terms) {
+	c, status := s.Connection(id)
+	review := s.Review(id, name)
+	facts := &Connection{ID: id, Status: status}
+	terms := &Terms{
+		Policy: noPolicy, Review: review.Status, Digest: review.Digest,
+		Standing: s.HasStanding(agent, project, id, name),
+	}
+	if e, _ := s.Engagement(agent, project); e != nil {
+		grant, granted := e.Connections[id]
+		facts.Granted, facts.Scope = granted, grant.Scope
+	}
+	if c != nil {
+		tool := c.Tools[name]
+		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), tool.Always == nil || *tool.Always
+		facts.Scoped = len(c.Scope) > 0 || len(tool.Scope) > 0
+		if c.Branches != nil {
+			facts.Branches = &c.Branches
+		}
+	}
+	return facts, terms
+}
+
+func call(s *roster.Snapshot, f *Facts, args *Args) *Call {
+	facts := &Call{Recent: f.Recent}
+	if f.Denial != nil {
+		facts.Denied, facts.DeniedBy, facts.Note = true, f.Denial.By, f.Denial.Note
+	}
+	if c, _ := s.Connection(f.Connection); c != nil {
+		for _, template := range c.ScopeOf(f.Tool) {
+			facts.Scope.fill(template, args)
+		}
+		for _, argument := range c.Tools[f.Tool].Branch {
+			facts.Branches.fill(roster.Template("{"+argument+"}"), args)
+		}
+	}
+	return facts
+}
+
+func approval(s *roster.Snapshot, given *Approval) *Approval {
+	if given == nil {
+		return nil
+	}
+	a := &Approval{HeldID: given.HeldID, Rules: given.Rules}
+	for _, approver := range given.Approvers {
+		if p := s.Person(approver.ID); p != nil {
+			a.Approvers = append(a.Approvers, Approver{ID: p.ID, Roles: p.Roles, Issuer: approver.Issuer})
+		}
+	}
+	return a
+}

@@ -1,0 +1,147 @@
+// Package input defines the document that the policy reads as `input`.
+//
+// It holds facts about one call and nothing that the call does not touch. The
+// JSON form is stored with every decision and replayed later, so fields are
+// only ever added. A fact that a rule relies on is always present, with false,
+// "" or [] for "no": rules can then treat a missing fact as a reason to refuse.
+//
+// The doc and enum tags are the source of the JSON schema.
+package input
+
+import "remit/gateway/roster"
+
+// Version is the version of the input that this build writes.
+const Version = 1
+
+// Kind says what is being judged.
+type Kind string
+
+// The kinds of input.
+const (
+	KindTool   Kind = "tool"   // an agent calls a tool
+	KindOffer  Kind = "offer"  // a tool might be listed for an agent
+	KindPerson Kind = "person" // a person performs an operation
+)
+
+// Origin says where a tool comes from.
+type Origin string
+
+// The origins of a tool.
+const (
+	FromConnection Origin = "connection"
+	FromBuiltin    Origin = "builtin"
+	FromNowhere    Origin = "unknown"
+)
+
+// Input is what the policy knows about one call.
+type Input struct {
+	Version int    `json:"version" doc:"The version of this document."`
+	Kind    Kind   `json:"kind" enum:"tool,offer,git,web,model,run,person" doc:"What is being judged."`
+	Now     string `json:"now" doc:"The time in UTC, in RFC 3339 form."`
+	Project string `json:"project" doc:"The project that the call concerns, or \"\"."`
+	Task    string `json:"task,omitzero" doc:"The task that the caller's token was made for."`
+	Issuer  string `json:"issuer,omitzero" doc:"Who made the caller's token, if not its holder."`
+
+	Agent      *Agent      `json:"agent,omitzero" doc:"The agent that calls, or that a person's operation concerns."`
+	Engagement *Engagement `json:"engagement,omitzero" doc:"That agent's engagement in the project."`
+
+	Tool       string      `json:"tool,omitzero" doc:"A built-in tool's name, or <connection>__<tool> with the server's own name for the tool."`
+	Origin     Origin      `json:"origin,omitzero" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
+	Connection *Connection `json:"connection,omitzero" doc:"The connection that has the tool."`
+	Terms      *Terms      `json:"terms,omitzero" doc:"What the roster says about the connection's tool."`
+	Call       *Call       `json:"call,omitzero" doc:"What the gateway knows about this tool call. Offers have none."`
+	Approval   *Approval   `json:"approval,omitzero" doc:"Present when a held call is judged again because a person approved it."`
+
+	Person    *Person `json:"person,omitzero" doc:"The person who acts."`
+	Operation string  `json:"operation,omitzero" doc:"What the person wants to do, such as held.approve."`
+	Target    string  `json:"target,omitzero" doc:"The id of what the operation acts on."`
+
+	Held *Held `json:"held,omitzero" doc:"The held call that an operation or check_held_call is about."`
+	Args *Args `json:"args,omitzero" doc:"A tool call's arguments, exactly as they would be sent, or an operation's details."`
+}
+
+// Agent describes an agent.
+type Agent struct {
+	ID          string        `json:"id" doc:"The agent's id."`
+	Status      roster.Status `json:"status" enum:"active,retired,missing" doc:"Whether it may be given work."`
+	Role        string        `json:"role,omitzero" doc:"Its job title."`
+	Model       string        `json:"model" doc:"Its provider:model, or \"\" if it brings its own."`
+	Connections []string      `json:"connections" doc:"The connections that it uses."`
+}
+
+// Engagement describes an agent's engagement in a project.
+type Engagement struct {
+	Status         roster.Status `json:"status" enum:"active,paused,ended,missing" doc:"Whether the agent works in the project."`
+	Supervisor     string        `json:"supervisor" doc:"Who supervises it."`
+	Deputies       []string      `json:"deputies" doc:"Who may decide in the supervisor's place."`
+	Budget         int64         `json:"budget_micro_usd" doc:"Its budget in millionths of a dollar; 0 if it has none."`
+	CallsPerMinute *int          `json:"calls_per_minute" doc:"Its own rate limit, or null for the bundle's."`
+}
+
+// Connection describes a connection as one engagement has it.
+type Connection struct {
+	ID       string        `json:"id" doc:"The connection's id."`
+	Status   roster.Status `json:"status" enum:"active,disabled,missing" doc:"Whether it is in use."`
+	Granted  bool          `json:"granted" doc:"Whether the engagement lists it."`
+	Scoped   bool          `json:"scoped" doc:"Whether it, or this tool, has scope templates."`
+	Scope    []string      `json:"scope" doc:"The values and patterns that the engagement is granted."`
+	Branches *[]string     `json:"branches" doc:"Its own branch patterns, or null for the bundle's."`
+}
+
+// Terms says how a connection's tool is set up.
+type Terms struct {
+	Policy   string              `json:"policy" enum:"read,approve,block,none" doc:"The tool's policy in the team file."`
+	Review   roster.ReviewStatus `json:"review" enum:"accepted,new,changed,vanished" doc:"Whether its definition is the one that a person accepted."`
+	Digest   string              `json:"digest,omitzero" doc:"The digest of the accepted definition."`
+	Always   bool                `json:"always" doc:"Whether it may have a standing approval."`
+	Standing bool                `json:"standing" doc:"Whether this engagement has a standing approval for it."`
+}
+
+// Call holds the facts of one tool call, beside its arguments.
+type Call struct {
+	Recent   int    `json:"recent" doc:"The engagement's calls in the minute before this one; 0 for an approved call."`
+	Scope    Values `json:"scope" doc:"The tool's scope templates, filled in from the arguments."`
+	Branches Values `json:"branches" doc:"The values of the tool's branch arguments."`
+	Denied   bool   `json:"denied" doc:"Whether a person has denied this very call."`
+	DeniedBy string `json:"denied_by,omitzero" doc:"Who denied it."`
+	Note     string `json:"note,omitzero" doc:"The note that came with the denial."`
+}
+
+// Values is what some templates come to for a call's arguments.
+type Values struct {
+	Named    []string `json:"named" doc:"Every value that the call names."`
+	Unfilled []string `json:"unfilled" doc:"The templates for which an argument is missing, empty, too long, or neither text nor a number."`
+}
+
+// Approval says who has approved a held call so far.
+type Approval struct {
+	HeldID    string     `json:"held_id" doc:"The held call."`
+	Rules     []string   `json:"rules" doc:"The rules that held it, which are the ones that its approvers saw."`
+	Approvers []Approver `json:"approvers" doc:"The people who approved it, as the roster has them now."`
+}
+
+// Approver is a person who approved a held call.
+type Approver struct {
+	ID     string   `json:"id" doc:"The person's id."`
+	Roles  []string `json:"roles" doc:"The person's roles."`
+	Issuer string   `json:"issuer,omitzero" doc:"Who made the token that the person approved with, if someone else."`
+}
+
+// Person describes the person who acts.
+type Person struct {
+	ID         string        `json:"id" doc:"The person's id."`
+	Status     roster.Status `json:"status" enum:"active,missing" doc:"Whether the person is on the roster."`
+	Roles      []string      `json:"roles" doc:"Any of admin, security and auditor."`
+	Projects   []string      `json:"projects" doc:"The projects that the person belongs to."`
+	Supervises []string      `json:"supervises" doc:"The projects in which the person is a supervisor or deputy."`
+}
+
+// Held describes a held call.
+type Held struct {
+	ID      string   `json:"id" doc:"The held call's id."`
+	Agent   string   `json:"agent" doc:"The agent that made the call."`
+	Project string   `json:"project" doc:"The project that it was made in."`
+	Tool    string   `json:"tool" doc:"The tool that it calls."`
+	Rules   []string `json:"rules" doc:"The rules that held it."`
+	Roles   []string `json:"roles" doc:"The roles that those rules ask for approvers from."`
+}

@@ -1,0 +1,59 @@
+package policy_test
+
+import (
+	"testing"
+	"time"
+
+	"remit/gateway/input"
+	"remit/gateway/policy"
+	"remit/gateway/roster"
+)
+
+func sample(t testing.TB, args string) *input.Input {
+	t.Helper()
+	parsed, err := input.ParseArgs([]byte(args))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := roster.NewSnapshot(1, &roster.Roster{
+		Team: roster.Team{
+			Connections: []roster.Connection{{
+				ID: "tracker", Scope: []roster.Template{"{repo}"}, Tools: map[string]roster.Tool{"get": {Policy: roster.PolicyRead}},
+			}},
+			Agents: []roster.Agent{{ID: "analyst", Connections: []string{"tracker"}}},
+			Engagements: []roster.Engagement{{
+				Agent: "analyst", Project: "PU", Supervisor: "lead",
+				Connections: map[string]roster.Grant{"tracker": {Scope: []string{"acme/app"}}},
+			}},
+		},
+		Reviews: map[string]map[string]roster.Review{"tracker": {"get": {Digest: "d1", Status: roster.Accepted}}},
+	})
+	facts := input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: "tracker", Tool: "get", Args: parsed}
+	return input.Build(s, input.Caller{Agent: "analyst", Project: "PU"}, facts, time.Date(2027, 1, 1, 23, 30, 0, 0, time.UTC))
+}
+
+func BenchmarkDecide(b *testing.B) {
+	stock, err := policy.Stock()
+	if err != nil {
+		b.Fatal(err)
+	}
+	in := sample(b, `{"repo":"acme/app","text":"the pump shall stop"}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		if d := stock.Decide(b.Context(), in); d.Effect != policy.Allow {
+			b.Fatal(d)
+		}
+	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	stock, err := policy.Stock()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if _, err := policy.Load(stock.Files); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/bundle"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+
+	"remit/gateway/input"
+	"remit/policies"
+)
+
+// Entrypoint is the rule that every bundle defines.
+var Entrypoint = ast.MustParseRef("data.remit.decision")
+
+const verdictVar = ast.Var("verdict")
+
+// Source is a bundle that has been parsed but not compiled.
+type Source struct {
+	Rules map[string]*ast.Module // by path
+	Tests map[string]*ast.Module // never compiled with the rules in force, so they cannot change a verdict
+	Data  map[string]any
+}
+
+// Stock returns the bundle that is built in.
+var Stock = sync.OnceValues(func() (*Bundle, error) {
+	files, err := ReadFS(policies.Stock)
+	if err != nil {
+		return nil, err
+	}
+	return Load(files)
+})
+
+// Load parses, checks and compiles a bundle. Errors name the file and line.
+func Load(files Files) (*Bundle, error) {
+	source, err := Parse(files)
+	if err != nil {
+		return nil, err
+	}
+	b, err := source.Compile()
+	if err != nil {
+		return nil, err
+	}
+	b.Revision, b.Files = files.Digest(), files
+	return b, errors.Join(checkSiteRules(source, b.compiler), checkSiteData(source.Data))
+}
+
+// Parse reads the modules and data of a bundle.
+func Parse(files Files) (*Source, error) {
+	read, err := bundle.NewCustomReader(files.Loader()).
+		WithSkipBundleVerification(true). // whoever fetched the files has done that
+		WithCapabilities(Capabilities()).
+		WithProcessAnnotations(true).
+		Read()
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Rules: map[string]*ast.Module{}, Tests: map[string]*ast.Module{}, Data: read.Data}
+	for _, m := range read.Modules {
+		if strings.HasSuffix(m.Path, "_test.rego") || strings.HasSuffix(m.Parsed.Package.Path.String(), "_test") {
+			s.Tests[path.Clean(m.Path)] = m.Parsed
+		} else {
+			s.Rules[path.Clean(m.Path)] = m.Parsed
+		}
+	}
+	return s, nil
+}
+
+// Compile compiles the rules strictly, against the input's schema. The result
+// has no revision and no files.
+func (s *Source) Compile() (*Bundle, error) {
+	ctx := context.Background()
+	b := &Bundle{
+		Source:  s,
+		timeout: DefaultTimeout,
+		data:    inmem.NewFromObjectWithOpts(s.Data, inmem.OptReturnASTValuesOnRead(true)),
+	}
+	var err error
+	if b.read, err = b.data.NewTransaction(ctx); err != nil {
+		return nil, err
+	}
+	b.compiler = NewCompiler().WithSchemas(schemas()).WithPathConflictsCheck(storage.NonEmpty(ctx, b.data, b.read))
+	if b.compiler.Compile(s.Rules); b.compiler.Failed() {
+		return nil, b.compiler.Errors
+	}
+	if len(b.compiler.GetRulesExact(Entrypoint)) == 0 {
+		return nil, fmt.Errorf("the bundle does not define %v; a bundle is complete in itself, stock rules included", Entrypoint)
+	}
+	b.queries = b.compiler.QueryCompiler()
+	b.query, err = b.queries.Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(Entrypoint), ast.NewTerm(verdictVar))))
+	return b, err
+}
+
+// NewCompiler returns a strict compiler that knows only the allowed builtins.
+func NewCompiler() *ast.Compiler {
+	return ast.NewCompiler().WithCapabilities(Capabilities()).WithStrict(true)
+}
+
+var schemas = sync.OnceValue(func() *ast.SchemaSet {
+	var schema any // OPA takes a schema as plain JSON values
+	data, err := json.Marshal(input.JSONSchema())
+	if err == nil {
+		err = json.Unmarshal(data, &schema)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("policy: the input's schema: %v", err))
+	}
+	set := ast.NewSchemaSet()
+	set.Put(ast.SchemaRootRef, schema)
+	return set
+})

@@ -1,0 +1,109 @@
+package policy
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/input"
+	"remit/gateway/strictjson"
+)
+
+// Value returns an input in OPA's form. It equals what [ParseInput] makes of
+// the input's JSON, which is why a stored decision replays.
+func Value(in *input.Input) ast.Value { return convertInput(reflect.ValueOf(in)).Value }
+
+// ParseInput reads a stored input.
+func ParseInput(data []byte) (ast.Value, error) {
+	document := map[string]any{}
+	err := strictjson.Read(data, func(r *strictjson.Reader) error {
+		return r.Members(func(key string) (err error) {
+			if key == "args" && r.Kind() == '{' {
+				document[key], err = r.Object() // counted as when the call came in
+			} else {
+				document[key], err = r.Value()
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading a stored input: %w", err)
+	}
+	return ast.InterfaceToValue(document)
+}
+
+// A converter turns values of one Go type into terms. Working the converters
+// out once keeps tags and type switches off the call path.
+type converter func(reflect.Value) *ast.Term
+
+var convertInput = converterFor(reflect.TypeFor[*input.Input]())
+
+func converterFor(t reflect.Type) converter {
+	if t == reflect.TypeFor[*input.Args]() {
+		// Only the arguments that some rule reads are converted.
+		return func(v reflect.Value) *ast.Term {
+			args, _ := reflect.TypeAssert[*input.Args](v)
+			return ast.NewTerm(ast.LazyObject(args.Values()))
+		}
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return func(v reflect.Value) *ast.Term { return ast.StringTerm(v.String()) }
+	case reflect.Bool:
+		return func(v reflect.Value) *ast.Term { return ast.InternedTerm(v.Bool()) }
+	case reflect.Int, reflect.Int64:
+		return func(v reflect.Value) *ast.Term { return ast.InternedTerm(v.Int()) }
+	case reflect.Pointer:
+		return pointerConverter(converterFor(t.Elem()))
+	case reflect.Slice:
+		return sliceConverter(converterFor(t.Elem()))
+	case reflect.Struct:
+		return structConverter(t)
+	default:
+		panic("policy: no converter for " + t.String())
+	}
+}
+
+func pointerConverter(target converter) converter {
+	return func(v reflect.Value) *ast.Term {
+		if v.IsNil() {
+			return ast.InternedNullTerm
+		}
+		return target(v.Elem())
+	}
+}
+
+func sliceConverter(element converter) converter {
+	return func(v reflect.Value) *ast.Term {
+		if v.Len() == 0 {
+			return ast.InternedEmptyArray
+		}
+		terms := make([]*ast.Term, v.Len())
+		for i := range terms {
+			terms[i] = element(v.Index(i))
+		}
+		return ast.ArrayTerm(terms...)
+	}
+}
+
+func structConverter(t reflect.Type) converter {
+	type member struct {
+		key      *ast.Term
+		optional bool
+		convert  converter
+	}
+	var members []member
+	for _, f := range input.Fields(t) {
+		members = append(members, member{ast.StringTerm(f.Key), f.Optional, converterFor(f.Type)})
+	}
+	return func(v reflect.Value) *ast.Term {
+		items := make([][2]*ast.Term, 0, 24)
+		for i, m := range members {
+			if field := v.Field(i); !m.optional || !field.IsZero() {
+				items = append(items, ast.Item(m.key, m.convert(field)))
+			}
+		}
+		return ast.ObjectTerm(items...)
+	}
+}

@@ -1,0 +1,88 @@
+package remit.stock
+
+import future.keywords.not
+
+# METADATA
+# title: person.role
+# description: Admins, security staff and auditors may do what their role lists, in every project.
+permit contains {"rule": "person.role", "reason": $"the role {role} may do this"} if {
+	input.kind == "person"
+	some role in input.person.roles
+	role in {"admin", "auditor", "security"}
+	input.operation in setting($"{role}_operations")
+}
+
+# METADATA
+# title: person.supervisor
+# description: A supervisor and the deputies look after their own engagement.
+permit contains {"rule": "person.supervisor", "reason": "the engagement is this person's to supervise"} if {
+	input.kind == "person"
+	supervises(input.person.id)
+	input.operation in setting("supervisor_operations")
+}
+
+# METADATA
+# title: person.member
+# description: People see what happens in the projects that they belong to or supervise in.
+permit contains {"rule": "person.member", "reason": $"this person works in {input.project}"} if {
+	input.kind == "person"
+	some projects in [input.person.projects, input.person.supervises]
+	input.project in projects
+	input.operation in setting("member_operations")
+}
+
+# METADATA
+# title: person.unknown
+# description: Someone who has left the roster can do nothing, whatever token they hold.
+refuse contains {"rule": "person.unknown", "reason": $"{input.person.id} is not on the roster"} if {
+	input.kind == "person"
+	not input.person.status == "active"
+}
+
+# METADATA
+# title: held.decider
+# description: |
+#   The supervisor and the deputies decide a held call. So do the holders of a
+#   role, when a rule that held the call asks for approvers with that role.
+permit contains {"rule": "held.decider", "reason": "this person may decide the held call"} if {
+	input.kind == "person"
+	input.operation in {"held.always", "held.approve", "held.deny"}
+	_decides
+}
+
+# METADATA
+# title: held.not_decider
+# description: Nobody else decides a held call, not even an admin.
+refuse contains {
+	"rule": "held.not_decider",
+	"reason": $"this is for the supervisor, {input.engagement.supervisor}, or a deputy to decide",
+} if {
+	input.kind == "person"
+	input.operation in {"held.always", "held.approve", "held.deny"}
+	not _decides
+}
+
+_decides if supervises(input.person.id)
+
+_decides if {
+	input.operation in {"held.approve", "held.deny"}
+	some role in input.held.roles
+	role in input.person.roles
+}
+
+# METADATA
+# title: held.no_standing
+# description: |
+#   A standing approval is for a call that its connection's policy held, of a
+#   tool that is not marked always: false.
+refuse contains {
+	"rule": "held.no_standing",
+	"reason": $"{input.held.tool} cannot have a standing approval for this hold; approve this one call instead",
+} if {
+	input.kind == "person"
+	input.operation == "held.always"
+	not {
+		input.terms.always == true
+		"connection.approve" in input.held.rules
+	}
+}

@@ -1,0 +1,57 @@
+package remit.stock
+
+import future.keywords.not
+
+# METADATA
+# title: scope.locked
+# description: A connection with scope templates is locked until the engagement is granted a scope.
+refuse contains {
+	"rule": "scope.locked",
+	"reason": $"{input.connection.id} is locked: you have no scope for it in {input.project} yet; ask your supervisor",
+} if {
+	input.kind == "tool"
+	input.connection.granted == true
+	not is_string(input.connection.scope[0])
+	not input.connection.scoped == false
+}
+
+# METADATA
+# title: scope.unfilled
+# description: A call must give every argument of every scope template.
+refuse contains {
+	"rule": "scope.unfilled",
+	"reason": $"the call must say where it acts: give text for each argument in {input.call.scope.unfilled}",
+} if {
+	input.kind == "tool"
+	not {
+		input.call.scope.unfilled == []
+		is_array(input.call.scope.named)
+	}
+}
+
+# METADATA
+# title: scope.outside
+# description: Every value that a call names must be granted.
+refuse contains {
+	"rule": "scope.outside",
+	"reason": $"{value} is outside your scope; stay within {input.connection.scope}",
+} if {
+	input.kind == "tool"
+	some value in input.call.scope.named
+	not _matches_any(input.connection.scope, value)
+
+	# With no scope at all, scope.locked or connection.not_granted says so.
+	not {
+		input.connection.scope == []
+		input.connection.scoped == true
+	}
+}
+
+# METADATA
+# title: scope.climbs
+# description: A value with a .. segment could lead out of a granted path.
+refuse contains {"rule": "scope.climbs", "reason": $"{value} has a .. segment; name the place directly"} if {
+	input.kind == "tool"
+	some value in input.call.scope.named
+	_climbs(value)
+}

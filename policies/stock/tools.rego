@@ -1,0 +1,44 @@
+package remit.stock
+
+import future.keywords.not
+
+# METADATA
+# title: tool.unknown
+# description: A call of a tool that does not exist is recorded as such.
+refuse contains {"rule": "tool.unknown", "reason": $"there is no tool called {input.tool}; list the tools again"} if {
+	input.kind == "tool"
+	input.origin == "unknown"
+}
+
+# METADATA
+# title: call.denied
+# description: A call that a person denied is refused with their note, rather than held again.
+refuse contains {
+	"rule": "call.denied",
+	"reason": $"{input.call.denied_by} denied this call, with the note: {input.call.note}",
+} if {
+	input.kind == "tool"
+	not input.call.denied == false
+}
+
+# METADATA
+# title: held.check
+# description: Every agent may ask what became of its held calls.
+permit contains {"rule": "held.check", "reason": "every agent may check its held calls"} if {
+	input.kind in {"offer", "tool"}
+	input.origin == "builtin"
+	input.tool == "check_held_call"
+}
+
+# METADATA
+# title: held.not_yours
+# description: An agent learns nothing about held calls of other agents or projects.
+refuse contains {"rule": "held.not_yours", "reason": "you have no held call with that id in this project"} if {
+	input.kind == "tool"
+	input.origin == "builtin"
+	input.tool == "check_held_call"
+	not {
+		input.held.agent == input.agent.id
+		input.held.project == input.project
+	}
+}
