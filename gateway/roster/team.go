@@ -30,11 +30,19 @@ type Polarion struct {
 // Provider is a model endpoint with its price table.
 type Provider struct {
 	ID     string           `json:"id"`
-	Format string           `json:"format"`
+	Format string           `json:"format" file:"lower"`
 	URL    string           `json:"url,omitempty"`
 	Secret string           `json:"secret,omitempty"`
 	Models map[string]Model `json:"models,omitempty"`
 }
+
+// The wire formats that a provider can speak.
+const (
+	FormatAnthropic       = "anthropic"
+	FormatOpenAIChat      = "openai-chat"
+	FormatOpenAIResponses = "openai-responses"
+	FormatGoogle          = "google"
+)
 
 // Model gives a model's prices, per million tokens, and its limits in tokens.
 type Model struct {
@@ -60,7 +68,7 @@ type Person struct {
 	ID           string   `json:"id"`
 	Email        string   `json:"email,omitempty"`
 	PolarionUser string   `json:"polarion_user,omitempty"`
-	Roles        []string `json:"roles,omitempty"`
+	Roles        []string `json:"roles,omitempty" file:"lower"`
 	Projects     []string `json:"projects,omitempty"`
 }
 
@@ -86,8 +94,8 @@ type Connection struct {
 	SecretEnv    string `json:"secret_env,omitempty"`
 
 	TimeoutSeconds int        `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
-	Scope          []Template `json:"scope,omitempty"`
-	Branches       []string   `json:"branches,omitzero"` // nil means the bundle's default; empty means none
+	Scope          []Template `json:"scope,omitempty" file:"noblank"`
+	Branches       []string   `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
 	Git            string     `json:"git,omitempty"`
 
 	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
@@ -102,10 +110,10 @@ const (
 
 // Tool holds the terms on which a connection's tool may be called.
 type Tool struct {
-	Policy string     `json:"policy"`
-	Scope  []Template `json:"scope,omitzero"`   // nil means the connection's templates; empty means none
-	Branch []Argument `json:"branch,omitempty"` // the arguments that name a branch
-	Always *bool      `json:"always,omitzero"`  // false rules out a standing approval
+	Policy string     `json:"policy" file:"lower"`
+	Scope  []Template `json:"scope,omitzero" file:"noblank"`   // nil means the connection's templates; empty means none
+	Branch []Argument `json:"branch,omitempty" file:"noblank"` // the arguments that name a branch
+	Always *bool      `json:"always,omitzero" file:"noblank"`  // false rules out a standing approval
 }
 
 // ScopeOf returns the templates that apply to one of the connection's tools.
@@ -120,13 +128,20 @@ func (c *Connection) ScopeOf(tool string) []Template {
 type Agent struct {
 	ID          string   `json:"id"`
 	Role        string   `json:"role,omitempty"`
-	Model       string   `json:"model,omitempty"` // provider:model; empty if the agent brings its own
-	Harness     string   `json:"harness,omitempty"`
+	Model       string   `json:"model,omitempty" file:"noblank"` // provider:model; empty if the agent brings its own
+	Harness     string   `json:"harness,omitempty" file:"lower"`
 	Skills      []string `json:"skills,omitempty"`
 	Connections []string `json:"connections,omitempty"`
 	Unprefixed  string   `json:"unprefixed,omitempty"` // the connection whose tools keep their own names
 	Polarion    *BotUser `json:"polarion,omitzero"`
 }
+
+// The harnesses that can run an agent.
+const (
+	HarnessBuiltin    = "builtin"
+	HarnessClaudeCode = "claude_code"
+	HarnessCodex      = "codex"
+)
 
 // BotUser is the Polarion account that an agent acts as.
 type BotUser struct {
@@ -141,8 +156,8 @@ type Engagement struct {
 	Supervisor     string           `json:"supervisor"`
 	Deputies       []string         `json:"deputies,omitempty"`
 	Budget         USD              `json:"budget_usd,omitzero"`
-	CallsPerMinute *int             `json:"calls_per_minute,omitzero"` // nil means the bundle's default
-	Websites       []string         `json:"websites,omitempty"`
+	CallsPerMinute *int             `json:"calls_per_minute,omitzero" file:"noblank"` // nil means the bundle's default
+	Websites       []string         `json:"websites,omitempty" file:"lower"`
 	DelegatesTo    []string         `json:"delegates_to,omitempty"`
 	Connections    map[string]Grant `json:"connections,omitzero"`
 }
@@ -155,5 +170,5 @@ func EngagementID(agent, project string) string { return agent + "/" + project }
 
 // Grant gives an engagement the use of a connection.
 type Grant struct {
-	Scope []string `json:"scope,omitempty"` // the values, or patterns of values, that calls may name
+	Scope []string `json:"scope,omitempty" file:"noblank"` // the values, or patterns of values, that calls may name
 }

@@ -1,0 +1,65 @@
+package roster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// references checks that whatever an entry names is on the team.
+type references struct {
+	team   directory
+	before directory // the team before a file was applied, to explain what pruning took
+}
+
+func (r references) check(at place, e entry) {
+	switch e := e.(type) {
+	case Agent:
+		r.checkAgent(at, e)
+	case Engagement:
+		r.checkEngagement(at, e)
+	}
+}
+
+func (r references) checkAgent(at place, a Agent) {
+	at.in("model").ifSet(a.Model, r.model)
+	each(at.in("skills"), a.Skills, r.exists(KindSkill))
+	each(at.in("connections"), a.Connections, r.exists(KindConnection))
+	if a.Unprefixed != "" && !slices.Contains(a.Connections, a.Unprefixed) {
+		at.in("unprefixed").errorf("%s is not one of the agent's connections", quote(a.Unprefixed))
+	}
+}
+
+func (r references) checkEngagement(at place, e Engagement) {
+	at.in("agent").ifSet(e.Agent, r.exists(KindAgent))
+	at.in("supervisor").ifSet(e.Supervisor, r.exists(KindPerson))
+	each(at.in("deputies"), e.Deputies, r.exists(KindPerson))
+	each(at.in("delegates_to"), e.DelegatesTo, r.exists(KindAgent))
+	for _, id := range sortedKeys(e.Connections) {
+		at.in("connections").in(id).must(id, r.exists(KindConnection))
+	}
+}
+
+func (r references) exists(kind string) rule {
+	return func(id string) error {
+		switch k := (key{kind, id}); {
+		case r.team.has(k), k == key{KindPerson, Admin}:
+			return nil
+		case r.before.has(k):
+			return fmt.Errorf("%s %s is not in the file, so --prune would remove it", kind, quote(id))
+		}
+		return fmt.Errorf("there is no %s %s", kind, quote(id))
+	}
+}
+
+func (r references) model(name string) error {
+	id, model, _ := strings.Cut(name, ":")
+	provider, ok := r.team[key{KindProvider, id}].entry.(Provider)
+	if !ok {
+		return r.exists(KindProvider)(id)
+	}
+	if _, ok := provider.Models[model]; !ok {
+		return fmt.Errorf("provider %s has no model %s", quote(id), quote(model))
+	}
+	return nil
+}

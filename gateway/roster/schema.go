@@ -1,0 +1,98 @@
+package roster
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A field is one key of the team file. Reading, writing and comparing all take
+// the format from the tags of [Team], so a new field needs only its own check.
+type field struct {
+	name  string
+	index int
+
+	required  bool // json: neither omitempty nor omitzero
+	omitEmpty bool // json: omitempty; otherwise an empty list is not the same as none
+	lower     bool // file:"lower": letter case does not matter
+	noBlank   bool // file:"noblank": to read a blank as absent could widen access
+}
+
+var fieldCache sync.Map // reflect.Type → []field
+
+func fieldsOf(t reflect.Type) []field {
+	if fields, ok := fieldCache.Load(t); ok {
+		return fields.([]field)
+	}
+	var fields []field
+	for f := range t.Fields() {
+		name, omit, _ := strings.Cut(f.Tag.Get("json"), ",")
+		fields = append(fields, field{
+			name:      name,
+			index:     f.Index[0],
+			required:  omit == "",
+			omitEmpty: omit == "omitempty",
+			lower:     f.Tag.Get("file") == "lower",
+			noBlank:   f.Tag.Get("file") == "noblank",
+		})
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}
+
+// in returns the field's value in a struct, or the zero Value if it is not set.
+func (f field) in(record reflect.Value) reflect.Value {
+	v := record.Field(f.index)
+	if !f.required && (v.IsZero() || f.omitEmpty && v.Len() == 0) {
+		return reflect.Value{}
+	}
+	return reflect.Indirect(v)
+}
+
+// hasMembers reports whether v is a struct or a map, which a file writes alike.
+func hasMembers(v reflect.Value) bool {
+	return v.Kind() == reflect.Struct || v.Kind() == reflect.Map
+}
+
+// memberNames lists the fields of structs of one type, or the sorted keys of maps.
+func memberNames(values ...reflect.Value) []string {
+	var names []string
+	for _, v := range values {
+		switch v.Kind() {
+		case reflect.Struct:
+			for _, f := range fieldsOf(v.Type()) {
+				names = append(names, f.name)
+			}
+			return names
+		case reflect.Map:
+			for key := range v.Seq() {
+				names = append(names, key.String())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// member returns what a struct or map holds under name, or the zero Value.
+func member(v reflect.Value, name string) reflect.Value {
+	switch v.Kind() {
+	case reflect.Struct:
+		if f, ok := fieldNamed(v.Type(), name); ok {
+			return f.in(v)
+		}
+	case reflect.Map:
+		return v.MapIndex(reflect.ValueOf(name))
+	}
+	return reflect.Value{}
+}
+
+func fieldNamed(t reflect.Type, name string) (field, bool) {
+	for _, f := range fieldsOf(t) {
+		if f.name == name {
+			return f, true
+		}
+	}
+	return field{}, false
+}
