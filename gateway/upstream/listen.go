@@ -1,0 +1,70 @@
+package upstream
+
+import (
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+)
+
+// listenWait is how long the first listing waits for the stream of notices.
+// Some servers send nothing, not even headers, before their first notice.
+const listenWait = 500 * time.Millisecond
+
+// errNoStream means that the server has no separate stream for notices.
+var errNoStream = errors.New("no stream of notices")
+
+// startListening returns once a change of tools would be noticed, so that a
+// listing made afterwards cannot go out of date unseen.
+func (s *session) startListening() {
+	s.conn.background.Go(s.listen)
+	within(listenWait, s.listening)
+}
+
+// listen keeps the stream of notices open for the rest of the session. If the
+// server refuses the first one, it is not asked again.
+func (s *session) listen() {
+	delays := newBackOff()
+	for {
+		began := time.Now()
+		retry, err := s.readStream()
+		signal(s.listening)
+		switch {
+		case !s.heard.Load() && isRefusal(err):
+			return
+		case errors.Is(err, errSessionLost), errors.Is(err, errUnreachable):
+			s.end(err)
+		case time.Since(began) > settled:
+			delays.Reset()
+		}
+		if within(max(retry, delays.NextBackOff()), s.ctx.Done()) {
+			return
+		}
+	}
+}
+
+func (s *session) readStream() (retry time.Duration, err error) {
+	if !s.stateless() {
+		return s.link.listen(s.ctx)
+	}
+	_, err = s.ask(s.ctx, "subscriptions/listen", jsontext.Value(`{"notifications":{"toolsListChanged":true}}`))
+	return 0, err
+}
+
+func isRefusal(err error) bool {
+	_, answered := errors.AsType[*jsonrpc.Error](err)
+	return answered || errors.Is(err, errNoStream) || errors.Is(err, ErrNotSent) && !errors.Is(err, errUnreachable)
+}
+
+// streamOpened counts as a change, since one may have been missed until now.
+func (s *session) streamOpened() {
+	s.heard.Store(true)
+	s.toolsChanged()
+	signal(s.listening)
+}
+
+func (s *session) toolsChanged() {
+	s.changes.Add(1)
+	signal(s.changed)
+}
