@@ -100,7 +100,7 @@ func (d decoder) decodeStruct(n *yaml.Node, t target) {
 			d.decode(value, target{t.value.Field(f.index), t.pos.add(f.name, key.Line), f})
 		}
 	}
-	for _, f := range fieldsOf(t.value.Type()) {
+	for _, f := range schema[t.value.Type()] {
 		if f.required && t.pos.inside[f.name] == nil {
 			t.pos.add(f.name, t.pos.line).unreadable = true
 			d.add(t.pos.line, fmt.Sprintf("%s: the key %q is missing", word(t.field.name), f.name))

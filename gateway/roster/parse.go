@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -51,7 +49,7 @@ func readDocument(r *report, data []byte) *yaml.Node {
 		r.add(0, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxFileSize>>20))
 		return nil
 	}
-	docs, err := documents(data)
+	docs, err := documents(jsonAsYAML(data))
 	switch {
 	case err != nil:
 		r.add(explainSyntax(err))
@@ -84,41 +82,4 @@ func documents(data []byte) ([]*yaml.Node, error) {
 		}
 	}
 	return docs, nil
-}
-
-var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-const (
-	adviseBrackets = `close each bracket, and quote values that hold one, as in ["{owner}/{repo}"]`
-	adviseIndent   = "check the indentation from here on, and quote values that start with a bracket"
-	adviseEncoding = "save the file as UTF-8"
-)
-
-// syntaxAdvice explains the YAML library's messages for the usual slips. For
-// some of them the library counts lines from 0, which shift puts right.
-var syntaxAdvice = map[string]struct {
-	shift  int
-	advice string
-}{
-	"did not find expected ',' or ']'":                      {1, adviseBrackets},
-	"did not find expected ',' or '}'":                      {1, adviseBrackets},
-	"did not find expected node content":                    {1, adviseBrackets},
-	"did not find expected key":                             {1, adviseIndent},
-	"did not find expected '-' indicator":                   {1, adviseIndent},
-	"did not find expected alphabetic or numeric character": {0, "quote values that start with * or &"},
-	"found character that cannot start any token":           {0, "indent with spaces, not tabs, and quote values that start with @, % or `"},
-	"mapping values are not allowed in this context":        {0, `check the indentation, and quote values that hold ": "`},
-	"invalid leading UTF-8 octet":                           {0, adviseEncoding},
-	"invalid trailing UTF-8 octet":                          {0, adviseEncoding},
-	"incomplete UTF-8 octet sequence":                       {0, adviseEncoding},
-}
-
-func explainSyntax(err error) (line int, message string) {
-	match := syntaxError.FindStringSubmatch(err.Error())
-	line, _ = strconv.Atoi(match[1]) // 0 if the library names none
-	message = "not valid YAML: " + clip(match[2])
-	if known, ok := syntaxAdvice[match[2]]; ok {
-		return line + known.shift, message + "; " + known.advice
-	}
-	return line, message
 }

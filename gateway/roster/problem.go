@@ -28,7 +28,7 @@ func (p Problem) String() string {
 }
 
 // Problems is everything that is wrong with a team, in line order.
-type Problems []Problem
+type Problems []Problem //nolint:errname // callers range over it, so it is named for what it holds
 
 // Error gives each problem a line.
 func (ps Problems) Error() string {

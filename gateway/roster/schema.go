@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A field is one key of the team file. Reading, writing and comparing all take
@@ -19,26 +18,34 @@ type field struct {
 	noBlank   bool // file:"noblank": to read a blank as absent could widen access
 }
 
-var fieldCache sync.Map // reflect.Type → []field
+// schema holds the fields of Team and of every struct inside it.
+var schema = describe(map[reflect.Type][]field{}, reflect.TypeFor[Team]())
 
-func fieldsOf(t reflect.Type) []field {
-	if fields, ok := fieldCache.Load(t); ok {
-		return fields.([]field)
+func describe(known map[reflect.Type][]field, t reflect.Type) map[reflect.Type][]field {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		describe(known, t.Elem())
+	case reflect.Struct:
+		var fields []field
+		for f := range t.Fields() {
+			fields = append(fields, newField(f))
+			describe(known, f.Type)
+		}
+		known[t] = fields
 	}
-	var fields []field
-	for f := range t.Fields() {
-		name, omit, _ := strings.Cut(f.Tag.Get("json"), ",")
-		fields = append(fields, field{
-			name:      name,
-			index:     f.Index[0],
-			required:  omit == "",
-			omitEmpty: omit == "omitempty",
-			lower:     f.Tag.Get("file") == "lower",
-			noBlank:   f.Tag.Get("file") == "noblank",
-		})
+	return known
+}
+
+func newField(f reflect.StructField) field {
+	name, omit, _ := strings.Cut(f.Tag.Get("json"), ",")
+	return field{
+		name:      name,
+		index:     f.Index[0],
+		required:  omit == "",
+		omitEmpty: omit == "omitempty",
+		lower:     f.Tag.Get("file") == "lower",
+		noBlank:   f.Tag.Get("file") == "noblank",
 	}
-	fieldCache.Store(t, fields)
-	return fields
 }
 
 // in returns the field's value in a struct, or the zero Value if it is not set.
@@ -61,7 +68,7 @@ func memberNames(values ...reflect.Value) []string {
 	for _, v := range values {
 		switch v.Kind() {
 		case reflect.Struct:
-			for _, f := range fieldsOf(v.Type()) {
+			for _, f := range schema[v.Type()] {
 				names = append(names, f.name)
 			}
 			return names
@@ -89,7 +96,7 @@ func member(v reflect.Value, name string) reflect.Value {
 }
 
 func fieldNamed(t reflect.Type, name string) (field, bool) {
-	for _, f := range fieldsOf(t) {
+	for _, f := range schema[t] {
 		if f.name == name {
 			return f, true
 		}
