@@ -28,6 +28,12 @@ decision := {"effect": "refuse", "findings": _refusals} if {
 
 _refusals := stock.refuse | overlay.refuse
 
-_holds := {finding | some finding in (stock.hold | overlay.hold); not approvals.cleared(finding)}
+_holds contains finding if {
+	some finding in (stock.hold | overlay.hold)
+	not approvals.cleared(finding)
+}
 
+# METADATA
+# title: no_permit
+# description: Whatever no rule permits is refused.
 _no_permit := {"rule": "no_permit", "reason": "no rule permits this; ask an administrator if you need it"}

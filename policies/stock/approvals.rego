@@ -8,6 +8,8 @@ package remit.approvals
 
 import future.keywords.not
 
+import data.remit.stock
+
 cleared(finding) if {
 	finding.rule in input.approval.rules
 
@@ -15,7 +17,11 @@ cleared(finding) if {
 	needed := object.get(wanted, "count", 1)
 	is_number(needed)
 
-	agreed := {approver.id | some approver in input.approval.approvers; _counts(approver, wanted)}
+	agreed := {approver.id |
+		some approver in input.approval.approvers
+		is_string(approver.id)
+		_counts(approver, wanted)
+	}
 	count(agreed) >= max({1, needed})
 }
 
@@ -23,5 +29,5 @@ _counts(approver, wanted) if wanted.role in approver.roles
 
 _counts(approver, wanted) if {
 	not "role" in object.keys(wanted)
-	data.remit.stock.supervises(approver.id)
+	stock.supervises(approver.id)
 }

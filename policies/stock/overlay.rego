@@ -5,16 +5,14 @@
 #   refuse, and never permit.
 package remit.overlay
 
-import data.remit.site
-
 hold contains finding if {
 	input.kind != "offer"
-	some finding in site.hold
+	some finding in site("hold")
 }
 
 refuse contains finding if {
 	input.kind != "offer"
-	some finding in site.refuse
+	some finding in site("refuse")
 }
 
 # A tool that is not offered never runs, so these refuse its calls too. A rule
@@ -22,15 +20,29 @@ refuse contains finding if {
 # be waiting for arguments, which an offer does not have.
 refuse contains finding if {
 	input.kind in {"offer", "tool"}
-
-	# regal ignore:with-outside-test-context
-	some finding in _site_findings with input.kind as "offer" with input.args as {}
-
-	# regal ignore:with-outside-test-context
-	regardless := _site_findings with input.kind as "" with input.args as {}
-	not finding in regardless
+	_site_has_rules
+	some finding in _before_any_call("offer")
+	not finding in _before_any_call("")
 }
 
-_site_findings contains finding if some finding in site.refuse
+# What the site's rules say about a tool without the facts that only a call has,
+# so that they say the same when it is listed and when it is called.
+_before_any_call(kind) := findings if {
+	facts := object.remove(input, {"approval", "args", "call", "held"})
 
-_site_findings contains finding if some finding in site.hold
+	# regal ignore:with-outside-test-context
+	findings := _site_findings with input as facts with input.kind as kind
+}
+
+_site_findings contains finding if some finding in site("hold")
+
+_site_findings contains finding if some finding in site("refuse")
+
+_site_has_rules if is_set(site("hold"))
+
+_site_has_rules if is_set(site("refuse"))
+
+# A function, so that a test can put rules of its own in the site's place.
+site("hold") := data.remit.site.hold
+
+site("refuse") := data.remit.site.refuse

@@ -26,9 +26,9 @@ permit contains {"rule": "person.supervisor", "reason": "the engagement is this 
 # description: People see what happens in the projects that they belong to or supervise in.
 permit contains {"rule": "person.member", "reason": $"this person works in {input.project}"} if {
 	input.kind == "person"
+	input.operation in setting("member_operations")
 	some projects in [input.person.projects, input.person.supervises]
 	input.project in projects
-	input.operation in setting("member_operations")
 }
 
 # METADATA

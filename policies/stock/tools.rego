@@ -11,6 +11,21 @@ refuse contains {"rule": "tool.unknown", "reason": $"there is no tool called {in
 }
 
 # METADATA
+# title: call.incomplete
+# description: |
+#   Rules pick out calls by tool, agent, project and time. A call that lacked
+#   one of these would slip past them, so it is refused.
+refuse contains {"rule": "call.incomplete", "reason": "the call lacks a basic fact; tell an administrator"} if {
+	input.kind == "tool"
+	not {
+		is_string(input.tool)
+		is_string(input.agent.id)
+		is_string(input.project)
+		is_string(input.now)
+	}
+}
+
+# METADATA
 # title: call.denied
 # description: A call that a person denied is refused with their note, rather than held again.
 refuse contains {

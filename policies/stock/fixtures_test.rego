@@ -1,0 +1,71 @@
+# What the stock tests share. Each test takes one of these inputs, changes a
+# fact or two, and compares the whole answer.
+package remit.stock_test
+
+# A read that runs: everything about it is in order.
+read := {
+	"version": 1,
+	"kind": "tool",
+	"now": "2030-01-07T09:00:00Z",
+	"project": "PU",
+	"agent": {"id": "analyst", "status": "active", "model": "", "connections": ["tracker"]},
+	"engagement": {
+		"status": "active", "supervisor": "lead", "deputies": ["deputy"],
+		"budget_micro_usd": 0, "calls_per_minute": null,
+	},
+	"tool": "tracker__issue",
+	"origin": "connection",
+	"connection": {
+		"id": "tracker", "status": "active", "granted": true,
+		"scoped": true, "scope": ["acme/app"], "branches": null,
+	},
+	"terms": {"policy": "read", "review": "accepted", "always": true, "standing": false},
+	"call": {
+		"recent": 0, "denied": false,
+		"scope": {"named": ["acme/app"], "unfilled": []},
+		"branches": {"named": [], "unfilled": []},
+	},
+	"args": {"repo": "acme/app"},
+}
+
+# The same call, of a tool whose policy is approve.
+write := object.union(read, {"terms": {"policy": "approve"}})
+
+# The question whether that tool is listed.
+offer := object.union(object.remove(read, {"args", "call"}), {"kind": "offer"})
+
+# One of the analyst's calls, which waits for a person.
+held := {
+	"id": "h1", "agent": "analyst", "project": "PU", "tool": "tracker__issue",
+	"rules": ["connection.approve"], "roles": [],
+}
+
+# The analyst asks after that call.
+check := object.union(object.remove(read, {"connection", "terms"}), {
+	"tool": "check_held_call", "origin": "builtin", "held": held,
+	"call": {"scope": {"named": []}},
+})
+
+# Someone with no role and no project, about to act on the analyst's engagement.
+visit := object.union(object.filter(read, {"version", "now", "project", "agent", "engagement"}), {
+	"kind": "person", "operation": "team.read",
+	"person": {"id": "visitor", "status": "active", "roles": [], "projects": [], "supervises": []},
+})
+
+# The decision on base with some facts changed, as if the site had added nothing.
+decide(base, changes) := decide_with_settings(object.union(base, changes), {})
+
+decide_with_settings(facts, settings) := decision if {
+	decision := data.remit.decision with input as facts with data.site as settings with data.remit.site as {}
+}
+
+# The effect and all the rules behind it, for when the wording is not the point.
+verdict(base, changes) := summary(decide(base, changes))
+
+verdict_without(base, path) := verdict(json.remove(base, [path]), {})
+
+summary(decision) := {decision.effect: {finding.rule | some finding in decision.findings}}
+
+allowed(rule, reason) := {"effect": "allow", "findings": {{"rule": rule, "reason": reason}}}
+
+refused(rule, reason) := {"effect": "refuse", "findings": {{"rule": rule, "reason": reason}}}

@@ -1,0 +1,48 @@
+package remit.stock_test
+
+test_a_call_of_an_unknown_tool_says_so if {
+	decide(check, {"tool": "guess", "origin": "unknown"}) == refused(
+		"tool.unknown",
+		"there is no tool called guess; list the tools again",
+	)
+}
+
+test_a_call_needs_its_basic_facts[path] if {
+	some path in {"tool", "agent/id", "project", "now"}
+	decide(json.remove(read, [path]), {}) == refused(
+		"call.incomplete",
+		"the call lacks a basic fact; tell an administrator",
+	)
+}
+
+test_a_denied_call_is_refused_with_the_note if {
+	decide(write, {"call": {"denied": true, "denied_by": "lead", "note": "not this week"}}) == refused(
+		"call.denied",
+		"lead denied this call, with the note: not this week",
+	)
+}
+
+test_an_agent_checks_its_own_held_call if {
+	decide(check, {}) == allowed("held.check", "every agent may check its held calls")
+}
+
+test_every_agent_is_offered_the_check if {
+	verdict(object.remove(check, {"held", "call", "args"}), {"kind": "offer"}) == {"allow": {"held.check"}}
+}
+
+test_an_agent_learns_nothing_of_other_held_calls[name] if {
+	some name, facts in {
+		"another agent's": object.union(check, {"held": {"agent": "tester"}}),
+		"another project's": object.union(check, {"held": {"project": "HR"}}),
+		"one that does not exist": object.remove(check, {"held"}),
+	}
+	decide(facts, {}) == refused("held.not_yours", "you have no held call with that id in this project")
+}
+
+test_other_builtin_tools_need_a_permit_of_their_own if {
+	verdict(object.remove(check, {"held"}), {"tool": "other"}) == {"refuse": {"no_permit"}}
+}
+
+test_a_connections_tool_cannot_pose_as_the_check if {
+	verdict(read, {"tool": "check_held_call"}) == {"allow": {"connection.read"}}
+}
