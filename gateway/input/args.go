@@ -121,19 +121,19 @@ func (a *Args) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// AppendJSON appends the form in which the input is stored.
-func (in *Input) AppendJSON(b []byte) ([]byte, error) {
+// Encode writes the form in which the input is stored.
+func (in *Input) Encode(b *bytes.Buffer) error {
 	facts := *in
 	facts.Args = nil // spliced in below: they can be megabytes, and are known to be valid
-	buffer := bytes.NewBuffer(b)
-	if err := json.MarshalWrite(buffer, &facts); err != nil {
-		return nil, fmt.Errorf("encoding the policy's input: %w", err)
+	if err := json.MarshalWrite(b, &facts); err != nil {
+		return fmt.Errorf("encoding the policy's input: %w", err)
 	}
-	b = buffer.Bytes()
-	if in.Args == nil {
-		return b, nil
+	if in.Args != nil {
+		b.Truncate(b.Len() - len("}"))
+		b.Grow(len(in.Args.json) + 1024)
+		b.WriteString(`,"args":`)
+		b.Write(in.Args.json)
+		b.WriteByte('}')
 	}
-	b = append(b[:len(b)-1], `,"args":`...)
-	b = append(slices.Grow(b, len(in.Args.json)+1), in.Args.json...)
-	return append(b, '}'), nil
+	return nil
 }

@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"remit/gateway/store"
+)
+
+// keyName names the signing key in every signed note.
+const keyName = "remit-ledger"
+
+// checkpointFormat is the text that is signed: the head's id and hash.
+const checkpointFormat = "remit ledger checkpoint\n%d\n%x\n"
+
+type signingKeys struct {
+	signer   note.Signer
+	verifier note.Verifier
+	public   string
+}
+
+func deriveKeys(seed []byte) (k signingKeys, err error) {
+	private, public, err := note.GenerateKey(bytes.NewReader(seed), keyName)
+	if err != nil {
+		return k, err
+	}
+	k.public = public
+	if k.signer, err = note.NewSigner(private); err != nil {
+		return k, err
+	}
+	k.verifier, err = note.NewVerifier(public)
+	return k, err
+}
+
+// PublicKey returns the key that verifies what the ledger signs.
+func (l *Ledger) PublicKey() string { return l.keys.public }
+
+// Sign returns text, which must end in a newline, as a signed note.
+func (l *Ledger) Sign(text string) (string, error) {
+	signed, err := note.Sign(&note.Note{Text: text}, l.keys.signer)
+	return string(signed), err
+}
+
+// Checkpoint signs the head of the chain, and stores the result if the chain
+// has grown. Only a copy that is kept elsewhere shows that the end of the
+// ledger was cut off together with its checkpoints.
+func (l *Ledger) Checkpoint() (string, error) {
+	if err := l.Flush(); err != nil {
+		return "", err
+	}
+	l.mu.Lock()
+	head, stored := l.head, l.signed == l.head.ID
+	l.mu.Unlock()
+	signed, err := l.Sign(fmt.Sprintf(checkpointFormat, head.ID, head.Hash))
+	if err != nil || stored {
+		return signed, err
+	}
+	return signed, l.store.Write(func(tx *store.Tx) error {
+		tx.OnCommit(func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.signed = head.ID
+		})
+		_, err := tx.SQL.Exec("INSERT INTO checkpoints (note) VALUES (?)", signed)
+		return err
+	})
+}
+
+// ErrCheckpoint reports text that is not a checkpoint signed by this ledger's key.
+var ErrCheckpoint = errors.New("not a checkpoint that this ledger signed")
+
+func (l *Ledger) openCheckpoint(signed string) (head Head, err error) {
+	opened, err := note.Open([]byte(signed), note.VerifierList(l.keys.verifier))
+	if err != nil {
+		return head, fmt.Errorf("%w: %w", ErrCheckpoint, err)
+	}
+	var hash []byte
+	if _, err := fmt.Sscanf(opened.Text, checkpointFormat, &head.ID, &hash); err != nil {
+		return head, ErrCheckpoint
+	}
+	copy(head.Hash[:], hash)
+	return head, nil
+}

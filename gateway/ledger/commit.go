@@ -1,0 +1,197 @@
+package ledger
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/store"
+)
+
+const (
+	lingerFor  = 5 * time.Millisecond // how long a posted row waits for company
+	retryAfter = time.Second          // and for another try, after a failed commit
+)
+
+// An error message with a stray byte in it must not cost an outcome its record.
+var lenientText = jsontext.AllowInvalidUTF8(true)
+
+// A batch is the rows that will share one sync, and the callers waiting for it.
+type batch struct {
+	rows     []*row // guarded by Ledger.mu while the batch is open
+	deadline *time.Timer
+	settled  bool  // guarded by Ledger.mu
+	err      error // valid once done is closed
+	done     chan struct{}
+}
+
+// join adds r, if it is not nil, to the open batch and waits for that batch.
+func (l *Ledger) join(r *row) error {
+	l.mu.Lock()
+	if l.stopped != nil {
+		defer l.mu.Unlock()
+		return l.stopped
+	}
+	if l.open == nil {
+		b := &batch{done: make(chan struct{})}
+		b.deadline = time.AfterFunc(l.timeout, func() {
+			l.settle(b, fmt.Errorf("%w: the disk did not confirm a write within %s", ErrUnavailable, l.timeout))
+		})
+		l.open = b
+		l.nudge()
+	}
+	b := l.open
+	if r != nil {
+		b.rows = append(b.rows, r)
+	}
+	l.mu.Unlock()
+	<-b.done
+	return b.err
+}
+
+// settle answers a batch's callers, and reports whether it was the first to.
+// A batch that is settled while still open is never written.
+func (l *Ledger) settle(b *batch, err error) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if b.settled {
+		return false
+	}
+	if l.open == b {
+		l.open = nil
+	}
+	b.settled, b.err, l.failed = true, err, err
+	b.deadline.Stop()
+	close(b.done)
+	return true
+}
+
+func (l *Ledger) nudge() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// run is the committing goroutine.
+func (l *Ledger) run() {
+	defer close(l.finished)
+	for range l.wake {
+		l.mu.Lock()
+		b, posted, head, stopped := l.open, l.posted, l.head, l.stopped
+		l.open, l.posted = nil, nil
+		l.mu.Unlock()
+
+		rows, err := posted, stopped
+		if b != nil {
+			rows = slices.Concat(posted, b.rows)
+		}
+		if err == nil && len(rows) > 0 {
+			err = l.commit(head, rows)
+		}
+		late := b != nil && !l.settle(b, err)
+		switch {
+		case errors.Is(stopped, errClosed):
+			return
+		case err != nil:
+			l.repost(posted)
+			continue
+		}
+		for _, r := range rows {
+			if late && r.Late != nil && r.rejected == nil {
+				go r.Late(r.id)
+			}
+			r.release()
+		}
+	}
+}
+
+// repost queues again the posted rows of a commit that failed. They are
+// outcomes of calls that were recorded, so they cannot pile up.
+func (l *Ledger) repost(rows []*row) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped == nil && len(rows) > 0 {
+		l.posted = append(rows, l.posted...)
+		l.linger.Reset(retryAfter)
+	}
+}
+
+// commit writes rows after head in one transaction.
+func (l *Ledger) commit(head Head, rows []*row) error {
+	end := head
+	err := l.store.Write(func(tx *store.Tx) error {
+		w := writer{tx, tx.SQL.Stmt(l.insertRecord), tx.SQL.Stmt(l.insertInput)}
+		for _, r := range rows {
+			next := end.next(r.record)
+			if err := w.write(r, next); err != nil {
+				return err
+			}
+			if r.rejected == nil {
+				end = next
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return l.recover(head, fmt.Errorf("%w: %w", ErrUnavailable, err))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.head, l.failed = end, nil
+	if l.grown != nil {
+		close(l.grown)
+		l.grown = nil
+	}
+	return nil
+}
+
+// recover stops the ledger unless a failed commit left the chain as it was. If
+// the commit took effect after all, what is in memory no longer matches the
+// disk, and only a restart reads it all again.
+func (l *Ledger) recover(head Head, cause error) error {
+	stored, err := l.storedHead()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil || stored != head {
+		l.stopped = cmp.Or(l.stopped, fmt.Errorf("%w; what is on disk is uncertain, so restart the gateway", cause))
+	}
+	l.failed = cause
+	return cmp.Or(l.stopped, cause)
+}
+
+type writer struct {
+	tx              *store.Tx
+	records, inputs *sql.Stmt
+}
+
+// write adds one row, unless its own changes fail, which only rejects that row.
+func (w writer) write(r *row, at Head) (err error) {
+	r.id = at.ID
+	if r.With != nil {
+		if r.rejected, err = w.tx.Try(func() error { return r.With(w.tx, at.ID) }); err != nil || r.rejected != nil {
+			return err
+		}
+	}
+	c := r.columns.values()
+	_, err = w.records.Exec(int64(at.ID), at.Hash[:], string(r.record), c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
+	if err == nil && len(r.input) > 0 {
+		_, err = w.inputs.Exec(int64(at.ID), r.input)
+	}
+	return err
+}
+
+func (l *Ledger) storedHead() (head Head, err error) {
+	var hash []byte
+	err = l.store.Reader().NewQuery("SELECT id, hash FROM ledger ORDER BY id DESC LIMIT 1").Row(&head.ID, &hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Head{}, nil
+	}
+	copy(head.Hash[:], hash)
+	return head, err
+}

@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+
+	"github.com/go-json-experiment/json"
+
+	"remit/gateway/store"
+)
+
+// Verification is what [Ledger.Verify] found.
+type Verification struct {
+	Head        Head
+	Decisions   int64
+	Pruned      int64 // decisions whose input is no longer stored
+	Checkpoints int
+	Problems    []string // none if the ledger is intact
+}
+
+const maxProblems = 20
+
+func (v *Verification) problem(format string, args ...any) {
+	if len(v.Problems) < maxProblems {
+		v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
+	}
+}
+
+// Verify checks every record against its hash, every input against its digest,
+// and the chain against its stored checkpoints and any that were saved elsewhere.
+func (l *Ledger) Verify(ctx context.Context, saved ...string) (*Verification, error) {
+	v := new(Verification)
+	pinned, err := l.pinnedHeads(v, saved)
+	if err != nil {
+		return nil, err
+	}
+	for row, err := range l.storedRows(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		v.check(row)
+		for _, want := range pinned[row.id] {
+			if want != v.Head {
+				v.problem("record %d is not the one that a checkpoint signed: the chain up to it was rewritten", row.id)
+			}
+		}
+	}
+	var furthest ID
+	for id := range pinned {
+		furthest = max(furthest, id)
+	}
+	if furthest > v.Head.ID {
+		v.problem("the ledger ends at record %d, but a checkpoint signed record %d: its end was cut off", v.Head.ID, furthest)
+	}
+	return v, nil
+}
+
+// pinnedHeads returns the heads that checkpoints vouch for, by id.
+func (l *Ledger) pinnedHeads(v *Verification, saved []string) (map[ID][]Head, error) {
+	var stored []string
+	if err := l.store.Reader().NewQuery("SELECT note FROM checkpoints ORDER BY id").Column(&stored); err != nil {
+		return nil, err
+	}
+	pinned := map[ID][]Head{}
+	for i, signed := range append(stored, saved...) {
+		head, err := l.openCheckpoint(signed)
+		switch {
+		case err == nil:
+			pinned[head.ID] = append(pinned[head.ID], head)
+			v.Checkpoints++
+		case i < len(stored):
+			v.problem("stored checkpoint %d is %v", i+1, err)
+		default:
+			v.problem("the saved checkpoint is %v", err)
+		}
+	}
+	return pinned, nil
+}
+
+// check verifies one row and makes it the head. It goes on from the stored
+// hash, so that one bad row is reported once and not for every row after it.
+func (v *Verification) check(row *storedRow) {
+	switch {
+	case row.id != v.Head.ID+1:
+		v.problem("records %d to %d were removed", v.Head.ID+1, row.id-1)
+	case !bytes.Equal(new(v.Head.next(row.record)).Hash[:], row.hash):
+		v.problem("record %d does not match its hash: it was edited or moved", row.id)
+	default:
+		v.checkContent(row)
+	}
+	v.Head = Head{ID: row.id}
+	copy(v.Head.Hash[:], row.hash)
+}
+
+func (v *Verification) checkContent(row *storedRow) {
+	var record Record
+	if err := json.Unmarshal(row.record, &record); err != nil {
+		v.problem("record %d cannot be read: %v", row.id, err)
+		return
+	}
+	if columns := record.columns(); columns.values() != row.columns {
+		v.problem("the columns by which record %d is found were edited", row.id)
+	}
+	if record.Decision == nil {
+		return
+	}
+	v.Decisions++
+	switch {
+	case row.input == nil:
+		v.Pruned++
+	case store.Digest(row.input) != record.Decision.InputDigest:
+		v.problem("the input of record %d does not match its digest: it was edited", row.id)
+	}
+}
+
+type storedRow struct {
+	id                  ID
+	hash, record, input []byte
+	columns             [9]any
+}
+
+func (l *Ledger) storedRows(ctx context.Context) iter.Seq2[*storedRow, error] {
+	const query = "SELECT id, hash, record, body, " + columnNames + " FROM ledger LEFT JOIN inputs USING (id) WHERE id > ? ORDER BY id"
+	return paged(ctx, l.store, -1<<63, func(after ID) (string, []any) { return query, []any{after} },
+		func(rows *sql.Rows) (*storedRow, ID, int, error) {
+			r := new(storedRow)
+			c := &r.columns
+			err := rows.Scan(&r.id, &r.hash, &r.record, &r.input, &c[0], &c[1], &c[2], &c[3], &c[4], &c[5], &c[6], &c[7], &c[8])
+			for i, value := range c {
+				if blob, ok := value.([]byte); ok {
+					c[i] = &blob // never written by us, and a slice cannot be compared
+				}
+			}
+			return r, r.id, len(r.input), err
+		})
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pocketbase/pocketbase/core"
+)
+
+// migrations lead from an empty folder to today's format. One that has been
+// released is never edited; a change of format is a new one at the end.
+var migrations = []*core.Migration{
+	{File: "remit_0001_gateway", Up: createGateway},
+}
+
+func (s *Store) migrate() error {
+	var applied []string
+	if err := s.reader.NewQuery("SELECT file FROM _migrations WHERE file LIKE 'remit%'").Column(&applied); err != nil {
+		return err
+	}
+	var list core.MigrationsList
+	for _, m := range migrations {
+		list.Add(m)
+		applied = slices.DeleteFunc(applied, func(file string) bool { return file == m.File })
+	}
+	if len(applied) > 0 {
+		return fmt.Errorf("it was written by a later version of Remit (format %s); use that version", slices.Max(applied))
+	}
+	_, err := core.NewMigrationsRunner(s.app, list).Up()
+	return err
+}
+
+func createGateway(app core.App) error {
+	// PocketBase starts out with a collection that anyone may sign up to.
+	users, err := app.FindCollectionByNameOrId("users")
+	if err != nil {
+		return err
+	}
+	if err := app.Delete(users); err != nil {
+		return err
+	}
+
+	secrets := core.NewBaseCollection("secrets")
+	secrets.Fields.Add(text("name"), text("sealed"), text("set_by"), number("set_at"))
+	secrets.AddIndex("secrets_by_name", true, "name", "")
+
+	tokens := core.NewBaseCollection("tokens")
+	tokens.Fields.Add(text("hash"), document("token"))
+	tokens.AddIndex("tokens_by_hash", true, "hash", "")
+
+	holds := core.NewBaseCollection("holds")
+	holds.Fields.Add(text("status"), text("agent"), text("project"), text("digest"),
+		number("size"), number("created"), number("expires"), document("hold"))
+	holds.AddIndex("holds_open", true, "digest", "status IN ('pending', 'running')")
+	holds.AddIndex("holds_by_status", false, "status, agent, project, size", "")
+	holds.AddIndex("holds_by_time", false, "created", "")
+
+	for _, c := range []*core.Collection{secrets, tokens, holds} {
+		if err := app.Save(c); err != nil {
+			return err
+		}
+	}
+	_, err = app.DB().NewQuery(appendOnlyTables).Execute()
+	return err
+}
+
+func text(name string) core.Field   { return &core.TextField{Name: name, Max: 1 << 20} }
+func number(name string) core.Field { return &core.NumberField{Name: name, OnlyInt: true} }
+func document(name string) core.Field {
+	return &core.JSONField{Name: name, MaxSize: 16 << 20}
+}
+
+// These tables are not collections: a collection has a text key, whose index
+// would be one more random write for every call, and it cannot hold raw bytes.
+const appendOnlyTables = `
+CREATE TABLE ledger (
+	id      INTEGER PRIMARY KEY,
+	about   INTEGER,
+	time    INTEGER,
+	kind    TEXT,
+	actor   TEXT,
+	project TEXT,
+	task    TEXT,
+	name    TEXT,
+	effect  TEXT,
+	held    TEXT,
+	hash    BLOB NOT NULL,
+	record  TEXT NOT NULL
+);
+CREATE INDEX ledger_by_about  ON ledger (about)  WHERE about IS NOT NULL;
+CREATE INDEX ledger_by_actor  ON ledger (actor)  WHERE actor IS NOT NULL;
+CREATE INDEX ledger_by_task   ON ledger (task)   WHERE task IS NOT NULL;
+CREATE INDEX ledger_by_held   ON ledger (held)   WHERE held IS NOT NULL;
+CREATE INDEX ledger_by_kind   ON ledger (kind)   WHERE kind <> 'tool';
+CREATE INDEX ledger_by_effect ON ledger (effect) WHERE effect <> 'allow';
+
+CREATE TABLE inputs      (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, note TEXT NOT NULL);
+CREATE TABLE payloads    (digest TEXT PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE rosters     (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revision TEXT NOT NULL);
+CREATE TABLE activations (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revision TEXT NOT NULL);
+CREATE TABLE events      (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, subject TEXT NOT NULL, project TEXT NOT NULL);
+CREATE TABLE data_key    (sealed BLOB NOT NULL);
+`

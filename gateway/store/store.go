@@ -1,0 +1,131 @@
+// Package store keeps the gateway's state in an embedded PocketBase.
+//
+// PocketBase supplies the database, its collections and its migrations. None
+// of its HTTP routes are served, since they would go round the policy. There is
+// one writer, and every commit is synced before [Store.Write] returns.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/pocketbase/dbx"
+	"github.com/pocketbase/pocketbase/core"
+	_ "github.com/pocketbase/pocketbase/migrations" // PocketBase's own tables
+)
+
+// ErrNotFound reports that nothing is stored under an id.
+var ErrNotFound = errors.New("not found")
+
+// Options says where a store is kept. Only Dir is required.
+type Options struct {
+	Dir     string
+	KeyFile string // the key that seals secrets; DIR/secrets.key if empty
+	MinFree int64  // the free-space floor in bytes; see [Store.Room]
+
+	// Commit, if set, is called in place of each commit, so that a test can
+	// fail one before or after it takes effect, or stall it.
+	Commit func(commit func() error) error
+}
+
+// Store is an open data folder.
+type Store struct {
+	opts   Options
+	lock   *flock.Flock
+	app    *core.BaseApp
+	reader *dbx.DB
+	writer *dbx.DB // one connection, so transactions take turns
+	keys   keys
+	tokens tokenIndex
+	events signal
+	space  space
+}
+
+// Open opens a data folder, creating or migrating it if need be. Only one
+// process at a time can have it open.
+func Open(opts Options) (_ *Store, err error) {
+	if opts.Dir, err = filepath.Abs(opts.Dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(opts.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data folder: %w", err)
+	}
+	s := &Store{opts: opts, lock: flock.New(filepath.Join(opts.Dir, "lock"))}
+	switch locked, err := s.lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	case !locked:
+		return nil, fmt.Errorf("the data folder %s is in use by another remit process", opts.Dir)
+	}
+	s.app = core.NewBaseApp(core.BaseAppConfig{DataDir: opts.Dir, DBConnect: connect, DataMaxOpenConns: 8, DataMaxIdleConns: 2})
+	if err := s.start(); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the data folder %s: %w", opts.Dir, err), s.Close())
+	}
+	return s, nil
+}
+
+// Exists reports whether dir holds a store.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "data.db"))
+	return err == nil
+}
+
+func (s *Store) start() error {
+	if err := s.app.Bootstrap(); err != nil {
+		return err
+	}
+	s.reader, _ = s.app.ConcurrentDB().(*dbx.DB)
+	s.writer, _ = s.app.NonconcurrentDB().(*dbx.DB)
+	if err := s.migrate(); err != nil {
+		return err
+	}
+	if err := s.unlockKeys(); err != nil {
+		return err
+	}
+	return s.loadTokens()
+}
+
+// connect opens a database as PocketBase does, but with synchronous=FULL: under
+// its default, a power cut can undo a commit that was reported as done.
+func connect(path string) (*dbx.DB, error) {
+	// SQLite would make the file, and after it its log, readable by everyone.
+	// An existing file is left alone: closing it would drop this process's locks on it.
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		f.Close()
+	}
+	query := url.Values{"_pragma": {
+		"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(67108864)",
+		"synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)", "temp_store(MEMORY)", "cache_size(-8000)",
+	}}
+	return dbx.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+}
+
+// Close releases the data folder.
+func (s *Store) Close() error {
+	err := s.app.OnTerminate().Trigger(&core.TerminateEvent{App: s.app}, func(e *core.TerminateEvent) error {
+		return e.App.ResetBootstrapState()
+	})
+	return errors.Join(err, s.lock.Unlock())
+}
+
+// Dir returns the data folder's path.
+func (s *Store) Dir() string { return s.opts.Dir }
+
+// Reader returns connections for reading. They see whatever has been committed.
+func (s *Store) Reader() *dbx.DB { return s.reader }
+
+// NewID returns a random id of the kind that PocketBase gives its records.
+func NewID() string { return core.GenerateDefaultRandomId() }
+
+// notFound turns the database's word for a missing row into ours.
+func notFound(err error, what string) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return fmt.Errorf("%s: %w", what, ErrNotFound)
+	}
+	return err
+}

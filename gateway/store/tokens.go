@@ -1,0 +1,133 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Token is what is known about a bearer token. Its text is never stored.
+type Token struct {
+	ID      string    `json:"id"`
+	Person  string    `json:"person,omitzero"`
+	Agent   string    `json:"agent,omitzero"`
+	Project string    `json:"project,omitzero"`
+	Task    string    `json:"task,omitzero"`
+	Issuer  string    `json:"issuer,omitzero"`
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires"`
+	Revoked time.Time `json:"revoked,omitzero"`
+}
+
+// The reasons for which a token is not accepted.
+var (
+	ErrTokenUnknown = errors.New("the token is not one of this gateway's")
+	ErrTokenExpired = errors.New("the token has expired")
+	ErrTokenRevoked = errors.New("the token was revoked")
+)
+
+// Check reports why the token is not valid at that time, if it is not.
+func (t Token) Check(now time.Time) error {
+	switch {
+	case !t.Revoked.IsZero():
+		return ErrTokenRevoked
+	case !now.Before(t.Expires):
+		return ErrTokenExpired
+	default:
+		return nil
+	}
+}
+
+// A token has 128 random bits, so a plain hash of it cannot be searched for.
+type tokenHash = [sha256.Size]byte
+
+// tokenIndex mirrors the tokens collection, so that a call reads no row.
+type tokenIndex struct {
+	mu     sync.RWMutex
+	byHash map[tokenHash]Token
+}
+
+func (s *Store) loadTokens() error {
+	var rows []struct{ Hash, Token string }
+	if err := s.reader.NewQuery("SELECT hash, token FROM tokens").All(&rows); err != nil {
+		return err
+	}
+	s.tokens.byHash = make(map[tokenHash]Token, len(rows))
+	for _, row := range rows {
+		var t Token
+		hash, err := hex.DecodeString(row.Hash)
+		if err := errors.Join(err, json.Unmarshal([]byte(row.Token), &t)); err != nil || len(hash) != sha256.Size {
+			return fmt.Errorf("the stored token %s is damaged", t.ID)
+		}
+		s.tokens.byHash[tokenHash(hash)] = t
+	}
+	return nil
+}
+
+// Authenticate returns the token with that text, if it is valid.
+func (s *Store) Authenticate(text string, now time.Time) (Token, error) {
+	s.tokens.mu.RLock()
+	t, ok := s.tokens.byHash[sha256.Sum256([]byte(text))]
+	s.tokens.mu.RUnlock()
+	if !ok {
+		return Token{}, ErrTokenUnknown
+	}
+	return t, t.Check(now)
+}
+
+// Tokens lists every token ever made, oldest first.
+func (s *Store) Tokens() []Token {
+	s.tokens.mu.RLock()
+	defer s.tokens.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(s.tokens.byHash), func(a, b Token) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// AddToken stores a token and returns its text, which cannot be had again.
+func (tx *Tx) AddToken(t Token) (string, error) {
+	text := "remit_" + rand.Text()
+	return text, tx.putToken(sha256.Sum256([]byte(text)), t)
+}
+
+// RevokeTokens revokes the tokens that match and are not yet revoked.
+func (tx *Tx) RevokeTokens(now time.Time, match func(Token) bool) error {
+	tx.store.tokens.mu.RLock()
+	defer tx.store.tokens.mu.RUnlock()
+	for hash, t := range tx.store.tokens.byHash {
+		if t.Revoked.IsZero() && match(t) {
+			t.Revoked = now
+			if err := tx.putToken(hash, t); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) putToken(hash tokenHash, t Token) error {
+	document, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	_, err = tx.SQL.Exec("INSERT OR REPLACE INTO tokens (id, hash, token) VALUES (?, ?, ?)", t.ID, hex.EncodeToString(hash[:]), string(document))
+	if err != nil {
+		return err
+	}
+	index := &tx.store.tokens
+	tx.OnCommit(func() {
+		index.mu.Lock()
+		defer index.mu.Unlock()
+		index.byHash[hash] = t
+	})
+	return tx.Emit(Event{Kind: TokenChanged, Subject: t.ID, Project: t.Project})
+}
