@@ -5,7 +5,8 @@
 // only ever added. A fact that a rule relies on is always present, with false,
 // "" or [] for "no": rules can then treat a missing fact as a reason to refuse.
 //
-// The doc and enum tags are the source of the JSON schema.
+// The doc, enum and format tags are the source of the JSON schema. A kinds tag
+// lists the kinds of input that have a field, with a ? for those that may lack it.
 package input
 
 import "remit/gateway/roster"
@@ -37,27 +38,27 @@ const (
 type Input struct {
 	Version int    `json:"version" doc:"The version of this document."`
 	Kind    Kind   `json:"kind" enum:"tool,offer,git,web,model,run,person" doc:"What is being judged."`
-	Now     string `json:"now" doc:"The time in UTC, in RFC 3339 form."`
+	Now     string `json:"now" format:"date-time" doc:"The time in UTC, in RFC 3339 form."`
 	Project string `json:"project" doc:"The project that the call concerns, or \"\"."`
 	Task    string `json:"task,omitzero" doc:"The task that the caller's token was made for."`
 	Issuer  string `json:"issuer,omitzero" doc:"Who made the caller's token, if not its holder."`
 
-	Agent      *Agent      `json:"agent,omitzero" doc:"The agent that calls, or that a person's operation concerns."`
-	Engagement *Engagement `json:"engagement,omitzero" doc:"That agent's engagement in the project."`
+	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,person?" doc:"The agent that calls, or that a person's operation concerns."`
+	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,person?" doc:"That agent's engagement in the project."`
 
-	Tool       string      `json:"tool,omitzero" doc:"A built-in tool's name, or <connection>__<tool> with the server's own name for the tool."`
-	Origin     Origin      `json:"origin,omitzero" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
-	Connection *Connection `json:"connection,omitzero" doc:"The connection that has the tool."`
-	Terms      *Terms      `json:"terms,omitzero" doc:"What the roster says about the connection's tool."`
-	Call       *Call       `json:"call,omitzero" doc:"What the gateway knows about this tool call. Offers have none."`
-	Approval   *Approval   `json:"approval,omitzero" doc:"Present when a held call is judged again because a person approved it."`
+	Tool       string      `json:"tool,omitzero" kinds:"tool,offer,person?" doc:"A built-in tool's name, or <connection>__<tool> with the server's own name for the tool."`
+	Origin     Origin      `json:"origin,omitzero" kinds:"tool,offer,person?" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
+	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,person?" doc:"The connection that has the tool."`
+	Terms      *Terms      `json:"terms,omitzero" kinds:"tool?,offer?,person?" doc:"What the roster says about the connection's tool."`
+	Call       *Call       `json:"call,omitzero" kinds:"tool" doc:"What the gateway knows about this tool call. Offers have none."`
+	Approval   *Approval   `json:"approval,omitzero" kinds:"tool?" doc:"Present when a held call is judged again because a person approved it."`
 
-	Person    *Person `json:"person,omitzero" doc:"The person who acts."`
-	Operation string  `json:"operation,omitzero" doc:"What the person wants to do, such as held.approve."`
-	Target    string  `json:"target,omitzero" doc:"The id of what the operation acts on."`
+	Person    *Person `json:"person,omitzero" kinds:"person" doc:"The person who acts."`
+	Operation string  `json:"operation,omitzero" kinds:"person" doc:"What the person wants to do, such as held.approve."`
+	Target    string  `json:"target,omitzero" kinds:"person?" doc:"The id of what the operation acts on."`
 
-	Held *Held `json:"held,omitzero" doc:"The held call that an operation or check_held_call is about."`
-	Args *Args `json:"args,omitzero" doc:"A tool call's arguments, exactly as they would be sent, or an operation's details."`
+	Held *Held `json:"held,omitzero" kinds:"tool?,person?" doc:"The held call that an operation or check_held_call is about."`
+	Args *Args `json:"args,omitzero" kinds:"tool,person?" doc:"A tool call's arguments, exactly as they would be sent, or an operation's details."`
 }
 
 // Agent describes an agent.

@@ -9,12 +9,17 @@ import (
 type Schema struct {
 	Type        string             `json:"type,omitzero"`
 	Description string             `json:"description,omitzero"`
+	Format      string             `json:"format,omitzero"`
 	Enum        []string           `json:"enum,omitempty"`
 	AnyOf       []*Schema          `json:"anyOf,omitempty"` // a type and null
 	Items       *Schema            `json:"items,omitzero"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	Required    []string           `json:"required,omitempty"`
 	Additional  *bool              `json:"additionalProperties,omitzero"`
+
+	// Kinds maps the kinds of input that can have this field to whether they
+	// always do. It is nil for a field that any kind can have.
+	Kinds map[Kind]bool `json:"-"`
 }
 
 // JSONSchema describes [Input]. Every object but the arguments is closed, so
@@ -73,8 +78,20 @@ func objectSchema(t reflect.Type) *Schema {
 		if enum := f.Tag.Get("enum"); enum != "" {
 			s.Enum = strings.Split(enum, ",")
 		}
-		s.Description = f.Tag.Get("doc")
+		s.Description, s.Format, s.Kinds = f.Tag.Get("doc"), f.Tag.Get("format"), parseKinds(f.Tag.Get("kinds"))
 		object.Properties[f.Key] = s
 	}
 	return object
+}
+
+func parseKinds(tag string) map[Kind]bool {
+	if tag == "" {
+		return nil
+	}
+	kinds := map[Kind]bool{}
+	for word := range strings.SplitSeq(tag, ",") {
+		kind, sometimes := strings.CutSuffix(word, "?")
+		kinds[Kind(kind)] = !sometimes
+	}
+	return kinds
 }
