@@ -47,6 +47,20 @@ func (b *Bundle) WithTimeout(limit time.Duration) *Bundle {
 	return &limited
 }
 
+// Compiler returns the compiled rules, which the caller must not change.
+func (b *Bundle) Compiler() *ast.Compiler { return b.compiler }
+
+// Query returns a query over the bundle's rules and data, for tools that
+// evaluate less than a whole decision. The body must already be compiled.
+func (b *Bundle) Query(body ast.Body, in *ast.Term) *topdown.Query {
+	return topdown.NewQuery(body).
+		WithQueryCompiler(b.queries).WithCompiler(b.compiler).
+		WithStore(b.data).WithTransaction(b.read).
+		WithInput(in).
+		WithMetrics(metrics.NoOp()).
+		WithStrictBuiltinErrors(true) // otherwise a rule that errs is skipped, refusals included
+}
+
 // Decide judges one input.
 func (b *Bundle) Decide(ctx context.Context, in *input.Input) Decision {
 	return b.DecideValue(ctx, Value(in), nil)
@@ -57,13 +71,7 @@ func (b *Bundle) Decide(ctx context.Context, in *input.Input) Decision {
 func (b *Bundle) DecideValue(ctx context.Context, in ast.Value, tracer topdown.QueryTracer) Decision {
 	cancel := topdown.NewCancel()
 	timer := time.AfterFunc(b.timeout, cancel.Cancel)
-	query := topdown.NewQuery(b.query).
-		WithQueryCompiler(b.queries).WithCompiler(b.compiler).
-		WithStore(b.data).WithTransaction(b.read).
-		WithInput(ast.NewTerm(in)).
-		WithCancel(cancel).
-		WithMetrics(metrics.NoOp()).
-		WithStrictBuiltinErrors(true) // otherwise a rule that errs is skipped, refusals included
+	query := b.Query(b.query, ast.NewTerm(in)).WithCancel(cancel)
 	if tracer != nil {
 		query = query.WithQueryTracer(tracer)
 	}
