@@ -29,13 +29,16 @@ type Event struct {
 // Data: that is how an MCP server says that a stream can be resumed.
 func Events(r io.Reader, limit int) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
-		s := scanners.Get().(*scanner)
+		s, ok := scanners.Get().(*scanner)
+		if !ok {
+			s = &scanner{in: bufio.NewReaderSize(nil, 32<<10)}
+		}
 		defer s.release()
 		s.in.Reset(r)
 		s.limit = limit
 		for {
 			event, err := s.next()
-			if err == io.EOF || !yield(event, err) || err != nil {
+			if errors.Is(err, io.EOF) || !yield(event, err) || err != nil {
 				return
 			}
 		}
@@ -47,7 +50,7 @@ const (
 	maxPooled     = 1 << 20
 )
 
-var scanners = sync.Pool{New: func() any { return &scanner{in: bufio.NewReaderSize(nil, 32<<10)} }}
+var scanners sync.Pool
 
 type scanner struct {
 	in    *bufio.Reader

@@ -9,7 +9,17 @@ import (
 // maxPooled keeps the rare huge message from pinning its memory in the pool.
 const maxPooled = 4 << 20
 
-var buffers = sync.Pool{New: func() any { return new(buffer) }}
+// A pool reuses values whose zero value is ready for use.
+type pool[T any] struct{ sync.Pool }
+
+func (p *pool[T]) get() *T {
+	if v, ok := p.Get().(*T); ok {
+		return v
+	}
+	return new(T)
+}
+
+var buffers pool[buffer]
 
 type buffer struct {
 	bytes.Buffer
@@ -24,7 +34,7 @@ type lease struct {
 }
 
 func newLease() lease {
-	b := buffers.Get().(*buffer)
+	b := buffers.get()
 	b.Reset()
 	return lease{b, b.generation.Load()}
 }

@@ -23,6 +23,8 @@ var (
 	errConnecting  = errors.New("not connected yet")
 	errSessionLost = errors.New("the session has ended")
 	errUnreachable = errors.New("cannot reach the server")
+	errExited      = errors.New("the server exited")
+	errStalled     = errors.New("the server stopped reading, and was ended")
 	errMalformed   = errors.New("malformed reply")
 	errTooLarge    = fmt.Errorf("the reply is over the limit of %d MiB", maxMessage>>20)
 )
@@ -40,10 +42,10 @@ func quoted(err error) error { return errors.New(err.Error()) }
 
 // interrupted says why ctx ended, in an error that matches ctx.Err().
 func interrupted(ctx context.Context) error {
-	if cause := context.Cause(ctx); cause != ctx.Err() {
+	if cause := context.Cause(ctx); !errors.Is(cause, ctx.Err()) {
 		return fmt.Errorf("%w: %w", quoted(cause), ctx.Err())
 	}
-	return ctx.Err()
+	return ctx.Err() // not the cause, which may also match ErrNotSent
 }
 
 // report readies err to leave the package: named, and masked.

@@ -28,15 +28,13 @@ const (
 	probeWait = 5 * time.Second
 )
 
-var errProbeFatal = errors.New("the server did not survive " + methodDiscover)
-
 // connect opens a session that is ready for requests.
 func (c *Conn) connect() (*session, error) {
 	limit := max(c.cfg.Timeout, minHandshake)
 	ctx, cancel := context.WithTimeoutCause(c.ctx, limit, fmt.Errorf("no handshake within %v", limit))
 	defer cancel()
 	s, err := c.connectAs(ctx, mcpwire.Stateless)
-	if errors.Is(err, errProbeFatal) { // some older servers exit unless initialize comes first
+	if errors.Is(err, errExited) { // some older servers exit unless initialize comes first
 		return c.connectAs(ctx, lastWithSessions)
 	}
 	return s, err
@@ -143,8 +141,11 @@ func (h *handshake) Read(context.Context) (jsonrpc.Message, error) {
 
 func (h *handshake) Write(_ context.Context, m jsonrpc.Message) error {
 	r, ok := m.(*jsonrpc.Request)
-	if !ok || h.session.ctx.Err() != nil {
-		return cmp.Or(context.Cause(h.session.ctx), errors.ErrUnsupported)
+	if !ok {
+		return errors.ErrUnsupported // the client is given no requests to answer
+	}
+	if h.err = context.Cause(h.session.ctx); h.err != nil {
+		return h.err
 	}
 	var result jsontext.Value
 	switch r.Method {
@@ -169,9 +170,6 @@ func (h *handshake) discover(params jsontext.Value) (jsontext.Value, error) {
 	ctx, cancel := context.WithTimeout(h.ctx, min(probeWait, s.conn.cfg.Timeout))
 	defer cancel()
 	result, err := s.ask(ctx, methodDiscover, params)
-	if err != nil && s.ctx.Err() != nil {
-		return nil, errProbeFatal
-	}
 	h.probeIgnored = ctx.Err() != nil
 	return result, err
 }

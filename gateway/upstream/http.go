@@ -73,7 +73,7 @@ func (l *httpLink) headerFor(r *request) http.Header {
 }
 
 func (l *httpLink) exchange(ctx context.Context, r *request) (message, error) {
-	resp, err := l.do(ctx, http.MethodPost, l.headerFor(r), r.body)
+	resp, err := l.do(ctx, http.MethodPost, l.headerFor(r), r.body) //nolint:bodyclose // whatever reads it closes it
 	if err != nil {
 		return message{}, err
 	}
@@ -96,7 +96,7 @@ func (l *httpLink) exchange(ctx context.Context, r *request) (message, error) {
 }
 
 func (l *httpLink) send(ctx context.Context, body lease) error {
-	resp, err := l.do(ctx, http.MethodPost, *l.header.Load(), body)
+	resp, err := l.do(ctx, http.MethodPost, *l.header.Load(), body) //nolint:bodyclose // whatever reads it closes it
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -77,7 +76,7 @@ func cutProgressToken(params jsontext.Value) (rest jsontext.Value, token string)
 	return append(rest, '}'), token
 }
 
-var parsers = sync.Pool{New: func() any { return new(parser) }}
+var parsers pool[parser]
 
 // A parser walks JSON in place: a decoder does not copy from a bytes.Buffer.
 type parser struct {
@@ -89,7 +88,7 @@ type parser struct {
 // newParser tolerates repeated keys and broken Unicode, such as half an emoji
 // at the end of a truncated text: a result is relayed, not judged.
 func newParser(data []byte) *parser {
-	p := parsers.Get().(*parser)
+	p := parsers.get()
 	p.reset(data)
 	return p
 }
@@ -106,7 +105,7 @@ func (p *parser) release() {
 
 func (p *parser) atEnd() bool {
 	_, err := p.dec.ReadToken()
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }
 
 // object reads an object. It calls member to read the value after each name.

@@ -85,11 +85,11 @@ func (l *pipeLink) run() {
 	l.child.stop()
 	pumps.Wait()
 
-	what := "exited"
+	cause := errExited
 	if stalled {
-		what = "stopped reading, and was ended"
+		cause = errStalled
 	}
-	l.err = fmt.Errorf("the server %s (%v)%s", what, l.child.cmd.ProcessState, l.output.lastWords())
+	l.err = fmt.Errorf("%w (%v)%s", cause, l.child.cmd.ProcessState, l.output.lastWords())
 	l.consumed = l.written - int64(l.child.finish())
 	if l.session.ctx.Err() == nil {
 		l.session.conn.log.Warn("upstream has died", "error", l.err)

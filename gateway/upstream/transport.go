@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -25,7 +26,11 @@ func newTransport(timeout time.Duration) *http.Transport {
 	t := &http.Transport{
 		Proxy: http.ProxyFromEnvironment,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			return newSocket(dialer.DialContext(ctx, network, address))
+			conn, err := dialer.DialContext(ctx, network, address)
+			if tcp, ok := conn.(*net.TCPConn); ok {
+				return socket{tcp}, nil
+			}
+			return conn, err
 		},
 		TLSHandshakeTimeout: timeout,
 		IdleConnTimeout:     idleTimeout,
@@ -90,7 +95,7 @@ func (t *trip) gotConn(info httptrace.GotConnInfo) {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}
-	if s, ok := conn.(*socket); ok && info.Reused && !s.quiet() {
+	if s, ok := conn.(socket); ok && info.Reused && !s.quiet() {
 		_ = s.Close()
 		t.stale = true
 		return
@@ -99,40 +104,28 @@ func (t *trip) gotConn(info httptrace.GotConnInfo) {
 }
 
 // A socket is a TCP connection to the server.
-type socket struct {
-	net.Conn
-	raw syscall.RawConn
-}
-
-func newSocket(conn net.Conn, err error) (net.Conn, error) {
-	if err != nil {
-		return nil, err
-	}
-	raw, err := conn.(syscall.Conn).SyscallConn()
-	if err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
-	return &socket{conn, raw}, nil
-}
+type socket struct{ *net.TCPConn }
 
 // quiet reports whether the socket is open with nothing to read, as an idle one is.
-func (s *socket) quiet() bool {
+func (s socket) quiet() bool {
+	raw, err := s.SyscallConn()
+	if err != nil {
+		return false
+	}
 	var peekErr error
-	err := s.raw.Control(func(fd uintptr) {
+	err = raw.Control(func(fd uintptr) {
 		var b [1]byte
 		_, _, peekErr = syscall.Recvfrom(int(fd), b[:], syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
 	})
-	return err == nil && peekErr == syscall.EAGAIN
+	return err == nil && errors.Is(peekErr, syscall.EAGAIN)
 }
 
 // ReadFrom writes the rest of a large body in one piece. Left to itself,
-// net/http would allocate a buffer for each request and copy through it.
-func (s *socket) ReadFrom(r io.Reader) (int64, error) {
+// net/http would allocate a buffer for each request and copy through it. The
+// limit can be skipped because do always declares the body's true length.
+func (s socket) ReadFrom(r io.Reader) (int64, error) {
 	if limited, ok := r.(*io.LimitedReader); ok {
-		if body, ok := limited.R.(*bytes.Reader); ok && int64(body.Len()) <= limited.N {
-			r = body
-		}
+		r = limited.R
 	}
-	return io.Copy(s.Conn, r)
+	return io.Copy(s.TCPConn, r)
 }
