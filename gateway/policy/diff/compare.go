@@ -6,25 +6,44 @@
 package diff
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"runtime"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"remit/gateway/input"
 	"remit/gateway/policy"
 )
 
 // Sample is one input to compare on.
 type Sample struct {
 	Origin string    // where it came from, such as a ledger id or a test's name
-	Input  ast.Value // if nil, Compare parses Stored
+	Input  ast.Value // if nil, Compare parses Stored; with neither, the input was pruned
 	Stored []byte    // the input as the ledger has it
 
 	// For a sample from the ledger: what was decided, and by which revision.
 	Recorded policy.Decision
 	Bundle   string
+}
+
+func (s *Sample) parse() (err error) {
+	if s.Input == nil && s.Stored != nil {
+		if s.Input, err = policy.ParseInput(s.Stored); err != nil {
+			return fmt.Errorf("%s: %w", s.Origin, err)
+		}
+	}
+	return nil
+}
+
+var versionPath = ast.Ref{ast.StringTerm("version")}
+
+func (s *Sample) otherVersion() bool {
+	version, err := s.Input.Find(versionPath)
+	return err == nil && version.Compare(ast.InternedTerm(input.Version).Value) != 0
 }
 
 // Judge decides a sample. It is called from several goroutines.
@@ -44,11 +63,15 @@ func AsRecorded(_ context.Context, s Sample) (policy.Decision, error) { return s
 type Verdicts struct {
 	Sample
 	Old, New policy.Decision
+
+	Pruned       bool // it has no input, so neither judge saw it
+	OtherVersion bool // it was judged, but its input is not of the version that this build writes
 }
 
 // Compare judges samples on all cores and yields the verdicts in the samples'
 // order, as they come. Its memory does not grow with their number. It ends at
-// the first error. A stream that can block must end when ctx does.
+// the first error. The stream is read by another goroutine, which leaves it at
+// its next sample, so a stream that can block must end when ctx does.
 func Compare(ctx context.Context, samples iter.Seq2[Sample, error], before, after Judge) iter.Seq2[Verdicts, error] {
 	return func(yield func(Verdicts, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -57,11 +80,7 @@ func Compare(ctx context.Context, samples iter.Seq2[Sample, error], before, afte
 		todo, inOrder := make(chan *job, 16*workers), make(chan *job, 16*workers)
 		go feed(ctx, samples, todo, inOrder)
 		for range workers {
-			go func() {
-				for j := range todo {
-					j.judge(ctx, before, after)
-				}
-			}()
+			go work(ctx, todo, before, after)
 		}
 		for j := range inOrder {
 			j.done.Wait()
@@ -100,15 +119,25 @@ func feed(ctx context.Context, samples iter.Seq2[Sample, error], todo, inOrder c
 	}
 }
 
-func (j *job) judge(ctx context.Context, before, after Judge) {
-	defer j.done.Done()
-	if j.err == nil && j.Input == nil {
-		j.Input, j.err = policy.ParseInput(j.Stored)
+func work(ctx context.Context, todo <-chan *job, before, after Judge) {
+	for j := range todo {
+		if j.err = cmp.Or(j.err, ctx.Err()); j.err == nil {
+			j.err = j.judge(ctx, before, after)
+		}
+		j.done.Done()
 	}
-	if j.err == nil {
-		j.Old, j.err = before(ctx, j.Sample)
+}
+
+func (j *job) judge(ctx context.Context, before, after Judge) (err error) {
+	if err := j.parse(); err != nil {
+		return err
 	}
-	if j.err == nil {
-		j.New, j.err = after(ctx, j.Sample)
+	if j.Pruned = j.Input == nil; j.Pruned {
+		return nil
 	}
+	j.OtherVersion = j.otherVersion()
+	if j.Old, err = before(ctx, j.Sample); err == nil {
+		j.New, err = after(ctx, j.Sample)
+	}
+	return err
 }

@@ -1,0 +1,50 @@
+package diff
+
+import (
+	"context"
+	"iter"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/policy"
+	"remit/gateway/policy/diff/internal/outline"
+	"remit/gateway/policy/diff/internal/search"
+)
+
+// Limits on [Generate].
+const (
+	MaxGenerated = search.MaxInputs
+	MaxSeeds     = search.MaxSeeds
+)
+
+// Generate yields inputs that put each fact on either side of what the two
+// bundles' rules compare it with. They are distinct, fit the input's schema and
+// are the same every time. Those for the rules that changed come early, so a
+// caller that wants one difference can stop there.
+//
+// It needs no seeds, but starts from them too, so that examples use real names.
+// It prefers inputs that the gateway could build, and also tries others on the
+// rules that changed.
+func Generate(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
+	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds)
+}
+
+func generate(ctx context.Context, before, after *outline.Outline, seeds []Sample) iter.Seq2[Sample, error] {
+	return func(yield func(Sample, error) bool) {
+		var starts []ast.Value
+		for _, seed := range seeds {
+			if err := seed.parse(); err != nil {
+				yield(Sample{}, err)
+				return
+			}
+			if seed.Input != nil {
+				starts = append(starts, seed.Input)
+			}
+		}
+		for in, err := range search.Inputs(ctx, before, after, starts) {
+			if !yield(Sample{Origin: "made for " + in.Rule, Input: in.Value}, err) {
+				return
+			}
+		}
+	}
+}

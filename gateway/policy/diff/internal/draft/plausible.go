@@ -1,0 +1,153 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/input"
+)
+
+// The schema admits more than input.Build makes. This file knows the difference.
+
+var (
+	kindPath       = At("kind")
+	toolPath       = At("tool")
+	originPath     = At("origin")
+	connectionPath = At("connection")
+	connectionID   = At("connection", "id")
+
+	// Fields that are there together or not at all.
+	pairs = [][2]Path{{At("agent"), At("engagement")}, {connectionPath, At("terms")}}
+)
+
+// ApplyPlausibly is like [Apply], but also makes the changes that go with the
+// edits in an input that the gateway builds. It fails if there is no such input.
+func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
+	next, ok := Apply(in, edits...)
+	if !ok {
+		return nil, false
+	}
+	d := adjustment{in: next, before: in}
+	d.fitKind()
+	d.fitPairs()
+	d.fitTool()
+	d.fitKind()
+	return d.in, !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
+}
+
+// Plausible reports whether the gateway could build the input, as far as the schema tells.
+func Plausible(value ast.Value) bool {
+	in, ok := value.(ast.Object)
+	if !ok || !Valid(in) {
+		return false
+	}
+	adjusted, _ := ApplyPlausibly(in)
+	Walk(in, func(path Path, v ast.Value) { ok = ok && !neverWritten(path, v) })
+	return ok && adjusted.Compare(in) == 0
+}
+
+// Subject returns the paths of the texts that every input of this kind has,
+// which say what it is about.
+func Subject(in ast.Value) []Path {
+	paths := []Path{kindPath}
+	for _, key := range root.keys {
+		if f := root.members[key]; f.Type == "string" && f.Enum == nil && f.Kinds[input.Kind(text(in, kindPath))] {
+			paths = append(paths, At(key))
+		}
+	}
+	return paths
+}
+
+// neverWritten reports a negative count, or an empty text that would have been left out.
+func neverWritten(path Path, value ast.Value) bool {
+	f := fieldAt(path)
+	if number, ok := value.(ast.Number); ok {
+		return f.Type == "integer" && strings.HasPrefix(string(number), "-")
+	}
+	return value == ast.String("") && f.Type == "string" && f.optional
+}
+
+func text(in ast.Value, path Path) string {
+	s, _ := path.Get(in).(ast.String)
+	return string(s)
+}
+
+// An adjustment brings an edited input in line, giving way to what the edit changed.
+type adjustment struct{ in, before ast.Object }
+
+func (a *adjustment) has(path Path) bool { return a.in.Get(path[0]) != nil }
+
+func (a *adjustment) cameOrWent(path Path) bool { return a.has(path) != (a.before.Get(path[0]) != nil) }
+
+func (a *adjustment) changed(path Path) bool { return text(a.in, path) != text(a.before, path) }
+
+func (a *adjustment) set(path Path, s string) {
+	if text(a.in, path) != s {
+		a.in, _ = Apply(a.in, Edit{path, ast.String(s)})
+	}
+}
+
+func (a *adjustment) setPresent(path Path, present bool) {
+	switch {
+	case present && !a.has(path):
+		a.in, _ = Apply(a.in, Fill(path)...)
+	case !present && a.has(path):
+		a.in, _ = Apply(a.in, Edit{Path: path})
+	}
+}
+
+func (a *adjustment) fitKind() {
+	kind := input.Kind(text(a.in, kindPath))
+	for _, key := range root.keys {
+		if kinds := root.members[key].Kinds; kinds != nil {
+			if always, ever := kinds[kind]; always || !ever {
+				a.setPresent(Path{ast.InternedTerm(key)}, always)
+			}
+		}
+	}
+}
+
+func (a *adjustment) fitPairs() {
+	for _, pair := range pairs {
+		if a.cameOrWent(pair[1]) {
+			a.setPresent(pair[0], a.has(pair[1]))
+		}
+		a.setPresent(pair[1], a.has(pair[0]))
+	}
+}
+
+// fitTool makes the tool's name, its origin and its connection agree.
+func (a *adjustment) fitTool() {
+	id, name, prefixed := strings.Cut(text(a.in, toolPath), input.Separator)
+	if !prefixed {
+		name = id
+	}
+	origin, connected := input.Origin(text(a.in, originPath)), a.has(connectionPath)
+	switch {
+	case a.changed(toolPath) && !a.changed(kindPath):
+		connected = prefixed && id != ""
+		if connected {
+			a.set(connectionID, id)
+		}
+	case a.changed(originPath) && (origin == input.FromConnection || origin == input.FromBuiltin):
+		connected = origin == input.FromConnection
+	}
+	a.setPresent(connectionPath, connected)
+	a.setPresent(pairs[1][1], connected)
+	switch {
+	case connected && name == "" && !prefixed:
+		a.set(toolPath, text(a.in, connectionID)+input.Separator+root.members["tool"].name)
+	case connected:
+		a.set(toolPath, text(a.in, connectionID)+input.Separator+name)
+	case name != "" && origin != input.FromNowhere:
+		a.set(toolPath, name)
+	}
+	switch {
+	case connected && origin == input.FromBuiltin:
+		a.set(originPath, string(input.FromConnection))
+	case !connected && origin == input.FromConnection:
+		a.set(originPath, string(input.FromBuiltin))
+	}
+}

@@ -1,0 +1,156 @@
+// Package outline lists a bundle's rules in a form that can be compared with another's.
+package outline
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/policy"
+)
+
+// Role says what a rule contributes to a decision.
+type Role string
+
+// A rule adds a finding to one of three sets, or serves those that do.
+const (
+	Permit Role = "permit"
+	Hold   Role = "hold"
+	Refuse Role = "refuse"
+	Helper Role = "helper"
+)
+
+// Rule is one definition in a bundle, compiled.
+type Rule struct {
+	*ast.Rule
+	Role Role
+	Name string // the id of its finding if that is a constant, and otherwise its path
+	Text string // the same whatever the layout, comments, file and names of variables
+
+	uses []*Rule
+	data []ast.Ref // the constant start of each reference to data
+}
+
+// Outline is a bundle with its rules.
+type Outline struct {
+	*policy.Bundle
+	Rules []*Rule // in order of file and line
+
+	byNode map[*ast.Rule]*Rule
+	data   ast.Value
+}
+
+// Of outlines a bundle.
+func Of(b *policy.Bundle) *Outline {
+	o := &Outline{Bundle: b, byNode: map[*ast.Rule]*Rule{}, data: ast.MustInterfaceToValue(b.Source.Data)}
+	modules := b.Compiler().Modules
+	for _, file := range slices.Sorted(maps.Keys(modules)) {
+		for _, node := range modules[file].Rules {
+			r := &Rule{Rule: node, Role: Helper, Name: strings.TrimPrefix(node.Ref().String(), "data.remit."), Text: canonical(node)}
+			o.Rules = append(o.Rules, r)
+			for ; node != nil; node = node.Else {
+				o.byNode[node] = r
+			}
+		}
+	}
+	for _, r := range o.Rules {
+		o.link(r)
+	}
+	for _, r := range o.Rules {
+		r.classify()
+	}
+	return o
+}
+
+var generatedName = regexp.MustCompile(`__local\d+__`)
+
+// canonical prints a compiled rule, in which imports are resolved, with its
+// variables numbered from the start of the rule instead of the bundle.
+func canonical(node *ast.Rule) string {
+	bare := *node
+	bare.Annotations = nil
+	numbers := map[string]string{}
+	return generatedName.ReplaceAllStringFunc(bare.String(), func(name string) string {
+		numbers[name] = cmp.Or(numbers[name], "$"+strconv.Itoa(len(numbers)))
+		return numbers[name]
+	})
+}
+
+func (o *Outline) link(r *Rule) {
+	ast.WalkRefs(r.Rule, func(ref ast.Ref) bool {
+		if ref.HasPrefix(ast.DefaultRootRef) {
+			r.data = append(r.data, ref.GroundPrefix())
+		}
+		return false
+	})
+	for node := r.Rule; node != nil; node = node.Else {
+		for dependency := range o.Compiler().Graph.Dependencies(node) {
+			r.uses = append(r.uses, o.byNode[dependency.(*ast.Rule)]) //nolint:errcheck // the graph's nodes are rules
+		}
+	}
+}
+
+// set returns the set of findings that the rule adds to, or Helper.
+func (r *Rule) set() Role {
+	name := Role(r.Head.Ref().String())
+	if r.Head.RuleKind() == ast.MultiValue && (name == Permit || name == Hold || name == Refuse) {
+		return name
+	}
+	return Helper
+}
+
+// classify tells the rules that make findings from those that only pass them on.
+func (r *Rule) classify() {
+	if r.set() == Helper {
+		return
+	}
+	if finding, ok := r.Head.Key.Value.(ast.Object); ok {
+		if id := finding.Get(ast.InternedTerm("rule")); id != nil && ast.IsScalar(id.Value) {
+			r.Name = strings.Trim(id.String(), `"`)
+		}
+	} else if !strings.HasPrefix(r.Location.File, policy.SiteFolder) {
+		return
+	}
+	r.Role = r.set()
+}
+
+// MakesFindings reports whether a node of the compiled bundle is a rule other than a helper.
+func (o *Outline) MakesFindings(node *ast.Rule) bool {
+	r := o.byNode[node]
+	return r != nil && r.Role != Helper
+}
+
+// Entrypoint returns the rules that define the decision.
+func (o *Outline) Entrypoint() []*Rule {
+	var rules []*Rule
+	for _, node := range o.Compiler().GetRulesExact(policy.Entrypoint) {
+		rules = append(rules, o.byNode[node])
+	}
+	return rules
+}
+
+// Fingerprint returns the text of some rules and of the helpers and data that they can reach.
+func (o *Outline) Fingerprint(rules []*Rule) string {
+	seen := map[*Rule]bool{}
+	var parts []string
+	for todo := slices.Clone(rules); len(todo) > 0; todo = todo[1:] {
+		r := todo[0]
+		if seen[r] || r.Role != Helper && !slices.Contains(rules, r) {
+			continue
+		}
+		seen[r], todo = true, append(todo, r.uses...)
+		parts = append(parts, r.Name+" "+r.Text)
+		for _, ref := range r.data {
+			if value, err := o.data.Find(ref[1:]); err == nil {
+				parts = append(parts, ref.String()+" "+value.String())
+			}
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(slices.Compact(parts), "\n")
+}

@@ -1,0 +1,107 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// isolate edits an input until t decides it: t answers as before, one permit
+// fires, and nothing else does. It emits each attempt and returns the best.
+func (s *search) isolate(t *target, in ast.Object) ast.Object {
+	pinned := pins{{t, s.ask(t, in)}}
+	best, fewest := in, len(s.targets)
+	for _, permit := range s.permitsFor(t, in) {
+		permitted, ok := s.climb(permit, []ast.Object{in}, answers.fires, s.keeps(pinned))
+		if permit == t {
+			permitted, ok = in, true
+		}
+		if !ok {
+			continue
+		}
+		quiet, left := s.silence(permitted, append(pinned, pin{permit, s.ask(permit, permitted)}))
+		if s.emit(t, quiet); left < fewest {
+			best, fewest = quiet, left
+		}
+		if left == 0 {
+			return best
+		}
+	}
+	if !t.permits { // a hold needs no permit to show
+		quiet, _ := s.silence(best, pinned)
+		s.emit(t, quiet)
+	}
+	return best
+}
+
+// permitsFor lists the permits to try, starting with those that fire already.
+func (s *search) permitsFor(t *target, in ast.Object) []*target {
+	if t.permits {
+		return []*target{t}
+	}
+	var firing, others []*target
+	for _, permit := range s.targets {
+		switch {
+		case !permit.permits:
+		case s.ask(permit, in).fires():
+			firing = append(firing, permit)
+		default:
+			others = append(others, permit)
+		}
+	}
+	return append(firing, others...)
+}
+
+// A pin is an answer that further edits must keep.
+type pin struct {
+	*target
+	answers answers
+}
+
+type pins []pin
+
+func (p pins) has(t *target) bool {
+	return slices.ContainsFunc(p, func(p pin) bool { return p.target == t })
+}
+
+func (s *search) keeps(pinned pins) func(ast.Object) bool {
+	return func(in ast.Object) bool {
+		return !slices.ContainsFunc(pinned, func(p pin) bool { return s.ask(p.target, in) != p.answers })
+	}
+}
+
+// silence stops the rules that are not pinned from firing, one by one, and says
+// how many it could not stop. A rule once stopped is pinned, so it cannot go round in circles.
+func (s *search) silence(in ast.Object, pinned pins) (_ ast.Object, left int) {
+	stuck := map[*target]bool{}
+	for !s.done() {
+		loud, quiet := s.divide(in, pinned, stuck)
+		if loud == nil {
+			break
+		}
+		next, ok := s.climb(loud, []ast.Object{in}, answers.silent, s.keeps(slices.Concat(pinned, quiet)))
+		if !ok { // then at the price of setting off another
+			next, ok = s.climb(loud, []ast.Object{in}, answers.silent, s.keeps(pinned))
+		}
+		if ok {
+			in, pinned = next, append(slices.Clip(pinned), pin{target: loud})
+		} else {
+			stuck[loud] = true
+		}
+	}
+	return in, len(stuck)
+}
+
+// divide returns the next rule to silence, and those that are silent.
+func (s *search) divide(in ast.Object, pinned pins, stuck map[*target]bool) (loud *target, quiet pins) {
+	for _, t := range s.targets {
+		switch {
+		case pinned.has(t) || stuck[t]:
+		case s.ask(t, in).silent():
+			quiet = append(quiet, pin{target: t})
+		case loud == nil:
+			loud = t
+		}
+	}
+	return loud, quiet
+}

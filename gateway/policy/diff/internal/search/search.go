@@ -1,0 +1,206 @@
+// Package search finds the inputs on which two bundles are most likely to disagree.
+//
+// It evaluates one rule at a time and watches the evaluation. Each comparison
+// of a fact with something else suggests moves: edits that put the fact on
+// either side of it. A move that takes a rule down a new path is explored in
+// turn, so a conjunction is climbed one condition after another.
+//
+// Once the two versions of a rule differ on an input, the input is isolated:
+// edited until some permit fires and nothing else objects, so that the
+// difference shows in the decision.
+package search
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/policy/diff/internal/draft"
+	"remit/gateway/policy/diff/internal/outline"
+)
+
+// Limits on the search. Effort is counted in evaluations of one rule, with long
+// ones counting for several, so that the result does not depend on the machine.
+const (
+	MaxInputs = 20_000
+	MaxSeeds  = 200
+
+	maxEffort     = 1_000_000
+	changedEffort = 10_000 // to explore one changed rule
+	frameEffort   = 30_000 // to explore a changed frame
+	glanceEffort  = 1_500  // to explore a frame that is the same
+	climbEffort   = 1_500  // to make one rule fire, or stop firing
+
+	maxIsolated   = 8  // inputs for each way in which a rule's versions answer
+	maxNeighbours = 48 // inputs one move from an isolated one
+)
+
+// Input is an input that the search made.
+type Input struct {
+	Value ast.Object
+	Rule  string // the rule that it was made for
+}
+
+// Inputs yields distinct inputs that fit the schema, those for changed rules first.
+func Inputs(ctx context.Context, before, after *outline.Outline, seeds []ast.Value) iter.Seq2[Input, error] {
+	return func(yield func(Input, error) bool) {
+		s := newSearch(ctx, before, after)
+		s.yield = yield
+		s.run(completed(seeds))
+		if s.err != nil && !s.stopped {
+			yield(Input{}, s.err)
+		}
+	}
+}
+
+// A search belongs to one goroutine.
+type search struct {
+	evaluator
+	targets []*target
+	frame   *target
+	apply   func(ast.Object, ...draft.Edit) (ast.Object, bool)
+
+	bases []ast.Object // for each permit, an input that it alone allows
+	alone []ast.Object // for each rule, an input on which it alone fires
+
+	yield   func(Input, error) bool
+	yielded map[string]bool
+	stopped bool // by the consumer, or at MaxInputs
+}
+
+func newSearch(ctx context.Context, before, after *outline.Outline) *search {
+	s := &search{evaluator: newEvaluator(ctx), apply: draft.ApplyPlausibly, yielded: map[string]bool{}}
+	s.targets, s.frame = targetsOf(before, after)
+	return s
+}
+
+func completed(seeds []ast.Value) []ast.Object {
+	var inputs []ast.Object
+	for _, seed := range seeds {
+		if in, ok := draft.Complete(seed); ok && len(inputs) < MaxSeeds {
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
+}
+
+func (s *search) done() bool { return s.stopped || s.err != nil || s.effort > maxEffort }
+
+func (s *search) emit(t *target, in ast.Object) {
+	if s.done() {
+		return
+	}
+	if key := in.String(); !s.yielded[key] {
+		s.yielded[key] = true
+		s.stopped = !s.yield(Input{in, t.name}, nil) || len(s.yielded) == MaxInputs
+	}
+}
+
+func (s *search) run(seeds []ast.Object) {
+	blank, _ := draft.ApplyPlausibly(draft.Blank())
+	for _, t := range s.targets {
+		if t.permits {
+			s.bases = append(s.bases, s.fireAlone(t, append(slices.Clone(s.bases), blank))...)
+		}
+	}
+	s.bases = append(s.bases, blank)
+	s.bothWays(func() {
+		for _, t := range s.targets {
+			if t.changed {
+				s.contrast(t, slices.Concat(seeds, s.bases))
+			}
+		}
+	})
+	for _, t := range s.targets {
+		if !t.permits {
+			s.fireAlone(t, s.bases)
+		}
+	}
+	if s.frame.changed {
+		s.bothWays(func() { s.survey(slices.Concat(s.alone, seeds), frameEffort) })
+	} else {
+		s.survey(s.alone, glanceEffort)
+	}
+	for _, t := range s.targets {
+		s.vary(t)
+	}
+}
+
+// bothWays runs a step with inputs that the gateway could build, and again with all that fit the schema.
+func (s *search) bothWays(step func()) {
+	step()
+	s.apply = draft.Apply
+	step()
+	s.apply = draft.ApplyPlausibly
+}
+
+// fireAlone returns an input on which t fires and as little else does, if it finds one.
+func (s *search) fireAlone(t *target, starts []ast.Object) []ast.Object {
+	fired, ok := s.climb(t, starts, answers.fires, nil)
+	if !ok {
+		return nil
+	}
+	t.example = s.isolate(t, fired)
+	s.alone = append(s.alone, t.example)
+	return []ast.Object{t.example}
+}
+
+// contrast explores a changed rule, and isolates the inputs on which its versions differ.
+func (s *search) contrast(t *target, starts []ast.Object) {
+	isolated := map[answers]int{}
+	for p := range s.explore(t, starts, changedEffort, nil) {
+		s.emit(t, p.in)
+		if p.differ() && isolated[p.answers] < maxIsolated {
+			isolated[p.answers]++
+			if in := s.isolate(t, p.in); isolated[p.answers] == 1 {
+				t.borders = append(t.borders, in)
+			}
+		}
+	}
+}
+
+// survey explores the frame, whose answer is the decision itself.
+func (s *search) survey(starts []ast.Object, effort int) {
+	for p := range s.explore(s.frame, starts, effort, nil) {
+		s.emit(s.frame, p.in)
+	}
+}
+
+// vary emits the neighbours of the inputs that were isolated for t.
+func (s *search) vary(t *target) {
+	for _, in := range append(t.borders, t.example) {
+		if in == nil || s.done() {
+			continue
+		}
+		moves := s.movesFrom(t, s.probe(t, in), true)
+		for _, m := range moves[:min(len(moves), maxNeighbours)] {
+			if next, ok := s.apply(in, m...); ok {
+				s.emit(t, next)
+			}
+		}
+	}
+}
+
+// Reads returns the places in an input that rules look at: those of the rules
+// whose versions answer differently, or else those of the named rules and the frame.
+func Reads(ctx context.Context, before, after *outline.Outline, in ast.Object, rules []string) []draft.Path {
+	s := newSearch(ctx, before, after)
+	involved := slices.DeleteFunc(slices.Clone(s.targets), func(t *target) bool { return !s.ask(t, in).differ() })
+	if len(involved) == 0 {
+		involved = slices.DeleteFunc(s.targets, func(t *target) bool { return !slices.Contains(rules, t.name) })
+		involved = append(involved, s.frame)
+	}
+	var paths []draft.Path
+	for _, t := range involved {
+		for _, trace := range s.probe(t, in).traces {
+			for _, c := range trace.conditions {
+				if c.op == opRead || c.op == opMissing {
+					paths = append(paths, c.operands[0].path)
+				}
+			}
+		}
+	}
+	return paths
+}
