@@ -1,0 +1,88 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/input"
+	"remit/gateway/policy"
+	"remit/gateway/roster"
+)
+
+// defaultTime is when a case's call is made unless it says otherwise: a Monday morning.
+var defaultTime = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
+
+// A call is what a case does. Any fact that an action can report may be given.
+type call struct {
+	input.Facts
+
+	Offer string `json:"offer"` // a tool, to ask whether it is listed
+	Time  string `json:"time"`
+}
+
+// input builds the call's input as the gateway would.
+func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value {
+	facts := c.facts(s, at)
+	switch byPerson := facts.Kind == input.KindPerson; {
+	case byPerson && (caller.Person == "" || caller.Agent != "" || caller.Project != ""):
+		at.report("an operation needs caller: {person: …}; the agent and project that it concerns go in the call")
+	case !byPerson && (caller.Person != "" || caller.Agent == "" || caller.Project == ""):
+		at.report("the call needs caller: {agent: …, project: …}")
+	}
+	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
+}
+
+// facts fills in what follows from the way that the call is written.
+func (c *call) facts(s *roster.Snapshot, at spot) input.Facts {
+	f := c.Facts
+	switch kinds := inputSchema().Properties["kind"].Enum; {
+	case c.Offer != "" && (f.Tool != "" || f.Operation != "" || f.Args != nil):
+		at.in("offer").report("an offer takes no tool, operation or args")
+	case c.Offer != "":
+		f.Kind, f.Tool = input.KindOffer, c.Offer
+	case f.Kind != "" && !slices.Contains(kinds, string(f.Kind)):
+		at.in("kind").report("%q is not a kind%s", f.Kind, oneOf(string(f.Kind), kinds))
+	case f.Operation != "":
+		f.Kind = cmp.Or(f.Kind, input.KindPerson)
+	case f.Tool != "":
+		f.Kind = cmp.Or(f.Kind, input.KindTool)
+	case f.Kind == "":
+		at.report("the call needs a tool, an offer or an operation")
+	}
+	if f.Tool == "" || f.Origin == input.FromNowhere {
+		return f
+	}
+	origin := input.FromBuiltin
+	if f.Connection != "" || strings.Contains(f.Tool, input.Separator) {
+		origin = input.FromConnection
+		f.Connection, f.Tool = splitTool(&s.Roster.Team, f.ToolName(), at)
+	}
+	if f.Kind != input.KindPerson {
+		f.Origin = cmp.Or(f.Origin, origin)
+	}
+	return f
+}
+
+// splitTool finds the connection in a tool's full name.
+func splitTool(team *roster.Team, name string, at spot) (connection, tool string) {
+	connection, tool, _ = strings.Cut(name, input.Separator)
+	if ids := connectionIDs(team); tool == "" || !slices.Contains(ids, connection) {
+		at.report("%q is not <connection>__<tool> for a connection on the roster%s", name, suggest(connection, ids))
+	}
+	return connection, tool
+}
+
+func (c *call) time(at spot) time.Time {
+	if c.Time == "" {
+		return defaultTime
+	}
+	t, err := time.Parse(time.RFC3339, c.Time)
+	if err != nil {
+		at.report("%q is not a time with its zone, such as %s", c.Time, defaultTime.Format(time.RFC3339))
+	}
+	return t
+}

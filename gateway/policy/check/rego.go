@@ -1,0 +1,88 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/tester"
+
+	"remit/gateway/policy"
+)
+
+// timeLimit bounds one test or case. It is far above the gateway's own limit,
+// so that a busy machine fails no test.
+const timeLimit = 5 * time.Second
+
+// newRunner prepares a bundle's Rego tests. They run one at a time, which lets
+// a tracer tell them apart.
+func newRunner(s *policy.Source) *tester.Runner {
+	modules := maps.Clone(s.Rules)
+	maps.Copy(modules, s.Tests)
+	return tester.NewRunner().
+		SetCompiler(policy.NewCompiler().WithEnablePrintStatements(true)).
+		SetStore(inmem.NewFromObject(s.Data)).
+		SetModules(modules).
+		RaiseBuiltinErrors(true). // as in the gateway
+		SetTimeout(timeLimit).
+		SetParallel(1)
+}
+
+// runRego runs a bundle's Rego tests. Its error says why they do not compile.
+func runRego(ctx context.Context, s *policy.Source, seen *recorder) ([]Result, error) {
+	outcomes, err := newRunner(s).SetCoverageQueryTracer(seen).RunTests(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	var finished []*tester.Result
+	for outcome := range outcomes {
+		finished = append(finished, outcome)
+	}
+	results := make([]Result, len(finished))
+	for i, outcome := range finished {
+		results[i] = regoResult(outcome, seen.failed[placeOf(outcome.Location)])
+	}
+	slices.SortFunc(results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return results, nil
+}
+
+func regoResult(r *tester.Result, falsehoods []string) Result {
+	result := Result{
+		Name: r.Name, File: r.Location.File, Line: r.Location.Row,
+		Status: Failed, Seconds: r.Duration.Seconds(),
+	}
+	switch {
+	case r.Skip:
+		result.Status = Skipped
+	case r.Pass():
+		result.Status = Passed
+	case r.Error != nil:
+		result.Details = []string{r.Error.Error()}
+	default:
+		result.Details = slices.Concat(failedVariants(r), falsehoods)
+	}
+	if result.Status == Failed {
+		for line := range strings.Lines(string(r.Output)) {
+			result.Details = append(result.Details, "printed: "+strings.TrimSpace(line))
+		}
+	}
+	return result
+}
+
+// failedVariants names the runs of a parameterised test that failed.
+func failedVariants(r *tester.Result) []string {
+	var failed []string
+	for name, variant := range r.SubResults.Iter {
+		if variant.Fail && len(variant.SubResults) == 0 {
+			failed = append(failed, fmt.Sprintf("fails for [%s]", strings.Join(name, "][")))
+		}
+	}
+	return failed
+}

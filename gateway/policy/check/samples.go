@@ -1,0 +1,38 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/gateway/policy"
+	"remit/gateway/policy/diff"
+)
+
+// Samples returns every distinct input that a bundle's Rego tests and cases
+// use, whether or not they pass. Each is named after the first test to use it.
+func Samples(ctx context.Context, b *policy.Bundle) ([]diff.Sample, error) {
+	cases, problems := casesOf(b.Files)
+	if len(problems) > 0 {
+		return nil, Problems(problems)
+	}
+	seen := newRecorder(b.Source)
+	if _, err := runRego(ctx, b.Source, seen); err != nil {
+		return nil, err
+	}
+	return distinct(seen.inputs, cases), ctx.Err()
+}
+
+func distinct(samples []diff.Sample, cases []Case) []diff.Sample {
+	for _, c := range cases {
+		samples = append(samples, diff.Sample{Origin: origin(c.File, c.Name), Input: c.Input})
+	}
+	slices.SortStableFunc(samples, func(a, b diff.Sample) int { return cmp.Compare(a.Origin, b.Origin) })
+	taken := map[string]bool{}
+	return slices.DeleteFunc(samples, func(s diff.Sample) bool {
+		text := s.Input.String()
+		repeat := taken[text]
+		taken[text] = true
+		return repeat
+	})
+}
