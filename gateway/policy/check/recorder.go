@@ -25,6 +25,7 @@ type recorder struct {
 	policyWith map[place]bool // where the policy itself replaces the input
 	test       *ast.Rule      // the one that is running
 	query      uint64         // of its body
+	replacing  bool           // it has come to a with, whose input the next event shows
 }
 
 func newRecorder(s *policy.Source) *recorder {
@@ -40,6 +41,10 @@ func newRecorder(s *policy.Source) *recorder {
 
 func (r *recorder) TraceEvent(e topdown.Event) {
 	r.Cover.TraceEvent(e)
+	if r.replacing {
+		r.replacing = false
+		r.noteInput(e.Input())
+	}
 	switch node := e.Node.(type) {
 	case *ast.Rule:
 		if e.Op == topdown.ExitOp {
@@ -49,15 +54,15 @@ func (r *recorder) TraceEvent(e topdown.Event) {
 		}
 	case *ast.Expr:
 		if e.Op == topdown.EvalOp && len(node.With) > 0 {
-			r.noteInput(e.Input(), node.With[0])
+			r.replacing = !r.policyWith[placeOf(node.With[0].Location)]
 		} else if e.Op == topdown.FailOp && e.QueryID == r.query {
 			r.noteFailure(&e, node)
 		}
 	}
 }
 
-func (r *recorder) noteInput(in *ast.Term, with *ast.With) {
-	if in == nil || r.test == nil || r.policyWith[placeOf(with.Location)] {
+func (r *recorder) noteInput(in *ast.Term) {
+	if in == nil || r.test == nil {
 		return
 	}
 	if _, ok := in.Value.(ast.Object); ok {
