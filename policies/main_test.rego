@@ -32,7 +32,8 @@ test_no_rule_speaks_for_another_kind[name] if {
 		"a standing approval": object.union(write, {"terms": {"standing": true}}),
 		"an approved call": object.union(write, {"approval": approval(["connection.approve"], [lead])}),
 		"a check": object.union(check, {"held": {"agent": "tester"}}),
-		"an unknown tool": {"origin": "unknown", "terms": {"policy": "none"}},
+		"an unknown tool": {"origin": "unknown"},
+		"a tool with no grant": {"origin": "connection", "terms": {"policy": "none"}},
 		"a bad call": {
 			"origin": "connection", "terms": {"policy": "block"}, "connection": {"granted": true},
 			"call": {"scope": {"named": [".."]}, "branches": {"named": ["main"]}},

@@ -21,7 +21,10 @@ func dataMutants(name string, files policy.Files) []Mutant {
 		mutants = append(mutants, f.mutant(func(s *policy.Source) ([]byte, error) {
 			root, faults := dataFaults(name, files[name])
 			faults[i].apply()
-			file, _ := toJSON(root) // which is YAML too
+			file, err := encodeData(name, root)
+			if err != nil {
+				return nil, err
+			}
 			data := maps.Clone(files)
 			maps.DeleteFunc(data, func(name string, _ []byte) bool { return path.Ext(name) == ".rego" })
 			data[name] = file
@@ -34,6 +37,14 @@ func dataMutants(name string, files policy.Files) []Mutant {
 		}))
 	}
 	return mutants
+}
+
+func encodeData(name string, root *yaml.Node) ([]byte, error) {
+	if path.Ext(name) == ".json" {
+		text, _ := toJSON(root)
+		return text, nil
+	}
+	return yaml.Marshal(root)
 }
 
 func dataFaults(name string, file []byte) (*yaml.Node, []fault) {

@@ -16,8 +16,7 @@ import (
 // CaseFor turns a recorded decision into a file of one case, which passes under
 // the bundle that made the decision.
 func CaseFor(name string, storedInput []byte, d policy.Decision) ([]byte, error) {
-	rules := policy.Rules(d.Findings)
-	if slices.Contains(rules, policy.RuleTimeout) {
+	if slices.Contains(policy.Rules(d.Findings), policy.RuleTimeout) {
 		return nil, errors.New("the policy ran out of time on this call, so there is no decision to expect")
 	}
 	if _, err := policy.ParseInput(storedInput); err != nil {
@@ -30,12 +29,12 @@ func CaseFor(name string, storedInput []byte, d policy.Decision) ([]byte, error)
 	type entry struct {
 		Name   *yaml.Node
 		Input  *yaml.Node
-		Expect Expectation `yaml:",flow"`
+		Expect Verdict `yaml:",flow"`
 	}
 	var file bytes.Buffer
 	enc := yaml.NewEncoder(&file)
 	enc.SetIndent(2)
-	err = enc.Encode(struct{ Cases []entry }{[]entry{{textNode(name), in, Expectation{d.Effect, rules}}}})
+	err = enc.Encode(struct{ Cases []entry }{[]entry{{textNode(name), in, verdictOf(d)}}})
 	if err := errors.Join(err, enc.Close()); err != nil {
 		return nil, fmt.Errorf("writing the case: %w", err)
 	}

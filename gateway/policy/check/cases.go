@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,12 +24,6 @@ type Case struct {
 	Line   int
 	Input  ast.Value
 	Expect Expectation
-}
-
-// Expectation is the decision that a case calls for.
-type Expectation struct {
-	Effect policy.Effect `json:"effect"`
-	Rules  []string      `json:"rules"` // all of them, in any order; nil accepts any
 }
 
 // caseFile is a file of cases as it is written.
@@ -64,7 +57,8 @@ type caseEntry struct {
 //	    expect: {effect: hold, rules: [connection.approve]}
 //
 // A call names a tool, an offer or an operation. It may give a time and any
-// other member of [input.Facts]. A case may give a whole input instead.
+// other member of [input.Facts]. A case may give a whole input instead. The
+// expected rules are all of them; to name only some, write including instead.
 func ReadCases(name string, data []byte) ([]Case, error) {
 	doc := &document{name: name}
 	var file caseFile
@@ -114,19 +108,6 @@ func (e caseEntry) read(at spot, team *roster.Roster, caller input.Caller) Case 
 	return c
 }
 
-var effects = []string{string(policy.Allow), string(policy.Hold), string(policy.Refuse)}
-
-func (e Expectation) read(at spot) Expectation {
-	effect := strings.ToLower(string(e.Effect))
-	if effect == "" {
-		at.report("the case needs to expect an effect: allow, hold or refuse")
-	} else if !slices.Contains(effects, effect) {
-		at.in("effect").report("%q is not an effect%s", e.Effect, oneOf(effect, effects))
-	}
-	slices.Sort(e.Rules)
-	return Expectation{Effect: policy.Effect(effect), Rules: slices.Compact(e.Rules)}
-}
-
 // readInput reads a whole input. Its facts may be missing or of the wrong type,
 // as a test of just that would have them, but not misspelt.
 func readInput(data jsontext.Value, at spot) ast.Value {
@@ -170,20 +151,9 @@ func (c Case) run(ctx context.Context, b *policy.Bundle, tracer topdown.QueryTra
 	start := time.Now()
 	d := b.WithTimeout(timeLimit).DecideValue(ctx, c.Input, tracer)
 	result := Result{Name: c.Name, File: c.File, Line: c.Line, Status: Passed, Seconds: time.Since(start).Seconds()}
-	if rules := policy.Rules(d.Findings); !c.Expect.met(d.Effect, rules) {
+	if got := verdictOf(d); !c.Expect.metBy(got) {
 		result.Status = Failed
-		result.Details = []string{
-			fmt.Sprintf("expected %s, got %s", verdict(c.Expect.Effect, c.Expect.Rules), verdict(d.Effect, rules)),
-			policy.Reasons(d.Findings),
-		}
+		result.Details = []string{fmt.Sprintf("expected %v, got %v", c.Expect, got), policy.Reasons(d.Findings)}
 	}
 	return result
-}
-
-func (e Expectation) met(effect policy.Effect, rules []string) bool {
-	if e.Rules == nil {
-		// A broken policy refuses too, but that is not what the case meant.
-		return effect == e.Effect && !slices.Contains(rules, policy.RuleError) && !slices.Contains(rules, policy.RuleTimeout)
-	}
-	return effect == e.Effect && slices.Equal(rules, e.Rules)
 }

@@ -24,7 +24,7 @@ import (
 type Problem = roster.Problem
 
 // Problems is an error that lists problems, one to a line.
-type Problems = roster.Problems
+type Problems = roster.Problems //nolint:errname // a list first, and named as in package roster
 
 func problemAt(at *ast.Location, format string, args ...any) Problem {
 	p := Problem{Message: fmt.Sprintf(format, args...)}

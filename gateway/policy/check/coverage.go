@@ -1,7 +1,9 @@
 package check
 
 import (
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -32,8 +34,21 @@ type FileLines struct {
 	Lines []int  `json:"lines"`
 }
 
-// Sufficient reports whether coverage reaches the minimum.
-func (c *Coverage) Sufficient() bool { return c.Percent >= c.Minimum }
+func (c *Coverage) String() string {
+	// Rounding down keeps 100% for when every rule has fired.
+	text := fmt.Sprintf("%d of %s fired (%g%%)", c.Fired, count(c.Rules, "rule"), math.Floor(10*c.Percent)/10)
+	if c.Percent < c.Minimum {
+		text += fmt.Sprintf(", below the minimum of %g%%", c.Minimum)
+	}
+	return text
+}
+
+func (c *Coverage) failures() []string {
+	if c.Percent >= c.Minimum {
+		return nil
+	}
+	return []string{c.String()}
+}
 
 func (r *recorder) coverage(modules map[string]*ast.Module, minimum float64) *Coverage {
 	c := &Coverage{Minimum: minimum, Unreached: r.unreached(modules)}

@@ -11,31 +11,45 @@ type read struct {
 // readsOf lists a rule's reads in the order of its source, however they are
 // spelt: directly, through a variable or with object.get.
 func readsOf(rule *ast.Rule) []read {
-	var reads []read
-	names := aliasesOf(rule)
-	note := func(t *ast.Term) {
-		if _, isVariable := t.Value.(ast.Var); isVariable {
-			return // the read is where it was assigned
-		}
-		if path := names.path(t); path != nil {
-			reads = append(reads, read{path, t.Location})
-		}
-	}
+	r := reader{names: aliasesOf(rule)}
 	for _, branch := range branches(rule) {
-		for _, part := range []any{branch.Body, branch.Head} {
-			ast.WalkTerms(part, func(t *ast.Term) bool {
-				note(t)
-				return false
-			})
-		}
-		ast.WalkExprs(branch.Body, func(expr *ast.Expr) bool {
-			if call, ok := expr.Terms.([]*ast.Term); ok {
-				note(ast.CallTerm(call...).SetLocation(expr.Location))
-			}
-			return false
-		})
+		r.walk(branch.Body)
+		r.walk(branch.Head)
 	}
-	return reads
+	return r.reads
+}
+
+type reader struct {
+	names aliases
+	reads []read
+}
+
+func (r *reader) walk(node any) { ast.NewGenericVisitor(r.visit).Walk(node) }
+
+// visit reports whether it has dealt with all that is below x.
+func (r *reader) visit(x any) bool {
+	t, _ := x.(*ast.Term)
+	if expr, ok := x.(*ast.Expr); ok {
+		if call, ok := expr.Terms.([]*ast.Term); ok {
+			t = ast.CallTerm(call...).SetLocation(expr.Location)
+		}
+	}
+	// A variable on its own was read where it was assigned.
+	if t == nil || isVariable(t) || r.names.path(t) == nil {
+		return false
+	}
+	r.reads = append(r.reads, read{r.names.path(t), t.Location})
+	get, isGet := t.Value.(ast.Call)
+	if isGet {
+		r.walk(get[2]) // the key and the default, but not the whole object
+		r.walk(get[3])
+	}
+	return isGet
+}
+
+func isVariable(t *ast.Term) bool {
+	_, ok := t.Value.(ast.Var)
+	return ok
 }
 
 // anyIndex is a step of a path that could be any key or index.

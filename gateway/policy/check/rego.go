@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -85,4 +86,34 @@ func failedVariants(r *tester.Result) []string {
 		}
 	}
 	return failed
+}
+
+// firstFailure returns the full name of a Rego test that fails, or "". It tries
+// the suspects before the rest.
+func firstFailure(ctx context.Context, s *policy.Source, suspects []string) (string, error) {
+	patterns := make([]string, len(suspects))
+	for i, name := range suspects {
+		patterns[i] = regexp.QuoteMeta(name)
+	}
+	runner := newRunner(s).Filter("^(" + strings.Join(patterns, "|") + ")$")
+	if failed, err := runUntilFailure(ctx, runner); failed != "" || err != nil {
+		return failed, err
+	}
+	return runUntilFailure(ctx, runner.SetModules(nil).Filter("")) // they are compiled by now
+}
+
+func runUntilFailure(ctx context.Context, runner *tester.Runner) (failed string, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	outcomes, err := runner.RunTests(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	for outcome := range outcomes {
+		if failed == "" && !outcome.Pass() && !outcome.Skip {
+			failed = outcome.Package + "." + outcome.Name
+			stop()
+		}
+	}
+	return failed, nil
 }

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -22,6 +24,9 @@ func placeOf(at *ast.Location) place {
 	}
 	return place{at.File, at.Row, at.Col}
 }
+
+// after reports whether p comes later than q, in one file.
+func (p place) after(q place) bool { return p.row > q.row || p.row == q.row && p.col > q.col }
 
 // rulesOf yields the rules of some modules in order of file and line, tests aside.
 func rulesOf(modules map[string]*ast.Module) iter.Seq[*ast.Rule] {
@@ -148,3 +153,15 @@ func invokes(call ast.Call, builtins ...*ast.Builtin) bool {
 }
 
 func sourceOf(at *ast.Location) string { return plain(oneLine(string(at.Text)), maxValue) }
+
+func jsonOf(v ast.Value) ([]byte, error) {
+	native, err := ast.JSON(v)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text) // OPA's numbers are of this package's type
+	enc.SetEscapeHTML(false)
+	err = enc.Encode(native)
+	return bytes.TrimSpace(text.Bytes()), err
+}

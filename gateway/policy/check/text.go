@@ -57,11 +57,3 @@ func count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
-
-// verdict gives an effect with its rules: "refuse (scope.locked)".
-func verdict(effect policy.Effect, rules []string) string {
-	if len(rules) == 0 {
-		return string(effect)
-	}
-	return fmt.Sprintf("%s (%s)", effect, strings.Join(rules, ", "))
-}

@@ -1,0 +1,149 @@
+package check
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"remit/gateway/policy"
+)
+
+// Explanation says why an input was decided as it was.
+type Explanation struct {
+	Revision string        `json:"revision"`
+	Effect   policy.Effect `json:"effect"`
+	Findings []Grounds     `json:"findings"`
+	Closest  []NearMiss    `json:"closest,omitempty"` // for a refusal with no permit
+}
+
+// Grounds is a finding with the rule that made it. A finding that stands for an
+// error has no rule, and so no file, line or facts.
+type Grounds struct {
+	policy.Finding
+
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitzero"`
+	Facts []Fact `json:"facts"`
+}
+
+// Fact is a part of the input or of data that a rule or one of its helpers reads.
+type Fact struct {
+	Path    string         `json:"path"`
+	Value   jsontext.Value `json:"value,omitzero"`
+	Missing bool           `json:"missing,omitzero"`
+}
+
+// Explain judges an input and shows its working.
+func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
+	x := &explainer{program: programOf(b), input: in, trail: newTrail()}
+	d := b.WithTimeout(timeLimit).DecideValue(ctx, in, x.trail)
+	e := Explanation{Revision: b.Revision, Effect: d.Effect}
+	for _, finding := range d.Findings {
+		grounds := Grounds{Finding: finding}
+		if rule := x.author(finding); rule != nil {
+			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.facts(rule)
+		}
+		e.Findings = append(e.Findings, grounds)
+	}
+	if slices.Equal(policy.Rules(d.Findings), []string{noPermit}) {
+		e.Closest = x.closest(ctx, b.Source)
+	}
+	return e
+}
+
+type explainer struct {
+	*program
+
+	input ast.Value
+	trail *trail
+}
+
+// author returns the first rule to have come up with a finding. Those after it
+// only passed it on.
+func (x *explainer) author(f policy.Finding) *ast.Rule {
+	start := strings.TrimSuffix(f.Reason, "…") // a long reason was clipped
+	i := slices.IndexFunc(x.trail.findings, func(m made) bool { return m.rule == f.Rule && strings.HasPrefix(m.reason, start) })
+	if i < 0 {
+		return nil
+	}
+	for rule := range rulesOf(x.Modules) {
+		if slices.ContainsFunc(branches(rule), func(b *ast.Rule) bool { return placeOf(b.Location) == x.trail.findings[i].by }) {
+			return rule
+		}
+	}
+	return nil
+}
+
+// facts takes paths from the source, since OPA skips a rule that its index
+// rules out, and adds those paths in data that only the evaluation could tell.
+func (x *explainer) facts(rule *ast.Rule) []Fact {
+	var paths []ast.Ref
+	for _, helper := range x.withHelpers(rule) {
+		for _, r := range readsOf(helper) {
+			if r.path.HasPrefix(ast.InputRootRef) || r.path.IsGround() {
+				paths = append(paths, r.path.GroundPrefix())
+			}
+		}
+		for _, branch := range branches(helper) {
+			paths = append(paths, x.trail.data[placeOf(branch.Location)]...)
+		}
+	}
+	var facts []Fact
+	for _, path := range paths {
+		known := slices.ContainsFunc(facts, func(f Fact) bool { return f.Path == path.String() })
+		if !known && len(path) > 1 && len(x.GetRules(path)) == 0 {
+			facts = append(facts, x.fact(path))
+		}
+	}
+	return facts
+}
+
+func (x *explainer) fact(path ast.Ref) Fact {
+	root := x.data
+	if path.HasPrefix(ast.InputRootRef) {
+		root = x.input
+	}
+	var text jsontext.Value
+	value, err := root.Find(path[1:])
+	if err == nil {
+		text, err = jsonOf(value)
+	}
+	return Fact{Path: path.String(), Value: text, Missing: err != nil}
+}
+
+// WriteText writes the explanation for a terminal.
+func (e Explanation) WriteText(w io.Writer) error {
+	var p page
+	p.line(0, "%s", e.Effect)
+	for _, f := range e.Findings {
+		p.line(0, "")
+		if f.File == "" {
+			p.line(0, "%s", f.Rule)
+		} else {
+			p.line(0, "%s (%s:%d)", f.Rule, f.File, f.Line)
+		}
+		p.line(1, "%s", plain(f.Reason, maxSentence))
+		p.facts(f.Facts)
+	}
+	for _, miss := range e.Closest {
+		p.line(0, "")
+		p.line(0, "%s came close (%s:%d)", miss.Rule, miss.File, miss.Line)
+		p.line(1, "this does not hold: %s", miss.Condition)
+		p.facts(miss.Facts)
+	}
+	return p.flush(w)
+}
+
+func (p *page) facts(facts []Fact) {
+	for _, f := range facts {
+		if path := plain(f.Path, maxValue); f.Missing {
+			p.line(2, "%s is missing", path)
+		} else {
+			p.line(2, "%s = %s", path, plain(string(f.Value), maxValue))
+		}
+	}
+}

@@ -1,0 +1,28 @@
+# Cases test the whole policy with no Rego. Any file named *_cases.yaml is run.
+# Stock OPA would take such files for data, so run it as: opa test --bundle DIR
+
+# As in a team file. Every tool counts as reviewed.
+roster:
+  people:
+    - {id: lead}
+  connections:
+    - {id: example, url: "https://mcp.example.com", tools: {merge: read}}
+  agents:
+    - {id: builder, connections: [example]}
+  engagements:
+    - {agent: builder, project: EXAMPLE, supervisor: lead, connections: {example: {}}}
+
+caller: {agent: builder, project: EXAMPLE}
+
+# A call names a tool, an offer (is the tool listed?) or a person's operation.
+# Expect an effect: allow, hold or refuse. Add "rules" to name all the rules
+# behind it, or "including" to name some.
+cases:
+  - name: a merge on Friday is refused
+    call: {tool: example__merge, args: {pull: 7}, time: "2030-01-11T09:00:00Z"}
+    expect: {effect: refuse, including: [site.no_friday_merges]}
+
+  - name: a paused agent is not offered the tool
+    state: {paused: [builder/EXAMPLE]}
+    call: {offer: example__merge}
+    expect: {effect: refuse, including: [engagement.inactive]}
