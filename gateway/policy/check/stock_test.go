@@ -42,6 +42,17 @@ finding(id) := {"rule": id, "reason": "no"}
 	}
 }
 
+// The Rego tests have to stand in for a site, so this one has a real one.
+func TestAToolThatASiteHidesNeverRuns(t *testing.T) {
+	report := run(t, site(t, refusing(`input.kind in {"offer", "tool"}; not input.call`).and("site/a_cases.yaml", team+`
+- {name: hidden, call: {offer: tracker__pay}, expect: {effect: refuse, rules: [site.x]}}
+- {name: refused, call: {tool: tracker__pay}, expect: {effect: refuse, rules: [site.x]}}
+`)), check.Options{})
+	if !report.OK() || len(report.Tests) != 2 {
+		t.Error(text(t, report.WriteText))
+	}
+}
+
 func TestEveryStockRuleIsDescribed(t *testing.T) {
 	seen := map[string]bool{}
 	for _, rule := range check.Catalogue(stock(t)) {
