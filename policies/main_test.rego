@@ -4,9 +4,10 @@ test_nothing_at_all_is_a_refusal if {
 	decide({}, {}) == refused("no_permit", "no rule permits this; ask an administrator if you need it")
 }
 
-test_a_refusal_outweighs_a_permit_and_a_hold[base.terms.policy] if {
-	some base in [read, write]
-	verdict(base, {"agent": {"status": "retired"}}) == {"refuse": {"agent.inactive"}}
+test_a_refusal_outweighs_a_permit_and_a_hold if {
+	every base in [read, write] {
+		verdict(base, {"agent": {"status": "retired"}}) == {"refuse": {"agent.inactive"}}
+	}
 }
 
 test_a_hold_outweighs_a_permit if {
@@ -25,8 +26,8 @@ test_every_refusal_is_reported if {
 }
 
 # Each of these would be permitted, held or refused by some rule, if rules did not keep to their kinds.
-test_no_rule_speaks_for_another_kind[name] if {
-	some name, facts in {
+test_no_rule_speaks_for_another_kind if {
+	examples := {
 		"a read": read,
 		"a write": write,
 		"a standing approval": object.union(write, {"terms": {"standing": true}}),
@@ -43,5 +44,8 @@ test_no_rule_speaks_for_another_kind[name] if {
 		"a decision": object.union(visit, {"person": {"id": "lead"}, "operation": "held.always"}),
 		"a stranger's decision": object.union(visit, {"operation": "held.deny"}),
 	}
-	verdict(facts, {"kind": "unheard_of"}) == {"refuse": {"no_permit"}}
+
+	every facts in examples {
+		verdict(facts, {"kind": "unheard_of"}) == {"refuse": {"no_permit"}}
+	}
 }

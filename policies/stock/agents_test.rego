@@ -1,30 +1,34 @@
 package remit.stock_test
 
-test_a_retired_agent_does_nothing[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"agent": {"status": "retired"}}) == refused(
-		"agent.inactive",
-		"agent analyst is retired; stop work and tell a person",
-	)
+test_a_retired_agent_does_nothing if {
+	every base in [read, offer] {
+		decide(base, {"agent": {"status": "retired"}}) == refused(
+			"agent.inactive",
+			"agent analyst is retired; stop work and tell a person",
+		)
+	}
 }
 
 test_an_agent_without_a_status_does_nothing if verdict_without(read, "agent/status") == {"refuse": {"agent.inactive"}}
 
-test_only_an_active_engagement_works[base.kind][status] if {
-	some base in [read, offer]
-	some status in {"paused", "ended", "missing"}
-	decide(base, {"engagement": {"status": status}}) == refused(
-		"engagement.inactive",
-		$"your engagement in PU is {status}; stop work until a person restores it",
-	)
+test_only_an_active_engagement_works if {
+	every base in [read, offer] {
+		every status in {"paused", "ended", "missing"} {
+			decide(base, {"engagement": {"status": status}}) == refused(
+				"engagement.inactive",
+				$"your engagement in PU is {status}; stop work until a person restores it",
+			)
+		}
+	}
 }
 
-test_no_budget_no_work[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"agent": {"model": "company:small"}}) == refused(
-		"budget.none",
-		"your engagement in PU has no budget; ask lead to have one set",
-	)
+test_no_budget_no_work if {
+	every base in [read, offer] {
+		decide(base, {"agent": {"model": "company:small"}}) == refused(
+			"budget.none",
+			"your engagement in PU has no budget; ask lead to have one set",
+		)
+	}
 }
 
 test_the_smallest_budget_is_a_budget if {

@@ -16,12 +16,13 @@ clears(people, wanted) if {
 	approvals.cleared({"rule": "site.large", "approvers": wanted}) with input as facts
 } else := false
 
-test_an_approved_call_runs[person.id] if {
-	some person in [lead, deputy]
-	decide(write, {"approval": approval(["connection.approve"], [person])}) == allowed(
-		"connection.approved",
-		"a person approved this call",
-	)
+test_an_approved_call_runs if {
+	every person in [lead, deputy] {
+		decide(write, {"approval": approval(["connection.approve"], [person])}) == allowed(
+			"connection.approved",
+			"a person approved this call",
+		)
+	}
 }
 
 test_a_deputy_who_was_removed_no_longer_counts if {

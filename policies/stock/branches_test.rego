@@ -16,17 +16,19 @@ test_a_branch_argument_must_be_given if {
 
 test_the_named_branches_must_be_known if verdict_without(read, "call/branches/named") == {"refuse": {"branch.missing"}}
 
-test_every_named_branch_must_match[name] if {
-	some name in {"main", "agent/a/b", "refs/heads/agent/fix"}
-	decide(read, pushing(["agent/fix", name], null)) == refused(
-		"branch.outside",
-		$`you may not use the branch {name}; use one that matches ["agent/*", "feature/*"]`,
-	)
+test_every_named_branch_must_match if {
+	every name in {"main", "agent/a/b", "refs/heads/agent/fix"} {
+		decide(read, pushing(["agent/fix", name], null)) == refused(
+			"branch.outside",
+			$`you may not use the branch {name}; use one that matches ["agent/*", "feature/*"]`,
+		)
+	}
 }
 
-test_a_name_that_git_would_read_otherwise_is_refused[name] if {
-	some name in {"agent/a:main", "agent/a..main", "agent/a~1", "agent/a@{1}", "agent/a b", "agent/%2e%2e"}
-	verdict(read, pushing([name], null)) == {"refuse": {"branch.outside"}}
+test_a_name_that_git_would_read_otherwise_is_refused if {
+	every name in {"agent/a:main", "agent/a..main", "agent/a~1", "agent/a@{1}", "agent/a b", "agent/%2e%2e"} {
+		verdict(read, pushing([name], null)) == {"refuse": {"branch.outside"}}
+	}
 }
 
 test_a_connections_own_patterns_replace_the_stock_ones if {

@@ -1,8 +1,9 @@
 package remit.stock_test
 
-test_a_read_is_offered_and_runs[base.kind] if {
-	some base in [read, offer]
-	decide(base, {}) == allowed("connection.read", "the tool's policy is read")
+test_a_read_is_offered_and_runs if {
+	every base in [read, offer] {
+		decide(base, {}) == allowed("connection.read", "the tool's policy is read")
+	}
 }
 
 test_a_write_is_offered if {
@@ -33,62 +34,72 @@ test_a_tool_that_became_a_read_runs_as_one if {
 	verdict(read, left_over) == {"allow": {"connection.read"}}
 }
 
-test_a_blocked_tool_is_hidden_and_refused[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"terms": {"policy": "block", "standing": true}}) == refused(
-		"connection.block",
-		"tracker__issue is blocked for agents; do without it",
-	)
+test_a_blocked_tool_is_hidden_and_refused if {
+	every base in [read, offer] {
+		decide(base, {"terms": {"policy": "block", "standing": true}}) == refused(
+			"connection.block",
+			"tracker__issue is blocked for agents; do without it",
+		)
+	}
 }
 
-test_a_tool_without_a_policy_is_hidden_and_refused[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"terms": {"policy": "none"}}) == refused(
-		"connection.no_policy",
-		"nobody has set a policy for tracker__issue; ask an administrator to add it to the connection",
-	)
+test_a_tool_without_a_policy_is_hidden_and_refused if {
+	every base in [read, offer] {
+		decide(base, {"terms": {"policy": "none"}}) == refused(
+			"connection.no_policy",
+			"nobody has set a policy for tracker__issue; ask an administrator to add it to the connection",
+		)
+	}
 }
 
-test_a_disabled_connection_is_closed[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"connection": {"status": "disabled"}}) == refused(
-		"connection.inactive",
-		"connection tracker is disabled; do without it",
-	)
+test_a_disabled_connection_is_closed if {
+	every base in [read, offer] {
+		decide(base, {"connection": {"status": "disabled"}}) == refused(
+			"connection.inactive",
+			"connection tracker is disabled; do without it",
+		)
+	}
 }
 
-test_a_connection_must_be_the_agents[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"agent": {"connections": ["wiki"]}}) == refused(
-		"connection.not_agents",
-		"tracker is not one of your connections; ask an administrator if you need it",
-	)
+test_a_connection_must_be_the_agents if {
+	every base in [read, offer] {
+		decide(base, {"agent": {"connections": ["wiki"]}}) == refused(
+			"connection.not_agents",
+			"tracker is not one of your connections; ask an administrator if you need it",
+		)
+	}
 }
 
-test_a_connection_must_be_granted[base.kind] if {
-	some base in [read, offer]
-	decide(base, {"connection": {"granted": false, "scope": []}}) == refused(
-		"connection.not_granted",
-		"tracker is not granted to you in PU; ask your supervisor if you need it",
-	)
+test_a_connection_must_be_granted if {
+	every base in [read, offer] {
+		decide(base, {"connection": {"granted": false, "scope": []}}) == refused(
+			"connection.not_granted",
+			"tracker is not granted to you in PU; ask your supervisor if you need it",
+		)
+	}
 }
 
-test_a_definition_must_be_the_accepted_one[base.kind][review] if {
-	some base in [write, offer]
-	some review in {"new", "changed", "vanished"}
-	decide(base, {"terms": {"review": review, "standing": true}}) == refused(
-		"connection.unreviewed",
-		$"tracker__issue awaits review ({review}); ask an administrator to review the connection",
-	)
+test_a_definition_must_be_the_accepted_one if {
+	every base in [write, offer] {
+		every review in {"new", "changed", "vanished"} {
+			decide(base, {"terms": {"review": review, "standing": true}}) == refused(
+				"connection.unreviewed",
+				$"tracker__issue awaits review ({review}); ask an administrator to review the connection",
+			)
+		}
+	}
 }
 
-test_a_connections_terms_say_nothing_about_a_builtin_tool[name] if {
-	some name, changes in {
+test_a_connections_terms_say_nothing_about_a_builtin_tool if {
+	examples := {
 		"read": {"terms": {"policy": "read"}},
 		"offered": {"kind": "offer"},
 		"held": {},
 		"standing": {"terms": {"standing": true}},
 		"approved": {"approval": approval(["connection.approve"], [lead])},
 	}
-	verdict(object.union(write, {"origin": "builtin"}), changes) == {"refuse": {"no_permit"}}
+
+	every changes in examples {
+		verdict(object.union(write, {"origin": "builtin"}), changes) == {"refuse": {"no_permit"}}
+	}
 }

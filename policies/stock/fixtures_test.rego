@@ -1,5 +1,6 @@
 # What the stock tests share. Each test takes one of these inputs, changes a
-# fact or two, and compares the whole answer.
+# fact or two, and compares the whole answer. Tests loop with every, since OPA
+# runs parameterised tests at half the speed and a gateway waits for these on reload.
 package remit.stock_test
 
 # A read that runs: everything about it is in order.

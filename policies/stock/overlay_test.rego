@@ -46,10 +46,12 @@ test_a_hold_for_any_kind_holds_calls_and_hides_nothing if {
 	verdict_at_site(read, {"tool": "unguarded"}) == {"hold": {"site.unguarded"}}
 }
 
-test_a_rule_about_offers_hides_the_tool_and_refuses_its_calls[tool][base.kind] if {
-	some tool in {"hidden", "held_offer"}
-	some base in [offer, read]
-	verdict_at_site(base, {"tool": tool}) == {"refuse": {"site.offers"}}
+test_a_rule_about_offers_hides_the_tool_and_refuses_its_calls if {
+	every tool in {"hidden", "held_offer"} {
+		every base in [offer, read] {
+			verdict_at_site(base, {"tool": tool}) == {"refuse": {"site.offers"}}
+		}
+	}
 }
 
 test_nothing_about_a_call_lets_a_hidden_tool_run if {
@@ -78,18 +80,22 @@ test_only_a_tool_call_can_wait if {
 	verdict_at_site(visit, {"tool": "unguarded", "person": {"roles": ["admin"]}}) == {"refuse": {"site.unguarded"}}
 }
 
-test_the_sites_package_is_read_but_cannot_permit[name] if {
-	some name, want in {
+test_the_sites_package_is_read_but_cannot_permit if {
+	examples := {
 		"hold": {"hold": {"site.x"}},
 		"refuse": {"refuse": {"site.x"}},
 		"permit": {"allow": {"connection.read"}},
 	}
-	rules := {name: {{"rule": "site.x", "reason": "because"}}}
-	decision := data.remit.decision with input as read with data.site as {} with data.remit.site as rules
-	summary(decision) == want
+
+	every name, want in examples {
+		rules := {name: {{"rule": "site.x", "reason": "because"}}}
+		decision := data.remit.decision with input as read with data.site as {} with data.remit.site as rules
+		summary(decision) == want
+	}
 }
 
-test_a_site_needs_only_one_of_the_two_sets[name] if {
-	some name in {"hold", "refuse"}
-	overlay._site_has_rules with data.remit.site as {name: set()}
+test_a_site_needs_only_one_of_the_two_sets if {
+	every name in {"hold", "refuse"} {
+		overlay._site_has_rules with data.remit.site as {name: set()}
+	}
 }

@@ -69,21 +69,24 @@ test_someone_who_left_can_do_nothing if {
 # The visitor, about to decide the analyst's held call.
 deciding := object.union(visit, {"held": held, "terms": write.terms})
 
-test_the_supervisor_and_deputies_decide[id][operation] if {
-	some id in {"lead", "deputy"}
-	some operation in {"held.approve", "held.deny", "held.always"}
-	decide(deciding, {"person": {"id": id}, "operation": operation}) == allowed(
-		"held.decider",
-		"this person may decide the held call",
-	)
+test_the_supervisor_and_deputies_decide if {
+	every id in {"lead", "deputy"} {
+		every operation in {"held.approve", "held.deny", "held.always"} {
+			decide(deciding, {"person": {"id": id}, "operation": operation}) == allowed(
+				"held.decider",
+				"this person may decide the held call",
+			)
+		}
+	}
 }
 
-test_not_even_an_admin_decides[operation] if {
-	some operation in {"held.approve", "held.deny", "held.always"}
-	decide(deciding, {"person": {"roles": ["admin"]}, "operation": operation}) == refused(
-		"held.not_decider",
-		"this is for the supervisor, lead, or a deputy to decide",
-	)
+test_not_even_an_admin_decides if {
+	every operation in {"held.approve", "held.deny", "held.always"} {
+		decide(deciding, {"person": {"roles": ["admin"]}, "operation": operation}) == refused(
+			"held.not_decider",
+			"this is for the supervisor, lead, or a deputy to decide",
+		)
+	}
 }
 
 test_a_role_that_a_hold_asks_for_decides_that_one_call if {
@@ -94,14 +97,17 @@ test_a_role_that_a_hold_asks_for_decides_that_one_call if {
 	verdict(asked, {"operation": "held.approve", "person": {"roles": ["auditor"]}}) == {"refuse": {"held.not_decider"}}
 }
 
-test_no_standing_approval_for[name] if {
+test_no_standing_approval_for if {
 	supervisor := object.union(deciding, {"person": {"id": "lead"}, "operation": "held.always"})
-	some name, changes in {
+	examples := {
 		"a tool that may not have one": {"terms": {"always": false}},
 		"a site rule's hold": {"held": {"rules": ["site.large"]}},
 	}
-	decide(supervisor, changes) == refused(
-		"held.no_standing",
-		"tracker__issue cannot have a standing approval for this hold; approve this one call instead",
-	)
+
+	every changes in examples {
+		decide(supervisor, changes) == refused(
+			"held.no_standing",
+			"tracker__issue cannot have a standing approval for this hold; approve this one call instead",
+		)
+	}
 }

@@ -36,8 +36,8 @@ test_every_named_value_must_be_granted if {
 	)
 }
 
-test_a_pattern_grants[pattern] if {
-	some pattern, value in {
+test_a_pattern_grants if {
+	examples := {
 		"acme/*": "acme/v1.2",
 		"acme/**": "acme/app/docs",
 		"what?/*": "what?/a",
@@ -45,11 +45,14 @@ test_a_pattern_grants[pattern] if {
 		"{a,b}/*": "{a,b}/c",
 		`c:\work/*`: `c:\work/a`,
 	}
-	verdict(read, naming([value], ["other", pattern])) == {"allow": {"connection.read"}}
+
+	every pattern, value in examples {
+		verdict(read, naming([value], ["other", pattern])) == {"allow": {"connection.read"}}
+	}
 }
 
-test_a_pattern_does_not_grant[pattern] if {
-	some pattern, value in {
+test_a_pattern_does_not_grant if {
+	examples := {
 		"acme/app": "acme/app2",
 		"acme/billing": "ACME/billing",
 		"acme/*": "acme/app/docs",
@@ -59,7 +62,10 @@ test_a_pattern_does_not_grant[pattern] if {
 		"[a]/*": "a/b",
 		"{a,b}/*": "a/c",
 	}
-	verdict(read, naming([value], [pattern])) == {"refuse": {"scope.outside"}}
+
+	every pattern, value in examples {
+		verdict(read, naming([value], [pattern])) == {"refuse": {"scope.outside"}}
+	}
 }
 
 test_only_text_matches if {
@@ -67,9 +73,10 @@ test_only_text_matches if {
 	verdict(read, naming(["7"], ["other", 7])) == {"refuse": {"scope.outside"}}
 }
 
-test_a_value_may_not_climb[value] if {
-	some value in {"../a", "a/../b", "a/..", `a\..\b`, "a/%2E%2e/b", "a%2f..%2Fb", "a/..;/b", "a/.. "}
-	decide(read, naming([value], ["**"])) == refused("scope.climbs", $"{value} has a .. segment; name the place directly")
+test_a_value_may_not_climb if {
+	every value in {"../a", "a/../b", "a/..", `a\..\b`, "a/%2E%2e/b", "a%2f..%2Fb", "a/..;/b", "a/.. "} {
+		decide(read, naming([value], ["**"])) == refused("scope.climbs", $"{value} has a .. segment; name the place directly")
+	}
 }
 
 test_climbing_is_refused_however_the_slash_is_written if {

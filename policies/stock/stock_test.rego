@@ -2,9 +2,10 @@ package remit.stock_test
 
 settings := {"hold_hours": 8, "projects": {"HR": {"hold_hours": 1}, "QA": {"calls_per_minute": 5}}}
 
-test_a_projects_setting_comes_first_and_then_the_sites[project] if {
-	some project, hours in {"HR": 1, "QA": 8, "PU": 8}
-	decide_with_settings(object.union(write, {"project": project}), settings).hold_hours == hours
+test_a_projects_setting_comes_first_and_then_the_sites if {
+	every project, hours in {"HR": 1, "QA": 8, "PU": 8} {
+		decide_with_settings(object.union(write, {"project": project}), settings).hold_hours == hours
+	}
 }
 
 test_a_setting_that_the_site_leaves_alone_is_the_stock_one if {

@@ -7,12 +7,13 @@ test_a_call_of_an_unknown_tool_says_so if {
 	)
 }
 
-test_a_call_needs_its_basic_facts[path] if {
-	some path in {"tool", "agent/id", "project", "now"}
-	decide(json.remove(read, [path]), {}) == refused(
-		"call.incomplete",
-		"the call lacks a basic fact; tell an administrator",
-	)
+test_a_call_needs_its_basic_facts if {
+	every path in {"tool", "agent/id", "project", "now"} {
+		decide(json.remove(read, [path]), {}) == refused(
+			"call.incomplete",
+			"the call lacks a basic fact; tell an administrator",
+		)
+	}
 }
 
 test_a_denied_call_is_refused_with_the_note if {
@@ -30,13 +31,16 @@ test_every_agent_is_offered_the_check if {
 	verdict(object.remove(check, {"held", "call", "args"}), {"kind": "offer"}) == {"allow": {"held.check"}}
 }
 
-test_an_agent_learns_nothing_of_other_held_calls[name] if {
-	some name, facts in {
+test_an_agent_learns_nothing_of_other_held_calls if {
+	examples := {
 		"another agent's": object.union(check, {"held": {"agent": "tester"}}),
 		"another project's": object.union(check, {"held": {"project": "HR"}}),
 		"one that does not exist": object.remove(check, {"held"}),
 	}
-	decide(facts, {}) == refused("held.not_yours", "you have no held call with that id in this project")
+
+	every facts in examples {
+		decide(facts, {}) == refused("held.not_yours", "you have no held call with that id in this project")
+	}
 }
 
 test_other_builtin_tools_need_a_permit_of_their_own if {

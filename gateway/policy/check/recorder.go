@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/cover"
@@ -24,7 +25,7 @@ type recorder struct {
 
 	policyWith map[place]bool // where the policy itself replaces the input
 	test       *ast.Rule      // the one that is running
-	query      uint64         // of its body
+	claims     []*ast.Expr    // what it needs to hold
 	replacing  bool           // it has come to a with, whose input the next event shows
 }
 
@@ -50,15 +51,28 @@ func (r *recorder) TraceEvent(e topdown.Event) {
 		if e.Op == topdown.ExitOp {
 			r.fired[placeOf(node.Location)] = true
 		} else if e.Op == topdown.EnterOp && isTest(node) {
-			r.test, r.query = node, e.QueryID
+			r.test, r.claims = node, claimsOf(node.Body)
 		}
 	case *ast.Expr:
 		if e.Op == topdown.EvalOp && len(node.With) > 0 {
 			r.replacing = !r.policyWith[placeOf(node.With[0].Location)]
-		} else if e.Op == topdown.FailOp && e.QueryID == r.query {
+		} else if e.Op == topdown.FailOp && slices.Contains(r.claims, node) {
 			r.noteFailure(&e, node)
 		}
 	}
+}
+
+// claimsOf returns the expressions of a test's body, and of its loops in their place.
+func claimsOf(body ast.Body) []*ast.Expr {
+	var claims []*ast.Expr
+	for _, expr := range body {
+		if every, ok := expr.Terms.(*ast.Every); ok {
+			claims = append(claims, claimsOf(every.Body)...)
+		} else {
+			claims = append(claims, expr)
+		}
+	}
+	return claims
 }
 
 func (r *recorder) noteInput(in *ast.Term) {
@@ -71,7 +85,7 @@ func (r *recorder) noteInput(in *ast.Term) {
 }
 
 func (r *recorder) noteFailure(e *topdown.Event, expr *ast.Expr) {
-	if r.test == nil || expr.Location == nil || expr.Location.File != r.test.Location.File {
+	if expr.Location == nil {
 		return
 	}
 	text := sourceOf(expr.Location)

@@ -30,6 +30,8 @@ test_each[n] if {
 }
 
 test_errs if not to_number("x")
+
+test_loops if every n in [1, 2] { n == 1 }
 `).and("site/a_cases.yaml", team+`- name: "a \e[31m read"
   call: {tool: tracker__pay}
   expect: {effect: hold, including: [site.x]}
@@ -43,14 +45,15 @@ func TestAReportSaysWhatFailedAndWhy(t *testing.T) {
 		"failed: site/a_test.rego:7: test_compares\n  line 9: 1 is not 2\n  printed: looking\n",
 		"failed: site/a_test.rego:12: test_each\n  fails for [b]\n  line 14: \"b\" is not \"a\"\n",
 		"failed: site/a_test.rego:17: test_errs\n  site/a_test.rego:17: eval_builtin_error: to_number",
+		"failed: site/a_test.rego:19: test_loops\n  line 19: 2 is not 1\n",
 		`failed: site/a_cases.yaml:15: a \x1b[31m read`+"\n  expected hold including site.x, got allow (connection.read)\n",
 		"never fired: site/rules.rego:3: site.x\n",
 		"never reached: site/rules.rego: lines [3 4]\n",
-		"tests      1 passed, 4 failed, 1 skipped\n",
+		"tests      1 passed, 5 failed, 1 skipped\n",
 		"below the minimum of 100%\nFAIL",
 	)
 	equal(t, report.Err().Error(), `site/rules.rego:4: input.kind is never "tol"; did you mean "tool"?; `+
-		"site/a_test.rego:7: test_compares failed: line 9: 1 is not 2; site/a_test.rego:12: test_each failed: fails for [b]; and 3 more")
+		"site/a_test.rego:7: test_compares failed: line 9: 1 is not 2; site/a_test.rego:12: test_each failed: fails for [b]; and 4 more")
 	if report.Mutation != nil {
 		t.Error("mutation ran although tests fail, so every mutant would count as noticed")
 	}
@@ -68,7 +71,7 @@ func TestAReportForMachines(t *testing.T) {
 	if err := xml.Unmarshal([]byte(text(t, report.WriteJUnit)), &junit); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, []int{junit.Suite.Tests, junit.Suite.Failures}, []int{8, 6}) // coverage and lint among them
+	equal(t, []int{junit.Suite.Tests, junit.Suite.Failures}, []int{9, 7}) // coverage and lint among them
 	contains(t, strings.Join(junit.Suite.Details, "\n"), "1 is not 2", "below the minimum", "is never")
 
 	encoded, err := json.Marshal(report)
