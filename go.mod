@@ -22,6 +22,13 @@ require (
 )
 
 require (
+	github.com/dlclark/regexp2 v1.12.0 // indirect
+	github.com/google/go-github/v62 v62.0.0
+	github.com/google/go-querystring v1.1.0 // indirect
+	github.com/yuin/goldmark v1.8.8
+)
+
+require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/Microsoft/go-winio v0.6.2 // indirect
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect

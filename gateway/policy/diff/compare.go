@@ -28,6 +28,8 @@ type Sample struct {
 	// For a sample from the ledger: what was decided, and by which revision.
 	Recorded policy.Decision
 	Bundle   string
+
+	earlier ast.Value // the same call's input under the old roster, when two are compared
 }
 
 func (s *Sample) parse() (err error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff/internal/outline"
 	"remit/gateway/policy/diff/internal/search"
@@ -26,22 +24,22 @@ const (
 // It prefers inputs that the gateway could build, and also tries others on the
 // rules that changed.
 func Generate(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
-	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds)
+	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds, search.Options{})
 }
 
-func generate(ctx context.Context, before, after *outline.Outline, seeds []Sample) iter.Seq2[Sample, error] {
+func generate(ctx context.Context, before, after *outline.Outline, seeds []Sample, opts search.Options) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
-		var starts []ast.Value
+		opts := opts
 		for _, seed := range seeds {
 			if err := seed.parse(); err != nil {
 				yield(Sample{}, err)
 				return
 			}
 			if seed.Input != nil {
-				starts = append(starts, seed.Input)
+				opts.Seeds = append(opts.Seeds, seed.Input)
 			}
 		}
-		for in, err := range search.Inputs(ctx, before, after, starts) {
+		for in, err := range search.Inputs(ctx, before, after, opts) {
 			if !yield(Sample{Origin: "made for " + in.Rule, Input: in.Value}, err) {
 				return
 			}

@@ -101,7 +101,7 @@ func without(rules, others []string) []string {
 
 // Line describes the verdicts on one line that is safe to print on a terminal.
 func (v Verdicts) Line() string {
-	if v.Pruned {
+	if v.Input == nil {
 		return printable(v.Origin + ": its input was pruned")
 	}
 	shift := strings.ReplaceAll(string(cmp.Or(v.Shift(), "same")), "_", " ")

@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"slices"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
@@ -10,7 +12,7 @@ func Fill(path Path) []Edit {
 	if f == nil {
 		return nil
 	}
-	return []Edit{{path, f.plain()}}
+	return []Edit{{Path: path, Value: f.plain()}}
 }
 
 // Alternatives returns the edits of one place that the schema alone suggests:
@@ -19,12 +21,18 @@ func Fill(path Path) []Edit {
 func Alternatives(path Path, current ast.Value) []Edit {
 	f := fieldAt(path)
 	var edits []Edit
-	if list, ok := current.(*ast.Array); ok {
-		edits = append(Fill(path.Child(ast.InternedTerm(list.Len()))), Edit{path, ast.NewArray()})
+	switch current := current.(type) {
+	case *ast.Array:
+		blank, elements := []*ast.Term{ast.NewTerm(f.child(ast.Number("0")).plain())}, Elements(current)
+		for _, list := range [][]*ast.Term{slices.Concat(elements, blank), slices.Concat(blank, elements), nil} {
+			edits = append(edits, Edit{Path: path, Value: ast.NewArray(list...)})
+		}
+	case ast.Object:
+		edits = Fill(path.Child(ast.StringTerm("key"))) // only where any key can go
 	}
 	for _, value := range f.choices() {
 		if value.Compare(current) != 0 {
-			edits = append(edits, Edit{path, value})
+			edits = append(edits, Edit{Path: path, Value: value})
 		}
 	}
 	if f.optional {
@@ -40,9 +48,9 @@ func (f *field) choices() []ast.Value {
 	}
 	switch {
 	case f.Type == "":
-		list := ast.NewArray(ast.StringTerm(f.name))
-		values = append(values, ast.Number("1"), ast.Boolean(true), ast.Boolean(false), f.plain(), list,
-			ast.String(""), ast.String("1"), Time(Noon), ast.NewObject(), ast.Null{})
+		name := ast.StringTerm(f.name)
+		values = append(values, ast.Number("1"), ast.Boolean(true), ast.Boolean(false), name.Value, ast.NewArray(name),
+			ast.NewObject(ast.Item(name, name)), ast.String(""), ast.String("1"), Time(Noon), ast.Null{})
 	case f.Type == "boolean":
 		values = append(values, ast.Boolean(true), ast.Boolean(false))
 	case f.Type == "string" && f.Enum == nil:
@@ -57,4 +65,13 @@ func (f *field) choices() []ast.Value {
 func FreeText(path Path) bool {
 	f := fieldAt(path)
 	return f.Enum == nil && f.Format == ""
+}
+
+// Retypings returns edits that break the schema at one place: a value of another type, or none.
+func Retypings(path Path) []Edit {
+	var edits []Edit
+	for _, value := range []ast.Value{ast.Null{}, ast.Number("1"), ast.String("1"), ast.NewObject(), nil} {
+		edits = append(edits, Edit{Path: path, Value: value, Force: true})
+	}
+	return edits
 }

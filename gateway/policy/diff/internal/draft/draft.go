@@ -47,6 +47,7 @@ func (p Path) String() string {
 type Edit struct {
 	Path  Path
 	Value ast.Value
+	Force bool // even if the schema does not admit it there
 }
 
 // Blank returns the smallest input that fits the schema.
@@ -62,36 +63,41 @@ func Complete(value ast.Value) (ast.Object, bool) {
 	return in, ok
 }
 
+// Copy returns a value with a term of its own at every place, whether or not it fits the schema.
+func Copy(value ast.Value) ast.Value { return new(field).conform(value) }
+
 // Valid reports whether value fits the schema.
 func Valid(value ast.Value) bool {
 	in, ok := Complete(value)
 	return ok && in.Compare(value) == 0
 }
 
-// Apply returns the edited input. It fails if that would not fit the schema.
+// Apply returns the edited input. It fails if an edit does not fit the schema.
 func Apply(in ast.Object, edits ...Edit) (_ ast.Object, ok bool) {
 	for _, e := range edits {
 		if len(e.Path) == 0 {
 			return nil, false
 		}
-		if in, ok = root.put(in, e.Path, e.Value).(ast.Object); !ok {
+		if in, ok = root.put(in, e.Path, e).(ast.Object); !ok {
 			return nil, false
 		}
 	}
 	return in, true
 }
 
-// put returns container with value at path, or nil if it cannot go there.
-func (f *field) put(container ast.Value, path Path, value ast.Value) ast.Value {
-	child := f.child(path[0].Value)
+// put returns container with an edit made at the end of path, or nil if it cannot be.
+func (f *field) put(container ast.Value, path Path, e Edit) ast.Value {
+	child, value := f.child(path[0].Value), e.Value
 	switch {
 	case child == nil:
 		return nil
 	case len(path) > 1:
-		value = child.put(path[:1].Get(f.holder(container, path[0])), path[1:], value)
+		value = child.put(path[:1].Get(f.holder(container, path[0])), path[1:], e)
+	case value != nil && e.Force:
+		value = Copy(value)
 	case value != nil:
 		value = child.conform(value)
-	case child.optional:
+	case child.optional || e.Force:
 		return replace(f.holder(container, path[0]), path[0], nil)
 	}
 	if value == nil {
@@ -145,7 +151,10 @@ func Members(container ast.Value) iter.Seq2[*ast.Term, *ast.Term] {
 	return func(yield func(key, member *ast.Term) bool) {
 		switch c := container.(type) {
 		case *ast.Array:
-			for i := 0; i < c.Len() && yield(ast.InternedTerm(i), c.Elem(i)); i++ {
+			for i := range c.Len() {
+				if !yield(ast.InternedTerm(i), c.Elem(i)) {
+					return
+				}
 			}
 		case ast.Object:
 			c.Until(func(k, v *ast.Term) bool { return !yield(k, v) })

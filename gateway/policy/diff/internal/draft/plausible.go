@@ -85,7 +85,7 @@ func (a *adjustment) changed(path Path) bool { return text(a.in, path) != text(a
 
 func (a *adjustment) set(path Path, s string) {
 	if text(a.in, path) != s {
-		a.in, _ = Apply(a.in, Edit{path, ast.String(s)})
+		a.in, _ = Apply(a.in, Edit{Path: path, Value: ast.String(s)})
 	}
 }
 

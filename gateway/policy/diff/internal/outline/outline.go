@@ -28,9 +28,10 @@ const (
 // Rule is one definition in a bundle, compiled.
 type Rule struct {
 	*ast.Rule
-	Role Role
-	Name string // the id of its finding if that is a constant, and otherwise its path
-	Text string // the same whatever the layout, comments, file and names of variables
+	Role  Role
+	Name  string // the id of its finding, or else its path
+	HasID bool   // its finding has a constant id
+	Text  string // the same whatever the layout, comments, file and names of variables
 
 	uses []*Rule
 	data []ast.Ref // the constant start of each reference to data
@@ -40,14 +41,14 @@ type Rule struct {
 type Outline struct {
 	*policy.Bundle
 	Rules []*Rule // in order of file and line
+	Data  ast.Value
 
 	byNode map[*ast.Rule]*Rule
-	data   ast.Value
 }
 
 // Of outlines a bundle.
 func Of(b *policy.Bundle) *Outline {
-	o := &Outline{Bundle: b, byNode: map[*ast.Rule]*Rule{}, data: ast.MustInterfaceToValue(b.Source.Data)}
+	o := &Outline{Bundle: b, byNode: map[*ast.Rule]*Rule{}, Data: ast.MustInterfaceToValue(b.Source.Data)}
 	modules := b.Compiler().Modules
 	for _, file := range slices.Sorted(maps.Keys(modules)) {
 		for _, node := range modules[file].Rules {
@@ -104,6 +105,8 @@ func (r *Rule) set() Role {
 	return Helper
 }
 
+var sitePackage = ast.MustParseRef("data.remit.site")
+
 // classify tells the rules that make findings from those that only pass them on.
 func (r *Rule) classify() {
 	if r.set() == Helper {
@@ -111,9 +114,9 @@ func (r *Rule) classify() {
 	}
 	if finding, ok := r.Head.Key.Value.(ast.Object); ok {
 		if id := finding.Get(ast.InternedTerm("rule")); id != nil && ast.IsScalar(id.Value) {
-			r.Name = strings.Trim(id.String(), `"`)
+			r.Name, r.HasID = strings.Trim(id.String(), `"`), true
 		}
-	} else if !strings.HasPrefix(r.Location.File, policy.SiteFolder) {
+	} else if !r.Module.Package.Path.HasPrefix(sitePackage) {
 		return
 	}
 	r.Role = r.set()
@@ -134,23 +137,30 @@ func (o *Outline) Entrypoint() []*Rule {
 	return rules
 }
 
-// Fingerprint returns the text of some rules and of the helpers and data that they can reach.
-func (o *Outline) Fingerprint(rules []*Rule) string {
+// Fingerprint is all that some rules depend on, beside the input.
+type Fingerprint struct{ Text, Data string }
+
+// Fingerprint returns the text of some rules and their helpers, and the data that they can reach.
+func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 	seen := map[*Rule]bool{}
-	var parts []string
+	var text, data []string
 	for todo := slices.Clone(rules); len(todo) > 0; todo = todo[1:] {
 		r := todo[0]
 		if seen[r] || r.Role != Helper && !slices.Contains(rules, r) {
 			continue
 		}
 		seen[r], todo = true, append(todo, r.uses...)
-		parts = append(parts, r.Name+" "+r.Text)
+		text = append(text, r.Name+" "+r.Text)
 		for _, ref := range r.data {
-			if value, err := o.data.Find(ref[1:]); err == nil {
-				parts = append(parts, ref.String()+" "+value.String())
+			if value, err := o.Data.Find(ref[1:]); err == nil {
+				data = append(data, ref.String()+" "+value.String())
 			}
 		}
 	}
+	return Fingerprint{join(text), join(data)}
+}
+
+func join(parts []string) string {
 	slices.Sort(parts)
 	return strings.Join(slices.Compact(parts), "\n")
 }

@@ -40,9 +40,24 @@ type exploration struct {
 
 	seen  map[int]bool // features
 	paths map[path]bool
-	// Probes to go on from: those that reached new code, those that compared
-	// with a new constant, and those that only combined what others did.
-	queues [3][]*probe
+
+	queues       [combined + 1][]*visit // to go on from, by level
+	combinations int                    // taken from the last queue so far
+}
+
+// What was new about a probe, from most to least.
+const (
+	newCode = iota
+	newConstant
+	combined // only the combination of features, of which there are very many
+
+	maxCombinations = 12
+)
+
+// A visit is a probe with the moves from it that are still to try, once they are known.
+type visit struct {
+	*probe
+	moves []move
 }
 
 type path struct {
@@ -76,30 +91,38 @@ func (x *exploration) candidates(starts []ast.Object) iter.Seq[ast.Object] {
 				return
 			}
 		}
-		for p, level := x.pop(); p != nil; p, level = x.pop() {
-			for _, m := range x.movesFrom(x.t, p, level == 0) {
-				if in, ok := x.apply(p.in, m...); ok && !yield(in) {
+		for v := x.pop(); v != nil; v = x.pop() {
+			for end := x.effort + turnEffort; len(v.moves) > 0 && x.effort < end; v.moves = v.moves[1:] {
+				if in, ok := x.apply(v.in, v.moves[0]...); ok && !yield(in) {
 					return
 				}
+			}
+			if len(v.moves) > 0 { // so that a long list does not keep a deeper probe waiting
+				x.queues[newConstant] = append(x.queues[newConstant], v)
 			}
 		}
 	}
 }
 
-func (x *exploration) pop() (*probe, int) {
-	for level, queue := range x.queues {
-		if len(queue) > 0 {
-			x.queues[level] = queue[1:]
-			return queue[0], level
-		}
+func (x *exploration) pop() *visit {
+	level := slices.IndexFunc(x.queues[:], func(queue []*visit) bool { return len(queue) > 0 })
+	if level == combined {
+		x.combinations++
 	}
-	return nil, 0
+	if level < 0 || x.combinations > maxCombinations {
+		return nil
+	}
+	v := x.queues[level][0]
+	if x.queues[level] = x.queues[level][1:]; v.moves == nil {
+		v.moves = x.movesFrom(x.t, v.probe, level == newCode)
+	}
+	return v
 }
 
 // try returns the probe of an input if it takes a new path, and queues it.
 func (x *exploration) try(in ast.Object) *probe {
 	p := x.probe(x.t, in)
-	level, numbers := len(x.queues)-1, []int(nil)
+	level, numbers := combined, []int(nil)
 	for _, trace := range p.traces {
 		for _, f := range trace.features {
 			n := x.number(f)
@@ -116,7 +139,7 @@ func (x *exploration) try(in ast.Object) *probe {
 	for _, n := range numbers {
 		x.seen[n] = true
 	}
-	x.queues[level] = append(x.queues[level], p)
+	x.queues[level] = append(x.queues[level], &visit{probe: p})
 	return p
 }
 

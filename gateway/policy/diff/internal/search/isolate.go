@@ -12,9 +12,9 @@ func (s *search) isolate(t *target, in ast.Object) ast.Object {
 	pinned := pins{{t, s.ask(t, in)}}
 	best, fewest := in, len(s.targets)
 	for _, permit := range s.permitsFor(t, in) {
-		permitted, ok := s.climb(permit, []ast.Object{in}, answers.fires, s.keeps(pinned))
-		if permit == t {
-			permitted, ok = in, true
+		permitted, ok := in, true
+		if permit != t {
+			permitted, ok = s.climb(permit, []ast.Object{in}, answers.fires, s.keeps(pinned))
 		}
 		if !ok {
 			continue
@@ -23,8 +23,8 @@ func (s *search) isolate(t *target, in ast.Object) ast.Object {
 		if s.emit(t, quiet); left < fewest {
 			best, fewest = quiet, left
 		}
-		if left == 0 {
-			return best
+		if left == 0 && (!pinned[0].answers.differ() || s.decidedDifferently(quiet)) {
+			return quiet
 		}
 	}
 	if !t.permits { // a hold needs no permit to show
@@ -32,6 +32,14 @@ func (s *search) isolate(t *target, in ast.Object) ast.Object {
 		s.emit(t, quiet)
 	}
 	return best
+}
+
+// decidedDifferently reports whether a difference got through the frame, which
+// may pass over a rule for some inputs, as it does site rules for offers.
+func (s *search) decidedDifferently(in ast.Object) bool {
+	both := *s.frame
+	both.changed = true
+	return s.ask(&both, in).differ()
 }
 
 // permitsFor lists the permits to try, starting with those that fire already.

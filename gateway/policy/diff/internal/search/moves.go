@@ -8,6 +8,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"remit/gateway/policy/diff/internal/draft"
+	"remit/gateway/policy/diff/internal/outline"
 )
 
 // A move is edits that are made together.
@@ -62,6 +63,9 @@ func (e *evaluator) movesFrom(t *target, p *probe, all bool) []move {
 					continue
 				}
 				byKey[key] = &suggestion{move: m, rank: ranks[c.at], version: trace, everyone: !t.changed}
+				if text, _ := m[0].Value.(ast.String); e.notable[text] {
+					byKey[key].rank = 0
+				}
 				suggestions = append(suggestions, byKey[key])
 				ranks[c.at]++
 			}
@@ -74,6 +78,20 @@ func (e *evaluator) movesFrom(t *target, p *probe, all bool) []move {
 		moves[i] = suggestions[i].move
 	}
 	return moves
+}
+
+// noteChanges marks the keys that lead to changed data and the texts in changed
+// rows, so that they get their turn however long the table is.
+func (e *evaluator) noteChanges(before, after ast.Value) {
+	for _, change := range outline.DataChanges(before, after) {
+		for _, part := range slices.Concat(change.Path, change.Removed, change.Added) {
+			for _, scalar := range scalarsIn(part.Value) {
+				if text, ok := scalar.(ast.String); ok && text != "" {
+					e.notable[text] = true
+				}
+			}
+		}
+	}
 }
 
 func (s *suggestion) turn() int {
@@ -89,13 +107,13 @@ func withTwins(t *trace, moves []move) []move {
 	var all []move
 	for _, m := range moves {
 		all = append(all, m)
-		if _, isText := m[0].Value.(ast.String); !isText || len(m) > 1 {
+		if _, isText := m[0].Value.(ast.String); !isText && !m[0].Force || len(m) > 1 {
 			continue
 		}
 		if old, _ := m[0].Path.Get(t.root.Value).(ast.String); len(t.texts()[old]) > 1 {
 			var twins move
 			for _, path := range t.texts()[old] {
-				twins = append(twins, draft.Edit{Path: path, Value: m[0].Value})
+				twins = append(twins, draft.Edit{Path: path, Value: m[0].Value, Force: m[0].Force})
 			}
 			all = append(all, twins)
 		}
@@ -118,6 +136,9 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 	case ast.InternalTemplateString.Name, ast.Sprintf.Name, ast.Concat.Name:
 		return nil // what matters is what the result is compared with
 	}
+	if e.retype && strings.HasPrefix(c.op, typeTest) && first.path != nil {
+		return singly(draft.Retypings(first.path))
+	}
 	var moves []move
 	for i, operand := range c.operands {
 		for j, other := range c.operands {
@@ -128,6 +149,9 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 	}
 	return moves
 }
+
+// The names of the builtins that test a type start with this.
+const typeTest = "is_"
 
 var comparisons = []string{
 	opEqual, ast.Equal.Name, ast.NotEqual.Name,

@@ -108,7 +108,7 @@ func classExamples(ranges []rune) []string {
 		}
 	}
 	slices.Reverse(ordinary)
-	if found := append(ordinary, ends...); len(found) > 0 {
+	if found := slices.Concat(ordinary, ends); len(found) > 0 {
 		return found
 	}
 	return []string{""}

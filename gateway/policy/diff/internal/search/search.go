@@ -29,8 +29,9 @@ const (
 
 	maxEffort     = 1_000_000
 	changedEffort = 10_000 // to explore one changed rule
-	frameEffort   = 30_000 // to explore a changed frame
-	glanceEffort  = 1_500  // to explore a frame that is the same
+	frameEffort   = 30_000 // to explore an edited frame
+	glanceEffort  = 1_500  // to explore a frame that was not edited
+	turnEffort    = 250    // to spend on one input's moves before others get a turn
 	climbEffort   = 1_500  // to make one rule fire, or stop firing
 
 	maxIsolated   = 8  // inputs for each way in which a rule's versions answer
@@ -43,12 +44,21 @@ type Input struct {
 	Rule  string // the rule that it was made for
 }
 
-// Inputs yields distinct inputs that fit the schema, those for changed rules first.
-func Inputs(ctx context.Context, before, after *outline.Outline, seeds []ast.Value) iter.Seq2[Input, error] {
+// Options adjusts a search.
+type Options struct {
+	Seeds []ast.Value // to start from
+
+	// Malformed allows inputs that break the schema, though only at a fact whose
+	// type an edited rule tests. Nothing else shows that such a guard was lost.
+	Malformed bool
+}
+
+// Inputs yields distinct inputs, those for changed rules first.
+func Inputs(ctx context.Context, before, after *outline.Outline, opts Options) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		s := newSearch(ctx, before, after)
-		s.yield = yield
-		s.run(completed(seeds))
+		s.yield, s.malformed = yield, opts.Malformed
+		s.run(completed(opts.Seeds))
 		if s.err != nil && !s.stopped {
 			yield(Input{}, s.err)
 		}
@@ -58,9 +68,10 @@ func Inputs(ctx context.Context, before, after *outline.Outline, seeds []ast.Val
 // A search belongs to one goroutine.
 type search struct {
 	evaluator
-	targets []*target
-	frame   *target
-	apply   func(ast.Object, ...draft.Edit) (ast.Object, bool)
+	targets   []*target
+	frame     *target
+	malformed bool
+	apply     func(ast.Object, ...draft.Edit) (ast.Object, bool)
 
 	bases []ast.Object // for each permit, an input that it alone allows
 	alone []ast.Object // for each rule, an input on which it alone fires
@@ -73,6 +84,7 @@ type search struct {
 func newSearch(ctx context.Context, before, after *outline.Outline) *search {
 	s := &search{evaluator: newEvaluator(ctx), apply: draft.ApplyPlausibly, yielded: map[string]bool{}}
 	s.targets, s.frame = targetsOf(before, after)
+	s.noteChanges(before.Data, after.Data)
 	return s
 }
 
@@ -106,34 +118,33 @@ func (s *search) run(seeds []ast.Object) {
 		}
 	}
 	s.bases = append(s.bases, blank)
-	s.bothWays(func() {
-		for _, t := range s.targets {
-			if t.changed {
-				s.contrast(t, slices.Concat(seeds, s.bases))
-			}
+	for _, t := range s.targets {
+		if t.changed {
+			s.everyWay(t, func() { s.contrast(t, slices.Concat(seeds, s.bases)) })
 		}
-	})
+	}
 	for _, t := range s.targets {
 		if !t.permits {
 			s.fireAlone(t, s.bases)
 		}
 	}
-	if s.frame.changed {
-		s.bothWays(func() { s.survey(slices.Concat(s.alone, seeds), frameEffort) })
-	} else {
-		s.survey(s.alone, glanceEffort)
-	}
+	s.everyWay(s.frame, s.survey)
 	for _, t := range s.targets {
 		s.vary(t)
 	}
 }
 
-// bothWays runs a step with inputs that the gateway could build, and again with all that fit the schema.
-func (s *search) bothWays(step func()) {
+// everyWay runs a step with inputs that the gateway could build. If t was edited,
+// it runs it again with all that fit the schema, and perhaps with malformed ones.
+func (s *search) everyWay(t *target, step func()) {
 	step()
-	s.apply = draft.Apply
-	step()
-	s.apply = draft.ApplyPlausibly
+	if s.apply = draft.Apply; t.edited {
+		step()
+	}
+	if s.retype = s.malformed && t.guarded; s.retype {
+		step()
+	}
+	s.apply, s.retype = draft.ApplyPlausibly, false
 }
 
 // fireAlone returns an input on which t fires and as little else does, if it finds one.
@@ -162,8 +173,12 @@ func (s *search) contrast(t *target, starts []ast.Object) {
 }
 
 // survey explores the frame, whose answer is the decision itself.
-func (s *search) survey(starts []ast.Object, effort int) {
-	for p := range s.explore(s.frame, starts, effort, nil) {
+func (s *search) survey() {
+	effort := glanceEffort
+	if s.frame.edited {
+		effort = frameEffort
+	}
+	for p := range s.explore(s.frame, s.alone, effort, nil) {
 		s.emit(s.frame, p.in)
 	}
 }
@@ -181,26 +196,4 @@ func (s *search) vary(t *target) {
 			}
 		}
 	}
-}
-
-// Reads returns the places in an input that rules look at: those of the rules
-// whose versions answer differently, or else those of the named rules and the frame.
-func Reads(ctx context.Context, before, after *outline.Outline, in ast.Object, rules []string) []draft.Path {
-	s := newSearch(ctx, before, after)
-	involved := slices.DeleteFunc(slices.Clone(s.targets), func(t *target) bool { return !s.ask(t, in).differ() })
-	if len(involved) == 0 {
-		involved = slices.DeleteFunc(s.targets, func(t *target) bool { return !slices.Contains(rules, t.name) })
-		involved = append(involved, s.frame)
-	}
-	var paths []draft.Path
-	for _, t := range involved {
-		for _, trace := range s.probe(t, in).traces {
-			for _, c := range trace.conditions {
-				if c.op == opRead || c.op == opMissing {
-					paths = append(paths, c.operands[0].path)
-				}
-			}
-		}
-	}
-	return paths
 }

@@ -20,8 +20,10 @@ import (
 type target struct {
 	name     string
 	permits  bool
-	changed  bool      // in itself, or in a helper or data that it can reach
-	versions []version // the old and the new; only one if they are the same
+	edited   bool       // in itself or in a helper
+	guarded  bool       // it was edited, and tests the type of something
+	changed  bool       // edited, or able to reach data that changed
+	versions [2]version // the old and the new
 
 	example ast.Object   // on which it fires alone
 	borders []ast.Object // on which its versions differ
@@ -71,16 +73,14 @@ func (t *target) rulesIn(o *outline.Outline) []*outline.Rule {
 }
 
 func (t *target) setVersions(before, after *outline.Outline, rulesIn func(*outline.Outline) []*outline.Rule, queryOf func(*outline.Rule) query) {
-	sides := []*outline.Outline{before, after}
-	if t.changed = before.Fingerprint(rulesIn(before)) != after.Fingerprint(rulesIn(after)); !t.changed {
-		sides = sides[1:]
-	}
-	for _, o := range sides {
-		v := version{Outline: o}
+	was, is := before.Fingerprint(rulesIn(before)), after.Fingerprint(rulesIn(after))
+	t.edited, t.changed = was.Text != is.Text, was != is
+	t.guarded = t.edited && strings.Contains(was.Text+is.Text, typeTest)
+	for i, o := range []*outline.Outline{before, after} {
+		t.versions[i].Outline = o
 		for _, r := range rulesIn(o) {
-			v.queries = append(v.queries, queryOf(r))
+			t.versions[i].queries = append(t.versions[i].queries, queryOf(r))
 		}
-		t.versions = append(t.versions, v)
 	}
 }
 
@@ -104,12 +104,14 @@ type evaluator struct {
 	ctx      context.Context
 	effort   int
 	err      error
+	retype   bool                // whether a test of a fact's type suggests giving it another
 	features map[feature]int     // numbered as they were first seen
 	patterns map[string][]string // examples of regular expressions
+	notable  map[ast.String]bool // the texts in and around data that changed
 }
 
 func newEvaluator(ctx context.Context) evaluator {
-	return evaluator{ctx: ctx, features: map[feature]int{}, patterns: map[string][]string{}}
+	return evaluator{ctx: ctx, features: map[feature]int{}, patterns: map[string][]string{}, notable: map[ast.String]bool{}}
 }
 
 // ask evaluates a target without watching.
@@ -118,6 +120,7 @@ func (e *evaluator) ask(t *target, in ast.Object) answers {
 	return t.each(func(v version) string { return e.answer(v, root, nil) })
 }
 
+// each asks both versions, or one if they are the same.
 func (t *target) each(answer func(version) string) answers {
 	first := answer(t.versions[0])
 	if !t.changed {

@@ -78,11 +78,11 @@ func shifted(t time.Time, gap *big.Rat) []ast.Value {
 	if !ok {
 		return nil
 	}
-	d := time.Duration(n)
-	if d.Abs() > time.Second/1000 { // too much for any larger unit
-		return times(t.Add(d), t.Add(-d), t.Add(d*time.Second))
+	by := func(unit time.Duration) time.Time { return t.Add(time.Duration(n) * unit) }
+	if max(n, -n) > 1e6 { // too much for any larger unit
+		return times(by(time.Nanosecond), by(-time.Nanosecond), by(time.Second))
 	}
-	return times(t.Add(d*time.Hour), t.Add(d*time.Minute), t.AddDate(0, 0, n), t.AddDate(0, n, 0), t.AddDate(n, 0, 0), t.Add(d*time.Second), t.Add(d))
+	return times(by(time.Hour), by(time.Minute), t.AddDate(0, 0, n), t.AddDate(0, n, 0), t.AddDate(n, 0, 0), by(time.Second), by(time.Nanosecond))
 }
 
 // formattedAs moves a time by the gap between two texts that show a part of one.

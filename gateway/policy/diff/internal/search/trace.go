@@ -72,21 +72,22 @@ type site struct {
 
 // A feature is something that happened at a site. A path is a set of them.
 type feature struct {
-	at       site
-	what     topdown.Op
-	constant int // the hash of what the input was compared with
+	at     site
+	what   topdown.Op
+	detail int // which operand, or the hash of a constant
 }
 
 const (
 	sawInput    topdown.Op = "SawInput"
+	sawNumber   topdown.Op = "SawNumber"
 	sawConstant topdown.Op = "SawConstant"
 )
 
 func (f feature) level() int {
 	if f.what == sawConstant {
-		return 1
+		return newConstant
 	}
-	return 0
+	return newCode
 }
 
 // A trace watches the evaluation of one version of a target.
@@ -143,14 +144,19 @@ func (t *trace) TraceEvent(event topdown.Event) {
 
 func (t *trace) note(op string, operands ...*value) {
 	t.conditions = append(t.conditions, condition{t.at, op, operands})
-	if op == opRead || op == opMissing {
-		return
-	}
-	t.features = append(t.features, feature{at: t.at, what: sawInput})
-	for _, operand := range operands {
-		if operand.constant() {
-			t.features = append(t.features, feature{t.at, sawConstant, operand.Hash()})
+	for i, operand := range operands {
+		f := feature{t.at, sawInput, i}
+		switch _, isNumber := operand.Value.(ast.Number); {
+		case op == opRead:
+			continue
+		case op == opMissing:
+			f = feature{t.at, sawConstant, operand.path[len(operand.path)-1].Hash()}
+		case operand.constant():
+			f = feature{t.at, sawConstant, operand.Hash()}
+		case isNumber: // arguments start as text, and arithmetic fails until all are numbers
+			f.what = sawNumber
 		}
+		t.features = append(t.features, f)
 	}
 }
 

@@ -1,0 +1,228 @@
+package diff_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"remit/gateway/policy"
+	"remit/gateway/policy/check"
+	"remit/gateway/policy/diff"
+	"remit/gateway/policy/diff/internal/draft"
+)
+
+func TestTheGeneratorReachesEveryStockRule(t *testing.T) {
+	t.Parallel()
+	stock := bundle(t, nil)
+	r := report(t, stock, stock, diff.Options{})
+	for _, s := range must(check.Samples(t.Context(), must(policy.Stock()))) {
+		for _, rule := range policy.Rules(stock.DecideValue(t.Context(), s.Input, nil).Findings) {
+			if slices.Contains(r.Coverage.Unreached, rule) && draft.Plausible(s.Input) {
+				t.Errorf("%s reaches %s, and the generator does not", s.Origin, rule)
+			}
+		}
+	}
+	if !strings.Contains(text(r), "nothing is decided differently") || !strings.Contains(text(r), "no proof") {
+		t.Error(text(r))
+	}
+}
+
+func TestARewriteChangesOnlyTheText(t *testing.T) {
+	t.Parallel()
+	before := bundle(t, map[string]string{"site/a.rego": `package remit.site
+hold contains {"rule": "site.big", "reason": "big"} if { some f in input.args.files; _big(f) }
+_big(file) if file.size > 10
+`})
+	after := bundle(t, map[string]string{"site/b.rego": `package remit.site
+
+import input.args
+
+# METADATA
+# description: Big files wait.
+hold contains {
+	"reason": "big", # for the agent
+	"rule": "site.big",
+} if {
+	some each in args.files
+	_big(each)
+}
+`, "site/c.rego": "package remit.site\n\n_big(f) if {\n\tf.size > 10\n}\n"})
+	r := report(t, before, after, diff.Options{})
+	if len(r.Rules)+len(r.Data)+len(r.Widenings)+len(r.Narrowings)+len(r.OtherRules) > 0 || len(r.Files) != 3 {
+		t.Error(text(r))
+	}
+}
+
+func TestRulesAndDataThatChangedAreListed(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, `refuse contains {"rule": "site.«gone¦new»", "reason": "r"} if _big
+_big if input.args.n > «1¦2»
+HOLD if input.tool in data.site.tools
+---
+tools: [a, «b¦c»]
+«¦projects: {PU: {hold_hours: 1}}»`)
+	r := report(t, before, after, diff.Options{})
+	rules := []diff.RuleChange{
+		{Action: "change", Rule: "site._big", File: "site/rules.rego", Line: 6},
+		{Action: "remove", Rule: "site.gone", File: "site/rules.rego", Line: 5},
+		{Action: "add", Rule: "site.new", File: "site/rules.rego", Line: 5},
+	}
+	data := []diff.DataChange{
+		{Path: "data.site.projects.PU.hold_hours", Removed: []string{}, Added: []string{"1"}},
+		{Path: "data.site.tools", Removed: []string{`"b"`}, Added: []string{`"c"`}},
+	}
+	if d := cmp.Diff(rules, r.Rules) + cmp.Diff(data, r.Data); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestAReportReadsFromWideningsDown(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, `HOLD if {
+	input.tool == "tracker__get_issue"
+	input.args.amount > «100¦500»
+}
+`)
+	bulky := stored(t, "entry 2", `{"owner":"acme","repo":"app","amount":250,"notes":["a","b","c"],"text":"`+strings.Repeat("long ", 1000)+`"}`)
+	var progress []int
+	r := report(t, before, after, diff.Options{
+		Tests:    []diff.Sample{stored(t, "test_large", `{"owner":"acme","repo":"app","amount":499}`)},
+		Ledger:   streamOf(stored(t, "entry 1", `{}`), bulky, diff.Sample{Origin: "entry 3"}, diff.Sample{Origin: "entry 4", Stored: []byte(`{"version":0}`)}),
+		Progress: func(done int) { progress = append(progress, done) },
+	})
+	// What depends on the stock bundle is left open.
+	const want = `From <any> to <any>: 1 widening, 0 narrowings and 0 other differences.
+That rests on <any> calls, and is no proof about any other.
+
+Widenings
+  hold → allow: site.x
+      example: kind="tool" tool="tracker__get_issue" agent.id="analyst" project="PU" args.amount=250, shrunk from entry 2
+      was: hold for 72 h (site.x)
+      now: allow (connection.read)
+      calls: 1 from the ledger, 1 from the tests, <any> from the generator
+
+What was tried
+  tests: 1 call compared, 1 decided differently
+  generator: <any> calls compared, <any> decided differently
+  ledger: 2 calls compared, 1 decided differently; not compared: 1 pruned, 1 of another input version
+
+Rules
+  changed site.x at site/rules.rego:5
+
+Text
+--- old/site/rules.rego
++++ new/site/rules.rego
+<lines>
+-	input.args.amount > 100
++	input.args.amount > 500
+ }
+`
+	pattern := strings.NewReplacer("<any>", ".+", "<lines>\n", `(.*\n)*`).Replace(regexp.QuoteMeta(want))
+	if !regexp.MustCompile("^" + pattern + "$").MatchString(text(r)) {
+		t.Error(text(r))
+	}
+	if example := string(r.Widenings[0].Example.Input); !strings.Contains(example, `"args":{"amount":250}`) {
+		t.Errorf("the example was not shrunk: %s", example)
+	}
+	if !slices.Equal(progress, []int{1, 2, 3, 4}) {
+		t.Errorf("progress: %v", progress)
+	}
+	var back diff.Report
+	if err := json.Unmarshal(must(json.Marshal(r)), &back); err != nil || back.ID == "" || text(&back) != text(r) {
+		t.Errorf("the JSON form lost something: %v\n%s", err, text(&back))
+	}
+}
+
+func TestARosterGivesExamplesItsOwnNames(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, "HOLD if input.args.n > «1¦2»")
+	r := report(t, before, after, diff.Options{Roster: snapshot(t, 1, team)})
+	if !r.Widens() || !strings.Contains(r.Widenings[0].Example.Facts.String(), `tool="tracker__`) {
+		t.Error(text(r))
+	}
+}
+
+func TestAWideningOnInputsThatTheGatewayNeverBuildsIsMarked(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, `REFUSE if { input.operation == "secret.set"«¦; input.kind == "person"» }`)
+	r := report(t, before, after, diff.Options{})
+	if !r.Widens() || !r.Widenings[0].Example.Implausible || !strings.Contains(text(r), "does not build today") {
+		t.Error(text(r))
+	}
+}
+
+func TestAFailureIsNeverAnEmptyReport(t *testing.T) {
+	t.Parallel()
+	stock := bundle(t, nil)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := diff.Bundles(cancelled, stock, stock, diff.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+	errLost := errors.New("connection lost")
+	ledger := func(yield func(diff.Sample, error) bool) { yield(diff.Sample{}, errLost) }
+	if _, err := diff.Bundles(t.Context(), stock, stock, diff.Options{Ledger: ledger}); !errors.Is(err, errLost) {
+		t.Errorf("a broken ledger: %v", err)
+	}
+}
+
+func TestABundlesOwnTimeLimitIsNoDifference(t *testing.T) {
+	t.Parallel()
+	stock := bundle(t, nil)
+	if r := report(t, stock.WithTimeout(1), stock, diff.Options{}); r.Widens() || len(r.OtherRules) > 0 {
+		t.Error(text(r))
+	}
+}
+
+// Each of these has a choice of two constants.
+var conditions = []string{
+	`input.args.n > «%d¦%d»`, `count(input.args.list) >= «%d¦%d»`, `input.call.recent < «%d¦%d»`,
+	`startswith(input.args.path, "p«%d¦%d»")`, `input.agent.id != "a«%d¦%d»"`, `input.tool in {"c__t«%d¦%d»", "c__u"}`,
+	`time.clock(time.parse_rfc3339_ns(input.now))[0] <= «%d¦%d»`, "regex.match(`^x{«%d¦%d»}$`, input.args.deep.text)",
+}
+
+func TestEveryExampleIsDecidedAsReported(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "5"} {
+		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
+			_ = f.Value.Set(value) // unless the command line asks for more
+		}
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		var change strings.Builder
+		for id := range rapid.IntRange(1, 3).Draw(rt, "rules") {
+			set := rapid.SampledFrom([]string{"hold", "refuse", "«hold¦refuse»", "«refuse¦hold»"}).Draw(rt, "set")
+			fmt.Fprintf(&change, "%s contains {\"rule\": \"site.r%d\", \"reason\": \"r\"} if {\n", set, id)
+			for _, condition := range rapid.SliceOfN(rapid.SampledFrom(conditions), 1, 3).Draw(rt, "conditions") {
+				fmt.Fprintf(&change, condition+"\n", rapid.IntRange(1, 4).Draw(rt, "old"), rapid.IntRange(1, 4).Draw(rt, "new"))
+			}
+			change.WriteString("}\n")
+		}
+		before, after := sides(t, change.String())
+		checkExamples(rt, report(t, before, after, diff.Options{}), before, after)
+	})
+}
+
+func BenchmarkBundles(b *testing.B) {
+	stock := must(policy.Stock())
+	for _, c := range []struct{ name, change string }{
+		{"unchanged", ""},
+		{"site rule", "«¦HOLD if input.args.amount > 100»"},
+		{"site data", "---\ncalls_per_minute: «600¦900»"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			_, after := sides(b, c.change)
+			for b.Loop() {
+				report(b, stock, after, diff.Options{})
+			}
+		})
+	}
+}

@@ -1,0 +1,193 @@
+package diff_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"remit/gateway/policy/diff"
+	"remit/gateway/roster"
+)
+
+func edited(t testing.TB, from, to string) *roster.Snapshot {
+	t.Helper()
+	if !strings.Contains(team, from) {
+		t.Fatalf("the team file has no %q", from)
+	}
+	return snapshot(t, 2, strings.Replace(team, from, to, 1))
+}
+
+func headings(groups []diff.Group) []string {
+	var lines []string
+	for _, g := range groups {
+		lines = append(lines, fmt.Sprintf("%s: %s → %s %s", g.Entry, g.From, g.To, strings.Join(g.Rules, ",")))
+	}
+	return lines
+}
+
+func TestRosterWideningsAreJudged(t *testing.T) {
+	stock := bundle(t, nil)
+	for _, c := range []struct{ name, from, to, want string }{
+		{"block to read", "delete_repo: block", "delete_repo: read", "tool tracker__delete_repo: refuse → allow connection.block"},
+		{"block to approve", "delete_repo: block", "delete_repo: approve", "tool tracker__delete_repo: refuse → hold connection.block"},
+		{"approve to read", "create_issue: approve", "create_issue: read", "tool tracker__create_issue: hold → allow connection.approve"},
+		{"new tool", "get_issue: read", "get_issue: read\n      a.b: read", "tool tracker__a.b: refuse → allow connection.no_policy"},
+		{"another scope value", "[acme/app]", "[acme/app, acme/infra]", "engagement analyst/PU: refuse → allow scope.outside"},
+		{"scope pattern", "[acme/app]", `["acme/*"]`, "engagement analyst/PU: refuse → allow scope.outside"},
+		{"no scope template", "    scope: [\"{owner}/{repo}\"]\n", "", "connection tracker: refuse → allow scope.outside"},
+		{"one template fewer", `, "{target.repo}"`, "", "tool tracker__transfer: refuse → allow scope.outside"},
+		{"no branch argument", ", branch: [branch]", "", "tool tracker__push_files: refuse → hold branch.outside"},
+		{"branch pattern", "    tools:\n", "    branches: [\"agent/*\", \"feature/*\", main]\n    tools:\n", "connection tracker: refuse → hold branch.outside"},
+		{"standing approvals possible", ", always: false", "", "tool tracker__merge: refuse → allow held.no_standing"},
+		{"new grant", "{tracker: {scope", "{wiki: {}, tracker: {scope", "engagement analyst/PU: refuse → allow connection.not_granted"},
+		{"raised rate", "calls_per_minute: 60", "calls_per_minute: 61", "engagement analyst/PU: refuse → allow rate.exceeded"},
+		{"the bundle's rate", " calls_per_minute: 60,", "", "engagement analyst/PU: refuse → allow rate.exceeded"},
+		{"new deputy", "deputies: []", "deputies: [second]", "engagement analyst/PU: refuse → allow held.not_decider"},
+		{"new role", "{id: second,", "{id: second, roles: [auditor],", "person second: refuse → allow person.role"},
+		{"new project", "{id: second, projects: [PU", "{id: second, projects: [PU, QA", "person second: refuse → allow person.member"},
+		{
+			"new engagement", "engagements:\n", "engagements:\n  - {agent: tester, project: QA, supervisor: lead, connections: {tracker: {scope: [acme/qa]}}}\n",
+			"engagement tester/QA: refuse → allow connection.not_granted,engagement.inactive",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			before, after := snapshot(t, 1, team), edited(t, c.from, c.to)
+			r := must(diff.Rosters(t.Context(), stock, before, after))
+			if !slices.Contains(headings(r.Widenings), c.want) || len(r.Narrowings) > 0 || len(r.Roster) == 0 {
+				t.Errorf("want the widening %q and no narrowing:\n%s", c.want, text(r))
+			}
+			checkExamples(t, r, stock, stock)
+			if back := must(diff.Rosters(t.Context(), stock, after, before)); back.Widens() || len(back.Narrowings) == 0 {
+				t.Errorf("the way back should only narrow:\n%s", text(back))
+			}
+		})
+	}
+}
+
+func TestWhatPeopleDecideWhileTheGatewayRunsIsCompared(t *testing.T) {
+	stock, plain := bundle(t, nil), snapshot(t, 1, team)
+	with := func(change func(*roster.Roster)) *roster.Snapshot {
+		r := plain.Roster.Clone()
+		change(r)
+		return roster.NewSnapshot(2, r)
+	}
+	standing := with(func(r *roster.Roster) {
+		r.Standing = []roster.StandingApproval{{ID: "s1", Agent: "analyst", Project: "PU", Connection: "tracker", Tool: "create_issue"}}
+	})
+	paused := with(func(r *roster.Roster) { r.Engagements = map[string]roster.Status{"analyst/PU": roster.Paused} })
+	for want, pair := range map[string][2]*roster.Snapshot{
+		"standing approval s1: hold → allow connection.approve":         {plain, standing},
+		"engagement analyst/PU: refuse → allow engagement.inactive":     {paused, plain},
+		"tool tracker__get_issue: refuse → allow connection.unreviewed": {plain, reviewedTeam()},
+	} {
+		if r := must(diff.Rosters(t.Context(), stock, pair[0], pair[1])); !slices.Contains(headings(r.Widenings), want) {
+			t.Errorf("want the widening %q:\n%s", want, text(r))
+		}
+	}
+}
+
+func TestGrantsThatNoRuleReadsAreListedAsWidenings(t *testing.T) {
+	stock, before := bundle(t, nil), snapshot(t, 1, team)
+	after := snapshot(t, 2, strings.NewReplacer(
+		"websites: []", "websites: [docs.example.com]", "delegates_to: []", "delegates_to: [tester]", "budget_usd: 50", "budget_usd: 75",
+		"approved: false, tools: [ask_human", "approved: true, tools: [ask_human, create_work_item", "{id: analyst,", "{id: analyst, skills: [requirements],",
+	).Replace(team))
+	r := must(diff.Rosters(t.Context(), stock, before, after))
+	want := []diff.Grant{
+		{Entry: "skill requirements", What: "approval", Value: "approved"},
+		{Entry: "skill requirements", What: "tool", Value: "create_work_item"},
+		{Entry: "agent analyst", What: "skill", Value: "requirements"},
+		{Entry: "engagement analyst/PU", What: "website", Value: "docs.example.com"},
+		{Entry: "engagement analyst/PU", What: "delegate", Value: "tester"},
+		{Entry: "engagement analyst/PU", What: "budget", Value: "75 USD, up from 50"},
+	}
+	if d := cmp.Diff(want, r.Grants); d != "" || !r.Widens() || len(r.Widenings) > 0 {
+		t.Errorf("%s\n%s", d, text(r))
+	}
+	if back := must(diff.Rosters(t.Context(), stock, after, before)); back.Widens() {
+		t.Errorf("taking grants away widens:\n%s", text(back))
+	}
+}
+
+func TestAChangeThatNoCallSeesJudgesNothing(t *testing.T) {
+	r := must(diff.Rosters(t.Context(), bundle(t, nil), snapshot(t, 1, team), edited(t, "{id: lead,", "{id: lead, email: lead@example.com,")))
+	if r.Coverage.Sources[0].Compared > 0 || r.Widens() || len(r.Roster) != 1 {
+		t.Error(text(r))
+	}
+}
+
+func TestBundleAndRosterChangeTogether(t *testing.T) {
+	before, after := sides(t, `HOLD if input.tool == "«tracker__other¦tracker__delete_repo»"`)
+	r := report(t, before, after, diff.Options{OldRoster: snapshot(t, 1, team), Roster: edited(t, "delete_repo: block", "delete_repo: read")})
+	for _, want := range []string{"tool tracker__delete_repo: refuse → hold connection.block", ": hold → allow site.x"} {
+		if !slices.Contains(headings(r.Widenings), want) {
+			t.Errorf("want the widening %q:\n%s", want, text(r))
+		}
+	}
+	checkExamples(t, r, before, after)
+}
+
+// large returns a roster of 1,000 agents, each granted 10 of 50 connections of 200 tools.
+func large(change func(*roster.Team)) *roster.Snapshot {
+	t := roster.Team{People: []roster.Person{{ID: "lead"}}}
+	for c := range 50 {
+		connection := roster.Connection{ID: fmt.Sprint("c", c), Scope: []roster.Template{"{owner}/{repo}"}, Tools: map[string]roster.Tool{}}
+		for tool := range 200 {
+			connection.Tools[fmt.Sprint("t", tool)] = roster.Tool{Policy: []string{"read", "approve", "block"}[tool%3]}
+		}
+		t.Connections = append(t.Connections, connection)
+	}
+	for a := range 1000 {
+		agent := roster.Agent{ID: fmt.Sprint("a", a)}
+		e := roster.Engagement{Agent: agent.ID, Project: "PU", Supervisor: "lead", Connections: map[string]roster.Grant{}}
+		for c := range 10 {
+			id := t.Connections[(a+c*5)%50].ID
+			agent.Connections, e.Connections[id] = append(agent.Connections, id), roster.Grant{Scope: []string{"acme/app"}}
+		}
+		t.Agents, t.Engagements = append(t.Agents, agent), append(t.Engagements, e)
+	}
+	change(&t)
+	return roster.NewSnapshot(1, &roster.Roster{Team: t})
+}
+
+func unblock(t *roster.Team) { t.Connections[7].Tools["t2"] = roster.Tool{Policy: "read"} }
+
+func TestALargeChangeIsCappedAndHidesNoSmallOne(t *testing.T) {
+	after := large(func(t *roster.Team) {
+		t.Connections[0].Scope = nil
+		unblock(t)
+	})
+	r := must(diff.Rosters(t.Context(), bundle(t, nil), large(func(*roster.Team) {}), after))
+	for _, want := range []string{"connection c0: refuse → allow scope.outside", "tool c7__t2: refuse → allow connection.block"} {
+		if !slices.Contains(headings(r.Widenings), want) {
+			t.Errorf("want the widening %q among %q", want, headings(r.Widenings))
+		}
+	}
+	if got := r.Coverage; got.Sources[0].Compared != diff.MaxRosterCalls || !slices.Equal(got.CutShort, []string{"connection c0"}) {
+		t.Errorf("coverage: %+v", got)
+	}
+}
+
+func BenchmarkRosters(b *testing.B) {
+	stock, before := bundle(b, nil), large(func(*roster.Team) {})
+	for _, c := range []struct {
+		name          string
+		before, after *roster.Snapshot
+	}{
+		{"one tool", before, large(unblock)},
+		{"one scope", before, large(func(t *roster.Team) { t.Engagements[0].Connections["c0"] = roster.Grant{Scope: []string{"acme/*"}} })},
+		{"one template", before, large(func(t *roster.Team) { t.Connections[0].Scope = nil })},
+		{"everything", roster.NewSnapshot(0, &roster.Roster{}), before},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				if !must(diff.Rosters(b.Context(), stock, c.before, c.after)).Widens() {
+					b.Fatal("no widening")
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,131 @@
+//go:build !race
+
+// These search at length, which the race detector makes ten times as long.
+
+package diff_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"remit/gateway/policy"
+	"remit/gateway/policy/check"
+	"remit/gateway/policy/diff"
+	"remit/gateway/policy/diff/internal/draft"
+)
+
+// widens reports whether a generated sample that counts is a widening, and stops there.
+func widens(t *testing.T, before, after *policy.Bundle, count func(diff.Sample) bool) bool {
+	t.Helper()
+	for v, err := range diff.Compare(t.Context(), diff.Generate(before, after, nil), diff.By(before), diff.By(after)) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v.Shift() == diff.Widened && count(v.Sample) {
+			return true
+		}
+	}
+	return false
+}
+
+func plausible(s diff.Sample) bool { return draft.Plausible(s.Input) }
+
+func TestChangesToSiteRulesAreFoundWithoutTests(t *testing.T) {
+	for _, change := range siteChanges() {
+		t.Run(change.Name, func(t *testing.T) {
+			t.Parallel()
+			before, after := sides(t, string(change.Data))
+			want, _, _ := strings.Cut(change.Name, ":")
+			if want == "widens" {
+				if !widens(t, before, after, plausible) {
+					t.Error("no call that the gateway could build shows the widening")
+				}
+				return
+			}
+			r := report(t, before, after, diff.Options{})
+			checkExamples(t, r, before, after)
+			if got := verdict(r); got != want {
+				t.Errorf("found %q, want %q:\n%s", got, want, text(r))
+			}
+		})
+	}
+}
+
+func verdict(r *diff.Report) string {
+	switch {
+	case r.Widens() && len(r.Narrowings) > 0:
+		return "both"
+	case r.Widens():
+		return "widens"
+	case len(r.Narrowings) > 0:
+		return "narrows"
+	case len(r.OtherRules) > 0:
+		return "rules"
+	case slices.Contains(r.Coverage.Unreached, "site.x"):
+		return "unreached"
+	default:
+		return "same"
+	}
+}
+
+// The stock tests say which mutants widen. The generator never sees them.
+func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
+	stock := bundle(t, nil)
+	restricted := restrictedBy(t, stock, must(check.Samples(t.Context(), must(policy.Stock()))))
+	var mutants, widening atomic.Int32
+	t.Run("mutant", func(t *testing.T) {
+		for m := range check.Mutants(stock) {
+			t.Run(m.String(), func(t *testing.T) {
+				t.Parallel()
+				mutant, err := m.Bundle()
+				if err != nil {
+					return // as when the condition that was dropped also bound a variable
+				}
+				mutant = mutant.WithTimeout(time.Minute)
+				if mutants.Add(1); !slices.ContainsFunc(restricted, func(v diff.Verdicts) bool {
+					v.New = mutant.DecideValue(t.Context(), v.Input, nil)
+					return v.Shift() == diff.Widened
+				}) {
+					return
+				}
+				widening.Add(1)
+				// The whole report takes longer than stopping at the first widening.
+				if !widens(t, stock, mutant, func(diff.Sample) bool { return true }) && !report(t, stock, mutant, diff.Options{}).Widens() {
+					t.Error("the tests' inputs show a widening, and the generated ones do not")
+				}
+			})
+		}
+	})
+	if t.Logf("%d of %d mutants widen on %d inputs", widening.Load(), mutants.Load(), len(restricted)); widening.Load() < 100 {
+		t.Error("too few mutants widen for this test to mean much")
+	}
+}
+
+// restrictedBy returns the samples that a bundle does not allow, with its decisions.
+func restrictedBy(t *testing.T, b *policy.Bundle, samples []diff.Sample) []diff.Verdicts {
+	var restricted []diff.Verdicts
+	for _, s := range samples {
+		if d := b.DecideValue(t.Context(), s.Input, nil); d.Effect != policy.Allow {
+			restricted = append(restricted, diff.Verdicts{Sample: s, Old: d})
+		}
+	}
+	return restricted
+}
+
+func TestAChangeToOneRowOfALongTableIsFound(t *testing.T) {
+	t.Parallel()
+	var change strings.Builder
+	change.WriteString("HOLD if { some row in data.site.limits; input.tool == row.tool; input.args[row.argument] > row.most }\n---\nlimits:\n")
+	for i := range 400 {
+		most := map[bool]string{true: "«5¦6»", false: "5"}[i == 333]
+		fmt.Fprintf(&change, "  - {tool: a__t%d, argument: n%[1]d, most: %s}\n", i, most)
+	}
+	before, after := sides(t, change.String())
+	if !widens(t, before, after, plausible) {
+		t.Error("no widening")
+	}
+}
