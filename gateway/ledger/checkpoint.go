@@ -47,18 +47,18 @@ func (l *Ledger) Sign(text string) (string, error) {
 // Checkpoint signs the head of the chain, and stores the result if the chain
 // has grown. Only a copy that is kept elsewhere shows that the end of the
 // ledger was cut off together with its checkpoints.
-func (l *Ledger) Checkpoint() (string, error) {
+func (l *Ledger) Checkpoint() (_ Head, signed string, _ error) {
 	if err := l.Flush(); err != nil {
-		return "", err
+		return Head{}, "", err
 	}
 	l.mu.Lock()
 	head, stored := l.head, l.signed == l.head.ID
 	l.mu.Unlock()
 	signed, err := l.Sign(fmt.Sprintf(checkpointFormat, head.ID, head.Hash))
 	if err != nil || stored {
-		return signed, err
+		return head, signed, err
 	}
-	return signed, l.store.Write(func(tx *store.Tx) error {
+	return head, signed, l.store.Write(func(tx *store.Tx) error {
 		tx.OnCommit(func() {
 			l.mu.Lock()
 			defer l.mu.Unlock()

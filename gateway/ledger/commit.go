@@ -40,7 +40,7 @@ func (l *Ledger) join(r *row) error {
 	if l.open == nil {
 		b := &batch{done: make(chan struct{})}
 		b.deadline = time.AfterFunc(l.timeout, func() {
-			l.settle(b, fmt.Errorf("%w: the disk did not confirm a write within %s", ErrUnavailable, l.timeout))
+			l.settle(b, fmt.Errorf("%w: the disk did not confirm a write within %s, though %w", ErrUnavailable, l.timeout, ErrUncertain))
 		})
 		l.open = b
 		l.nudge()
@@ -159,7 +159,7 @@ func (l *Ledger) recover(head Head, cause error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil || stored != head {
-		l.stopped = cmp.Or(l.stopped, fmt.Errorf("%w; what is on disk is uncertain, so restart the gateway", cause))
+		l.stopped = cmp.Or(l.stopped, fmt.Errorf("%w; %w, so restart the gateway", cause, ErrUncertain))
 	}
 	l.failed = cause
 	return cmp.Or(l.stopped, cause)

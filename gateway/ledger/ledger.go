@@ -30,6 +30,9 @@ const DefaultTimeout = 5 * time.Second
 // ErrUnavailable marks every failure to record. What was to be recorded must not be done.
 var ErrUnavailable = errors.New("the ledger cannot be written")
 
+// ErrUncertain marks a failure after which the entry may be on disk nonetheless.
+var ErrUncertain = errors.New("it may still have been written")
+
 var errClosed = fmt.Errorf("%w: the gateway is shutting down", ErrUnavailable)
 
 // Options may be zero.
@@ -79,7 +82,7 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
 	}
-	l.opened = l.head.ID
+	l.opened, l.signed = l.head.ID, l.head.ID // sign only once this process has added to the chain
 	l.linger = time.AfterFunc(time.Hour, l.nudge)
 	go l.run()
 	return l, nil
@@ -111,10 +114,10 @@ func (l *Ledger) Append(e Entry) (ID, error) {
 	return r.id, r.rejected
 }
 
-// Post queues a record without waiting. It is synced with the next batch, or
-// within milliseconds; a crash before that loses it.
-func (l *Ledger) Post(record Record) {
-	r, err := newRow(Entry{Record: record})
+// Post queues an entry without waiting. It is synced with the next batch, or
+// within milliseconds, and tried again if that fails. A crash before then loses it.
+func (l *Ledger) Post(e Entry) {
+	r, err := newRow(e)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil || l.stopped != nil {
@@ -144,7 +147,7 @@ func (l *Ledger) Head() Head {
 
 // Close writes what is queued and a last checkpoint.
 func (l *Ledger) Close() error {
-	_, err := l.Checkpoint()
+	_, _, err := l.Checkpoint()
 	l.mu.Lock()
 	l.stopped = errClosed
 	l.linger.Stop()

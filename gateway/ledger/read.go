@@ -141,7 +141,7 @@ func (l *Ledger) scanRow(rows *sql.Rows) (*Row, ID, int, error) {
 	for line := range bytes.Lines(later) {
 		var about Record
 		err = cmp.Or(err, json.Unmarshal(line, &about))
-		r.Outcome = cmp.Or(about.Outcome, r.Outcome)
+		r.Outcome = cmp.Or(r.Outcome, about.Outcome) // a later one only says that the first was slow to sync
 		r.Repeats += cmp.Or(about.Repeats, &Repeats{}).Count
 	}
 	if err != nil || r.Decision == nil && r.Notice == nil {

@@ -4,6 +4,7 @@
 package mcpwire
 
 import (
+	"bytes"
 	"encoding/base64"
 	"strings"
 )
@@ -59,4 +60,19 @@ func DecodeHeader(value string) (string, bool) {
 func unwrap(value string) (encoded string, wrapped bool) {
 	rest, ok := strings.CutPrefix(value, base64Prefix)
 	return strings.TrimSuffix(rest, base64Suffix), ok && strings.HasSuffix(value, base64Suffix)
+}
+
+// OneLine puts a JSON message on one line, in place. In JSON a line break is
+// only ever white space, but it would end an event's data or a message on a pipe.
+func OneLine(message []byte) []byte {
+	for _, lineBreak := range []byte("\n\r") {
+		for rest := message; ; {
+			i := bytes.IndexByte(rest, lineBreak)
+			if i < 0 {
+				break
+			}
+			rest[i], rest = ' ', rest[i+1:]
+		}
+	}
+	return message
 }

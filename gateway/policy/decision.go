@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"remit/gateway/plain"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -87,20 +88,12 @@ func (d Decision) Equal(other Decision) bool {
 }
 
 func failure(rule string, err error) Decision {
-	reason := clip("the policy gave no verdict, so the call is refused; tell an administrator: " + err.Error())
+	reason := Clip("the policy gave no verdict, so the call is refused; tell an administrator: " + err.Error())
 	return Decision{Effect: Refuse, Findings: []Finding{{Rule: rule, Reason: reason}}}
 }
 
-func clip(s string) string {
-	if len(s) <= maxReason {
-		return s
-	}
-	end := maxReason
-	for !utf8.RuneStart(s[end]) {
-		end--
-	}
-	return s[:end] + "…"
-}
+// Clip shortens text that is to be stored for good.
+func Clip(s string) string { return plain.Shorten(s, maxReason) }
 
 var (
 	effectKey    = ast.StringTerm("effect")
@@ -204,7 +197,7 @@ func members(value ast.Value, read func(key ast.String, v ast.Value) bool) error
 
 func text(v ast.Value) (string, bool) {
 	s, ok := v.(ast.String)
-	return clip(string(s)), ok && s != ""
+	return Clip(string(s)), ok && s != ""
 }
 
 // trim sorts findings and keeps the first few of each rule.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"remit/gateway/plain"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
@@ -24,7 +26,8 @@ func checkSiteRules(s *Source, compiler *ast.Compiler) error {
 	}
 	used := usedRules(compiler)
 	for name, module := range compiler.Modules {
-		if !strings.HasPrefix(name, SiteFolder) {
+		// opa build, run from outside the bundle, puts the folder's own name first.
+		if !strings.Contains("/"+name, "/"+SiteFolder) && !module.Package.Path.HasPrefix(sitePackage) {
 			continue
 		}
 		if !module.Package.Path.Equal(sitePackage) {
@@ -104,7 +107,7 @@ func checkSettings(prefix string, settings, stock map[string]any) (problems []er
 			if got, want := typeName(settings[key]), typeName(original); got != want {
 				problems = append(problems, fmt.Errorf("site/data.yaml: %s%s is of type %s, and must be of type %s", prefix, key, got, want))
 			}
-		} else if near := Nearest(key, append(slices.Sorted(maps.Keys(stock)), "projects")); near != "" && near != key {
+		} else if near := plain.Nearest(key, append(slices.Sorted(maps.Keys(stock)), "projects")); near != "" && near != key {
 			problems = append(problems, fmt.Errorf("site/data.yaml: %s%s is not a setting; did you mean %s?", prefix, key, near))
 		}
 	}

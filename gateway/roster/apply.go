@@ -1,9 +1,6 @@
 package roster
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // ApplyOptions says how far a file may go.
 type ApplyOptions struct {
@@ -101,8 +98,7 @@ func (r *Roster) dropStanding(pruned map[key]bool) []Change {
 		if !pruned[key{KindEngagement, engagement}] && !pruned[key{KindConnection, a.Connection}] {
 			return false
 		}
-		old := fmt.Sprintf("%s may call %s on %s", engagement, word(a.Tool), a.Connection)
-		changes = append(changes, Change{Action: ActionRemove, Kind: KindStanding, ID: a.ID, Old: old})
+		changes = append(changes, Change{Action: ActionRemove, Kind: KindStanding, ID: a.ID, Old: a.String()})
 		return true
 	})
 	return changes

@@ -45,8 +45,9 @@ type StandingApproval struct {
 
 // Review records which definition of a tool a person accepted.
 type Review struct {
-	Digest string       `json:"digest"`
-	Status ReviewStatus `json:"status"`
+	Digest  string       `json:"digest"`
+	Payload string       `json:"payload,omitzero"` // where the store has the definition's text
+	Status  ReviewStatus `json:"status"`
 }
 
 // ReviewStatus says whether a tool is still what a person accepted.

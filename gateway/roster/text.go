@@ -6,21 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
+	"remit/gateway/plain"
+
 	"go.yaml.in/yaml/v3"
 )
 
 // maxShown is how many characters of one value a message or a change shows.
 const maxShown = 160
 
-func clip(s string) string {
-	if len(s) <= maxShown || utf8.RuneCountInString(s) <= maxShown {
-		return s
-	}
-	return fmt.Sprintf("%.*s…", maxShown, s)
-}
+func clip(s string) string { return plain.Shorten(s, maxShown) }
 
 func quote(s string) string { return strconv.Quote(clip(s)) }
 
@@ -36,17 +31,7 @@ func word(s string) string {
 // choices ends a message about a word that is not one of those allowed.
 func choices(got string, allowed []string) string {
 	list := "(allowed: " + strings.Join(allowed, ", ") + ")"
-	got = strings.ToLower(clip(got))
-	best, least := "", 3 // further off than this is another word, not a slip
-	for _, candidate := range allowed {
-		distance := levenshtein.ComputeDistance(got, candidate)
-		if len(got) > 3 && strings.HasPrefix(candidate, got) {
-			distance = min(distance, 2)
-		}
-		if distance < min(least, len(candidate)) {
-			best, least = candidate, distance
-		}
-	}
+	best := plain.Nearest(got, allowed)
 	if best == "" {
 		return " " + list
 	}

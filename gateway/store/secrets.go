@@ -24,7 +24,7 @@ func (tx *Tx) SetSecret(info SecretInfo, value string) error {
 	if err != nil {
 		return err
 	}
-	return tx.Emit(Event{Kind: SecretChanged, Subject: info.Name})
+	return tx.secretChanged(info.Name)
 }
 
 // DeleteSecret removes a secret.
@@ -32,8 +32,16 @@ func (tx *Tx) DeleteSecret(name string) error {
 	if err := tx.SQL.QueryRow("DELETE FROM secrets WHERE name = ? RETURNING name", name).Scan(&name); err != nil {
 		return notFound(err, "secret "+name)
 	}
+	return tx.secretChanged(name)
+}
+
+func (tx *Tx) secretChanged(name string) error {
+	tx.OnCommit(func() { tx.store.secretsVersion.Add(1) })
 	return tx.Emit(Event{Kind: SecretChanged, Subject: name})
 }
+
+// SecretsVersion changes whenever a secret does, so that a copy can be kept.
+func (s *Store) SecretsVersion() int64 { return s.secretsVersion.Load() }
 
 // Secret returns a secret's value, for adding to a request on its way out. No
 // operation that a person or agent can ask for may call it.

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/pocketbase/dbx"
@@ -44,6 +45,8 @@ type Store struct {
 	tokens tokenIndex
 	events signal
 	space  space
+
+	secretsVersion atomic.Int64
 }
 
 // Open opens a data folder, creating or migrating it if need be. Only one

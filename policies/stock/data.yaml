@@ -21,6 +21,7 @@ admin_operations:
   - engagement.edit
   - engagement.end
   - engagement.pause
+  - engagement.rehire
   - engagement.resume
   - held.read
   - ledger.export

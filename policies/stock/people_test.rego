@@ -16,7 +16,7 @@ security_may := auditors_may | {
 }
 
 admins_may := (security_may | supervisors_may) | {
-	"agent.restore", "connection.enable", "engagement.edit",
+	"agent.restore", "connection.enable", "engagement.edit", "engagement.rehire",
 	"roster.apply", "secret.delete", "secret.set", "token.create",
 }
 

@@ -93,5 +93,5 @@ func scalarOf(n *yaml.Node) ast.Value {
 
 func shownYAML(n *yaml.Node) string {
 	text, _ := toJSON(n)
-	return plain(oneLine(string(text)), maxValue)
+	return excerpt(oneLine(string(text)), maxValue)
 }

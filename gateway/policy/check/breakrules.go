@@ -178,4 +178,4 @@ func another(v ast.Value) ast.Value {
 	return nil
 }
 
-func shown(v ast.Value) string { return plain(v.String(), maxValue) }
+func shown(v ast.Value) string { return excerpt(v.String(), maxValue) }

@@ -37,7 +37,7 @@ func (d *document) err() error {
 }
 
 func (d *document) report(line int, format string, args ...any) {
-	d.problems = append(d.problems, Problem{File: d.name, Line: line, Message: plain(fmt.Sprintf(format, args...), maxSentence)})
+	d.problems = append(d.problems, Problem{File: d.name, Line: line, Message: excerpt(fmt.Sprintf(format, args...), maxSentence)})
 }
 
 // read fills file from data, and reports whether it could.

@@ -126,7 +126,7 @@ func (e Explanation) WriteText(w io.Writer) error {
 		} else {
 			p.line(0, "%s (%s:%d)", f.Rule, f.File, f.Line)
 		}
-		p.line(1, "%s", plain(f.Reason, maxSentence))
+		p.line(1, "%s", excerpt(f.Reason, maxSentence))
 		p.facts(f.Facts)
 	}
 	for _, miss := range e.Closest {
@@ -140,10 +140,10 @@ func (e Explanation) WriteText(w io.Writer) error {
 
 func (p *page) facts(facts []Fact) {
 	for _, f := range facts {
-		if path := plain(f.Path, maxValue); f.Missing {
+		if path := excerpt(f.Path, maxValue); f.Missing {
 			p.line(2, "%s is missing", path)
 		} else {
-			p.line(2, "%s = %s", path, plain(string(f.Value), maxValue))
+			p.line(2, "%s = %s", path, excerpt(string(f.Value), maxValue))
 		}
 	}
 }

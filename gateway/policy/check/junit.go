@@ -65,7 +65,7 @@ func (s *junitSuite) add(r Result) {
 		s.Failures++
 		text := strings.Join(r.Details, "\n")
 		first, _, _ := strings.Cut(text, "\n")
-		c.Failure = &junitFailure{Message: plain(first, maxSentence), Text: text}
+		c.Failure = &junitFailure{Message: excerpt(first, maxSentence), Text: text}
 	case Skipped:
 		s.Skipped++
 		c.Skipped = &struct{}{}

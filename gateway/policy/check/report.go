@@ -9,7 +9,7 @@ import (
 
 // Report is what [Test] found. A part that is nil did not run.
 type Report struct {
-	Revision string    `json:"revision"`
+	Revision string    `json:"id"`
 	Problems []Problem `json:"problems"` // from linting, compiling the tests and reading the cases
 	Warnings []Problem `json:"warnings"` // these do not fail the report
 	Tests    []Result  `json:"tests"`
@@ -59,7 +59,7 @@ func (r *Report) Err() error {
 		failures = append(failures[:maxSummarised], fmt.Sprintf("and %d more", rest))
 	}
 	for i, failure := range failures {
-		failures[i] = plain(oneLine(failure), maxSentence)
+		failures[i] = excerpt(oneLine(failure), maxSentence)
 	}
 	return errors.New(strings.Join(failures, "; "))
 }

@@ -14,7 +14,7 @@ type page struct{ bytes.Buffer }
 const maxLine = 4000
 
 func (p *page) line(indent int, format string, args ...any) {
-	p.WriteString(strings.Repeat("  ", indent) + plain(fmt.Sprintf(format, args...), maxLine) + "\n")
+	p.WriteString(strings.Repeat("  ", indent) + excerpt(fmt.Sprintf(format, args...), maxLine) + "\n")
 }
 
 func (p *page) flush(w io.Writer) error {

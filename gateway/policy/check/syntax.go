@@ -152,7 +152,7 @@ func invokes(call ast.Call, builtins ...*ast.Builtin) bool {
 	return slices.ContainsFunc(builtins, func(b *ast.Builtin) bool { return call[0].Value.Compare(b.Ref()) == 0 })
 }
 
-func sourceOf(at *ast.Location) string { return plain(oneLine(string(at.Text)), maxValue) }
+func sourceOf(at *ast.Location) string { return excerpt(oneLine(string(at.Text)), maxValue) }
 
 func jsonOf(v ast.Value) ([]byte, error) {
 	native, err := ast.JSON(v)

@@ -18,6 +18,15 @@ type Options struct {
 	SiteOnly    bool    // break only the site's own rules and data
 }
 
+// TestFiles is [Test] for a bundle that may not even compile.
+func TestFiles(ctx context.Context, files policy.Files, opts Options) (*Report, error) {
+	b, err := policy.Load(files)
+	if err != nil {
+		return &Report{Revision: files.Digest(), Problems: problemsOf(err)}, nil //nolint:nilerr // it is the report
+	}
+	return Test(ctx, b, opts)
+}
+
 // Test checks a bundle. Whatever is wrong with the bundle is in the report; an
 // error means that the check did not finish.
 func Test(ctx context.Context, b *policy.Bundle, opts Options) (*Report, error) {

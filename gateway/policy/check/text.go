@@ -2,11 +2,9 @@ package check
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 
-	"remit/gateway/policy"
+	"remit/gateway/plain"
 )
 
 // How many characters are shown of a value, and of a sentence that may quote one.
@@ -15,29 +13,15 @@ const (
 	maxSentence = 600
 )
 
-// plain makes text that may come from an agent's arguments safe for a terminal:
-// one line, with nothing that moves the cursor or reorders what follows.
-func plain(s string, limit int) string {
-	var b strings.Builder
-	for _, r := range s {
-		switch limit--; {
-		case limit < 0:
-			return b.String() + "…"
-		case unicode.IsPrint(r):
-			b.WriteRune(r)
-		default:
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
-}
+// excerpt makes text that may come from an agent's arguments short, and safe for a terminal.
+func excerpt(s string, limit int) string { return plain.Line(plain.Shorten(s, limit)) }
 
 // oneLine joins the lines of source code or of a description.
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // suggest ends a message about a word that is none of names.
 func suggest(word string, names []string) string {
-	if near := policy.Nearest(word, names); near != "" {
+	if near := plain.Nearest(word, names); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -70,18 +69,4 @@ func subject(in ast.Value) Facts { return factsAt(in, in, subjectPaths(in)) }
 
 func subjectPaths(in ast.Value) []draft.Path {
 	return slices.DeleteFunc(append(draft.Subject(in), callerPaths...), func(p draft.Path) bool { return p.Get(in) == nil })
-}
-
-// printable spells out whatever a terminal or a reader might take for something
-// other than text: control characters, line breaks, and marks that hide or reorder.
-func printable(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		if unicode.IsPrint(r) || r == '\t' {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
 }

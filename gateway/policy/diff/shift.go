@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/gateway/plain"
 	"remit/gateway/policy"
 )
 
@@ -102,8 +103,8 @@ func without(rules, others []string) []string {
 // Line describes the verdicts on one line that is safe to print on a terminal.
 func (v Verdicts) Line() string {
 	if v.Input == nil {
-		return printable(v.Origin + ": its input was pruned")
+		return plain.Line(v.Origin + ": its input was pruned")
 	}
 	shift := strings.ReplaceAll(string(cmp.Or(v.Shift(), "same")), "_", " ")
-	return printable(fmt.Sprintf("%s: %s: %v → %v: %v", v.Origin, shift, outcomeOf(v.Old), outcomeOf(v.New), subject(v.Input)))
+	return plain.Line(fmt.Sprintf("%s: %s: %v → %v: %v", v.Origin, shift, outcomeOf(v.Old), outcomeOf(v.New), subject(v.Input)))
 }

@@ -4,6 +4,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"remit/gateway/plain"
 )
 
 // WriteText writes the report for a terminal. Nothing that a rule or an
@@ -46,7 +48,7 @@ type style struct {
 
 var plainText = style{
 	heading: func(s string) string { return "\n" + s + "\n" },
-	code:    printable,
+	code:    plain.Line,
 	listing: printableLines,
 	item:    "  ",
 	detail:  "      ",
@@ -56,7 +58,7 @@ var markdown = style{
 	heading: func(s string) string { return "\n### " + s + "\n\n" },
 	code: func(s string) string {
 		fence := fenceFor(s, 1)
-		if s = printable(s); s == "" || strings.Trim(s, "` ") != s {
+		if s = plain.Line(s); s == "" || strings.Trim(s, "` ") != s {
 			s = " " + s + " "
 		}
 		return fence + s + fence
@@ -80,9 +82,8 @@ func fenceFor(s string, least int) string {
 }
 
 func printableLines(s string) string {
-	var out strings.Builder
-	for line := range strings.Lines(s) {
-		out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
+	if s == "" {
+		return ""
 	}
-	return out.String()
+	return plain.Text(strings.TrimSuffix(s, "\n")) + "\n"
 }

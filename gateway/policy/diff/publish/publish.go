@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,11 +33,25 @@ func Comment(ctx context.Context, pr PullRequest, r *diff.Report) (url string, e
 	if err != nil {
 		return "", err
 	}
-	comment, err := t.put(ctx, &github.IssueComment{Body: new(marker + r.Markdown(maxBody-len(marker)))})
+	comment, err := t.put(ctx, &github.IssueComment{Body: new(marker + withoutRealCalls(*r).Markdown(maxBody-len(marker)))})
 	if err != nil {
 		return "", fmt.Errorf("commenting on %s/%s#%d: %w", t.owner, t.repo, t.number, err)
 	}
 	return comment.GetHTMLURL(), nil
+}
+
+// withoutRealCalls puts a reference in place of each example from the ledger,
+// since more people can read a pull request than may read agents' arguments.
+func withoutRealCalls(r diff.Report) *diff.Report {
+	for _, groups := range []*[]diff.Group{&r.Widenings, &r.Narrowings, &r.OtherRules} {
+		*groups = slices.Clone(*groups)
+		for i := range *groups {
+			if e := &(*groups)[i].Example; e.Source == diff.FromLedger {
+				e.Facts = diff.Facts{{Path: "input", Value: "(withheld; see remit ledger show)"}}
+			}
+		}
+	}
+	return &r
 }
 
 // A thread is the comments on one pull request.

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/gateway/bridge"
+)
+
+// A setup tells one kind of MCP client how to reach the gateway.
+type setup struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Text  string `json:"text"`
+}
+
+func setups(url string) []setup {
+	endpoint := url + "/mcp"
+	return []setup{
+		{"claude-code", "Claude Code: run this; it reads the variable at each start", fmt.Sprintf(
+			`claude mcp add --transport http remit '%s' --header 'Authorization: Bearer ${REMIT_AGENT_TOKEN}'`,
+			strings.ReplaceAll(endpoint, "'", "%27"))},
+		{"codex", "Codex: add this to ~/.codex/config.toml", fmt.Sprintf(
+			"[mcp_servers.remit]\nurl = %q\nbearer_token_env_var = \"REMIT_AGENT_TOKEN\"", endpoint)},
+		{"http", "Another client, over Streamable HTTP: put the token in place of TOKEN", fmt.Sprintf(
+			`{"mcpServers": {"remit": {"type": "http", "url": %q, "headers": {"Authorization": "Bearer TOKEN"}}}}`, endpoint)},
+		{"stdio", "A client that can only start programs: put the token in place of TOKEN", fmt.Sprintf(
+			`{"mcpServers": {"remit": {"command": "remit", "args": ["mcp"], "env": {"REMIT_URL": %q, "REMIT_AGENT_TOKEN": "TOKEN"}}}}`, url)},
+	}
+}
+
+func connectCommand() *cobra.Command {
+	return local("connect [CLIENT]", "Print the set-up for claude-code, codex, or another client over http or stdio", func(in invocation) error {
+		url, err := gatewayURL()
+		if err != nil {
+			return err
+		}
+		wanted := slices.DeleteFunc(setups(url), func(s setup) bool { return !strings.HasPrefix(s.ID, strings.ToLower(in.args[0])) })
+		if len(wanted) == 0 {
+			return fmt.Errorf("there is no set-up for %q; choose claude-code, codex, http or stdio", in.args[0])
+		}
+		return in.show(wanted, func() {
+			in.write("# Make the agent's token, and start the client where REMIT_TOKEN is not set: with that, it could approve its own calls.\n" +
+				"#   export REMIT_AGENT_TOKEN=$(remit token create --agent AGENT --project PROJECT)\n")
+			for _, s := range wanted {
+				in.write("\n# " + s.Title + "\n" + s.Text + "\n")
+			}
+		})
+	})
+}
+
+func mcpCommand() *cobra.Command {
+	return local("mcp", "Bridge an MCP client on standard input and output to the gateway", func(in invocation) error {
+		url, err := gatewayURL()
+		if err != nil {
+			return err
+		}
+		token := strings.TrimSpace(os.Getenv("REMIT_AGENT_TOKEN"))
+		if token == "" {
+			return errors.New("set REMIT_AGENT_TOKEN to the agent's token; REMIT_TOKEN is a person's, and is never used here")
+		}
+		return bridge.Run(in, url+"/mcp", token, in.cmd.InOrStdin(), in.out)
+	})
+}

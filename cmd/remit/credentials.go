@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"remit/gateway/client"
+	"remit/gateway/ops"
+	"remit/gateway/roster"
+	"remit/gateway/wire"
+)
+
+func secretCommand() *cobra.Command {
+	return group("secret", "Set and list the credentials of connections, which cannot be read back",
+		online("set NAME", "Set or replace a secret, from standard input", func(in invocation, c *client.Client) error {
+			value, err := readSecret(in)
+			if err != nil {
+				return err
+			}
+			secret, err := c.SetSecret(in, in.args[0], value)
+			if err != nil {
+				return err
+			}
+			return in.show(secret, func() { in.line("The secret %s is set.", secret.ID) })
+		}),
+		online("list", "List the secrets' names", func(in invocation, c *client.Client) error {
+			secrets, err := c.Secrets(in)
+			return table(in.printer, secrets, err, "NAME SET BY", func(s wire.Secret) []string { return []string{s.ID, stamp(s.SetAt), s.SetBy} })
+		}),
+		stateCommand("delete NAME", "Delete a secret", func(in invocation, c *client.Client, _ string) (wire.State, error) {
+			return c.DeleteSecret(in, in.args[0])
+		}))
+}
+
+// readSecret drops the white space that echo, editors and pasting leave around a value.
+func readSecret(in invocation) (string, error) {
+	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+		fmt.Fprint(in.notes, "Value (not shown): ")
+		value, err := term.ReadPassword(stdin)
+		fmt.Fprintln(in.notes)
+		return strings.TrimSpace(string(value)), err
+	}
+	value, err := in.readText("-", ops.MaxSecret)
+	return strings.TrimSpace(value), err
+}
+
+func tokenCommand() *cobra.Command {
+	return group("token", "Make, list and revoke tokens", createTokenCommand(),
+		online("list", "List tokens", func(in invocation, c *client.Client) error {
+			tokens, err := c.Tokens(in)
+			return table(in.printer, tokens, err, "ID STATUS FOR TASK ISSUER EXPIRES", func(t wire.Token) []string {
+				return []string{t.ID, t.Status, holder(t), t.Task, t.Issuer, stamp(t.Expires)}
+			})
+		}),
+		online("revoke ID", "Revoke a token", func(in invocation, c *client.Client) error {
+			token, err := c.RevokeToken(in, in.args[0])
+			if err != nil {
+				return err
+			}
+			return in.show(token, func() { in.line("The token %s of %s is revoked.", token.ID, holder(token)) })
+		}))
+}
+
+func holder(t wire.Token) string { return cmp.Or(t.Person, roster.EngagementID(t.Agent, t.Project)) }
+
+func createTokenCommand() *cobra.Command {
+	var n wire.NewToken
+	cmd := online("create", "Make a token, and print it this once", func(in invocation, c *client.Client) error {
+		token, err := c.CreateToken(in, n)
+		if err != nil {
+			return err
+		}
+		return in.show(token, func() { in.line("%s", token.Token) })
+	})
+	f := cmd.Flags()
+	f.StringVar(&n.Agent, "agent", "", "for this agent, in --project")
+	f.StringVar(&n.Project, "project", "", "the agent's project")
+	f.StringVar(&n.Task, "task", "", "the task that the agent's calls belong to")
+	f.StringVar(&n.Person, "person", "", "for this person")
+	f.Func("expires", "how `long` it is valid (default 90d)", func(text string) error {
+		life, err := parseSpan(text)
+		n.Seconds = max(1, int64(life/time.Second))
+		return err
+	})
+	cmd.MarkFlagsRequiredTogether("agent", "project")
+	cmd.MarkFlagsOneRequired("agent", "person")
+	cmd.MarkFlagsMutuallyExclusive("agent", "person")
+	return cmd
+}

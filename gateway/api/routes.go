@@ -1,0 +1,81 @@
+package api
+
+import (
+	"context"
+
+	"remit/gateway/ops"
+	"remit/gateway/roster"
+	"remit/gateway/wire"
+)
+
+type engagementID struct {
+	Agent   string `path:"agent" maxLength:"128"`
+	Project string `path:"project" maxLength:"128"`
+}
+
+func (a *api) rosterRoutes() {
+	on(a, "get-roster", "GET /rosters/{id}", "Get the roster: active, or by revision or date", ops.Session.Roster)
+	route(a, "apply", "POST /apply", "Apply a team file", func(ctx context.Context, s ops.Session, in *struct {
+		wire.Apply
+		RawBody []byte `contentType:"application/yaml"`
+	}) (*wire.Applied, error) {
+		return s.Apply(ctx, in.Apply, in.RawBody)
+	})
+
+	list(a, "list-agents", "GET /agents", "List the pool of agents", ops.Session.Agents)
+	on(a, "retire-agent", "POST /agents/{id}/retire", "Stop an agent in every project", ops.Session.Retire)
+	on(a, "restore-agent", "POST /agents/{id}/restore", "Bring back a retired agent", ops.Session.Restore)
+
+	route(a, "list-engagements", "GET /engagements", "List engagements", func(ctx context.Context, s ops.Session, in *inProject) ([]wire.Engagement, error) {
+		return s.Engagements(ctx, in.Project)
+	})
+	route(a, "edit-engagement", "PATCH /engagements/{agent}/{project}", "Change an engagement's terms", func(ctx context.Context, s ops.Session, in *struct {
+		Agent   string `path:"agent" maxLength:"128"`
+		Project string `path:"project" maxLength:"128"`
+		Body    wire.EngagementEdit
+	}) (*wire.Engagement, error) {
+		return s.EditEngagement(ctx, in.Agent, in.Project, in.Body)
+	})
+	for _, move := range ops.Moves {
+		route(a, move.Verb+"-engagement", "POST /engagements/{agent}/{project}/"+move.Verb, move.Summary, func(ctx context.Context, s ops.Session, in *engagementID) (*wire.State, error) {
+			return s.MoveEngagement(ctx, in.Agent, in.Project, move)
+		})
+	}
+
+	list(a, "list-connections", "GET /connections", "List connections, with their health", ops.Session.Connections)
+	on(a, "disable-connection", "POST /connections/{id}/disable", "Close a connection to every agent", ops.Session.Disable)
+	on(a, "enable-connection", "POST /connections/{id}/enable", "Open a disabled connection again", ops.Session.Enable)
+	on(a, "review-connection", "POST /connections/{id}/review", "Fetch a connection's tools and show what changed", ops.Session.Review)
+	postOn(a, "accept-connection", "POST /connections/{id}/accept", "Accept the definitions of a review", ops.Session.Accept)
+
+	route(a, "list-standing", "GET /standing", "List standing approvals", func(ctx context.Context, s ops.Session, in *inProject) ([]roster.StandingApproval, error) {
+		return s.Standing(ctx, in.Project)
+	})
+	on(a, "revoke-standing", "DELETE /standing/{id}", "Revoke a standing approval", ops.Session.RevokeStanding)
+}
+
+func (a *api) credentialRoutes() {
+	list(a, "list-secrets", "GET /secrets", "List secrets, without their values", ops.Session.Secrets)
+	postOn(a, "set-secret", "PUT /secrets/{id}", "Set or replace a secret", ops.Session.SetSecret)
+	on(a, "delete-secret", "DELETE /secrets/{id}", "Delete a secret", ops.Session.DeleteSecret)
+
+	list(a, "list-tokens", "GET /tokens", "List tokens, without their text", ops.Session.Tokens)
+	post(a, "create-token", "POST /tokens", "Make a token", ops.Session.CreateToken)
+	on(a, "revoke-token", "DELETE /tokens/{id}", "Revoke a token", ops.Session.RevokeToken)
+}
+
+func (a *api) heldRoutes() {
+	route(a, "list-held", "GET /held", "List held calls", func(ctx context.Context, s ops.Session, f *wire.HeldFilter) ([]wire.Held, error) {
+		return s.HeldCalls(ctx, *f)
+	})
+	on(a, "get-held", "GET /held/{id}", "Get a held call with its arguments", ops.Session.Held)
+	postOn(a, "approve-held", "POST /held/{id}/approve", "Approve a held call, and run it", ops.Session.Approve)
+	postOn(a, "deny-held", "POST /held/{id}/deny", "Deny a held call", ops.Session.Deny)
+}
+
+func (a *api) policyRoutes() {
+	list(a, "get-policy-status", "GET /policy", "Say which bundle is in force", ops.Session.PolicyStatus)
+	list(a, "get-history", "GET /policy/history", "List when each bundle and roster was in force", ops.Session.History)
+	on(a, "get-bundle", "GET /policy/bundles/{id}", "Get a bundle: active, or by revision or date", ops.Session.Bundle)
+	post(a, "rollback", "POST /policy/rollback", "Put an earlier bundle back in force", ops.Session.Rollback)
+}

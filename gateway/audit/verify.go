@@ -1,0 +1,30 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/mod/sumdb/note"
+)
+
+// Verify checks that a report is, to the letter, one that the holder of key
+// signed. It needs no gateway. The key must come from somewhere trusted: a
+// forger would put their own in the report.
+func Verify(report []byte, key string) error {
+	verifier, err := note.NewVerifier(strings.TrimSpace(key))
+	if err != nil {
+		return errors.New("the key is not one that remit ledger checkpoint --key prints")
+	}
+	opened, err := note.Open(report, note.VerifierList(verifier))
+	if _, otherKey := errors.AsType[*note.UnverifiedNoteError](err); otherKey {
+		return errors.New("the report was signed with another key")
+	}
+	if err != nil {
+		return fmt.Errorf("the report has been altered: %w", err)
+	}
+	if !strings.HasPrefix(opened.Text, title+"\n") || len(opened.UnverifiedSigs) > 0 {
+		return errors.New("the signature is good, but this is not just an audit report")
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package bridge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/mcpwire"
+)
+
+// answer is what the bridge needs to know of the gateway's messages.
+type answer struct {
+	Error  *gatewayError `json:"error"`
+	Result struct {
+		Version string `json:"protocolVersion"`
+		Tools   []struct {
+			Name        string         `json:"name"`
+			InputSchema jsontext.Value `json:"inputSchema"`
+		} `json:"tools"`
+	} `json:"result"`
+}
+
+func (b *bridge) exchange(ctx context.Context, m *message) error {
+	response, err := b.send(ctx, http.MethodPost, m)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusAccepted {
+		return nil
+	}
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		return b.copyEvents(response.Body)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxMessage))
+	if err != nil {
+		return err
+	}
+	if m.Method != "tools/call" || response.StatusCode != http.StatusOK {
+		var a answer
+		switch err := json.Unmarshal(body, &a, lenient); {
+		case a.Error != nil:
+			return *a.Error
+		case err != nil || response.StatusCode != http.StatusOK:
+			return fmt.Errorf("%s answered %s, and not in MCP", b.url, response.Status)
+		}
+		b.learn(m.Method, response.Header, a)
+	}
+	b.write(body)
+	return nil
+}
+
+// copyEvents passes on a stream's messages, up to and including an answer.
+func (b *bridge) copyEvents(stream io.Reader) error {
+	for event, err := range mcpwire.Events(stream, maxMessage) {
+		if err != nil {
+			return err
+		}
+		var a struct {
+			Method string `json:"method"`
+		}
+		if json.Unmarshal(event.Data, &a, lenient) != nil {
+			continue
+		}
+		if b.write(event.Data); a.Method == "" {
+			return nil
+		}
+	}
+	return errors.New("the stream ended")
+}
+
+// learn notes what later requests must repeat in their headers.
+func (b *bridge) learn(method string, header http.Header, a answer) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch method {
+	case "initialize":
+		b.session, b.version = header.Get(mcpwire.HeaderSession), a.Result.Version
+	case "tools/list":
+		b.params = map[string][]mcpwire.Param{}
+		for _, tool := range a.Result.Tools {
+			b.params[tool.Name], _ = mcpwire.Params(tool.InputSchema) // the gateway lists none that fails
+		}
+	}
+}
+
+func (b *bridge) send(ctx context.Context, method string, m *message) (*http.Response, error) {
+	r, err := http.NewRequestWithContext(ctx, method, b.url, bytes.NewReader(m.line))
+	if err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	session, version, params := b.session, b.version, b.params[m.Params.Name]
+	b.mu.Unlock()
+	set := func(name, value string) {
+		if value != "" {
+			r.Header.Set(name, mcpwire.EncodeHeader(value))
+		}
+	}
+	r.Header.Set("Authorization", "Bearer "+b.token)
+	set("Content-Type", "application/json")
+	set("Accept", "application/json, text/event-stream")
+	set(mcpwire.HeaderSession, session)
+	set(mcpwire.HeaderVersion, cmp.Or(m.Params.Meta.Version, version))
+	if m.Params.Meta.Version != "" {
+		set(mcpwire.HeaderMethod, m.Method)
+		set(mcpwire.HeaderName, m.Params.Name)
+		for _, p := range params {
+			value, _ := p.Value(m.Params.Arguments)
+			set(p.Header, value)
+		}
+	}
+	return b.client.Do(r)
+}
+
+// listen passes on the gateway's notices, through its restarts, until ctx ends
+// or the gateway turns the stream down.
+func (b *bridge) listen(ctx context.Context) {
+	const pause = 2 * time.Second
+	for ctx.Err() == nil {
+		if response, err := b.send(ctx, http.MethodGet, new(message)); err == nil {
+			refused := response.StatusCode/100 == 4
+			_ = b.copyEvents(response.Body)
+			if response.Body.Close(); refused {
+				return
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,191 @@
+// Package mcp is the door through which MCP clients reach the gateway, over
+// Streamable HTTP. It parses, calls down and answers; it holds no rule.
+//
+// Every message is parsed here first, once and strictly. The SDK then answers
+// handshakes and pings. Tool calls and lists stay raw JSON, since the SDK would
+// round their numbers and drop what it does not know. No other method goes
+// anywhere. The door keeps no sessions, so a restart costs a client nothing.
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"io"
+	"mime"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remit/gateway"
+	"remit/gateway/mcpwire"
+	"remit/gateway/store"
+)
+
+// Options configures a door.
+type Options struct {
+	PublicURL string // the gateway's address as people reach it
+	Version   string
+	Closing   context.Context // ends the streams that would otherwise never end
+}
+
+// Door is the handler for /mcp.
+type Door struct {
+	g         *gateway.Gateway
+	opts      Options
+	handshake http.Handler
+	limits    limits
+	running   running
+	logLevels sync.Map // by token id, as set by logging/setLevel
+}
+
+const instructions = "Every call is judged by your organisation's policy and recorded. " +
+	"A call may be held for a person's approval: it is then run for you once approved, so do not repeat it; " +
+	"use check_held_call to get its result. Give remit_reason with any call that changes something."
+
+// New returns the door to g.
+func New(g *gateway.Gateway, opts Options) *Door {
+	server := sdk.NewServer(&sdk.Implementation{Name: "remit", Version: opts.Version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Logging: &sdk.LoggingCapabilities{}},
+	})
+	return &Door{g: g, opts: opts, handshake: sdk.NewStreamableHTTPHandler(
+		func(*http.Request) *sdk.Server { return server },
+		// A proxy on this host passes on the public host name. The token and the
+		// origin check are what stop a rebound name.
+		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true},
+	)}
+}
+
+// An exchange is one request from an agent, and its answer.
+type exchange struct {
+	reply
+	message
+	r      *http.Request
+	token  store.Token
+	caller gateway.Caller
+}
+
+func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := &exchange{reply: reply{w: w}, r: r}
+	if fault := d.serve(x); fault != nil {
+		x.fail(x.id, fault)
+	}
+}
+
+func (d *Door) serve(x *exchange) *fault {
+	if fault := d.authenticate(x); fault != nil {
+		return fault
+	}
+	switch x.r.Method {
+	case http.MethodPost:
+	case http.MethodGet:
+		if version := x.r.Header.Get(mcpwire.HeaderVersion); version < mcpwire.Stateless && x.acceptsStream() {
+			return d.listen(x)
+		}
+		fallthrough
+	default:
+		x.w.Header().Set("Allow", "POST")
+		return invalid(http.StatusMethodNotAllowed, "send MCP messages with POST")
+	}
+	if !isJSON(x.r.Header.Get("Content-Type")) {
+		return invalid(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
+	}
+	body, fault := d.limits.read(x.r, x.caller.Agent)
+	if fault != nil {
+		return fault
+	}
+	defer body.release()
+	if fault := x.parse(body.Bytes()); fault != nil {
+		return fault
+	}
+	if fault := x.checkRevision(); fault != nil {
+		return fault
+	}
+	return d.dispatch(x, body.Bytes())
+}
+
+func (d *Door) dispatch(x *exchange, body []byte) *fault {
+	switch {
+	case x.id == nil && strings.HasPrefix(x.method, "notifications/"):
+		if x.method == "notifications/cancelled" {
+			d.running.cancel(x.key(x.cancels))
+		}
+		x.w.WriteHeader(http.StatusAccepted)
+		return nil
+	case x.id == nil:
+		return invalid(http.StatusBadRequest, "%.64q needs an id", x.method)
+	case x.method == "tools/call":
+		return d.call(x)
+	case x.method == "tools/list":
+		return d.list(x)
+	case x.method == "subscriptions/listen" && x.stateless:
+		return d.listen(x)
+	case x.method == "logging/setLevel" && !x.stateless:
+		return d.setLevel(x)
+	case x.method == "initialize", x.method == "ping", x.method == "server/discover":
+		d.shakeHands(x, body)
+		return nil
+	}
+	status := http.StatusOK
+	if x.stateless {
+		status = http.StatusNotFound
+	}
+	return newFault(status, jsonrpc.CodeMethodNotFound, "this gateway serves tools only, and has no method %.64q", x.method)
+}
+
+func (d *Door) shakeHands(x *exchange, body []byte) {
+	if x.method == "initialize" {
+		// It only tells apart the request ids of clients that share a token.
+		x.w.Header().Set(mcpwire.HeaderSession, rand.Text())
+	}
+	x.r.Header.Set("Accept", "application/json, text/event-stream")
+	x.r.Body = io.NopCloser(bytes.NewReader(body))
+	d.handshake.ServeHTTP(x.w, x.r)
+}
+
+func (d *Door) authenticate(x *exchange) *fault {
+	if origin := x.r.Header.Get("Origin"); origin != "" && !d.trusts(origin) {
+		return invalid(http.StatusForbidden, "pages from %.100q may not use this gateway", origin)
+	}
+	var err error
+	if x.token, err = d.g.Authenticate(x.r.Header.Get("Authorization")); err != nil {
+		x.w.Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
+		return invalid(http.StatusUnauthorized, "%v; an administrator makes one with remit token create --agent", err)
+	}
+	if x.caller = gateway.CallerOf(x.token); x.caller.Agent == "" {
+		return invalid(http.StatusForbidden, "this is a person's token, and /mcp takes an agent's")
+	}
+	return nil
+}
+
+// trusts reports whether a browser's origin is the gateway's own, or on the user's machine.
+func (d *Door) trusts(origin string) bool {
+	u, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	address, _ := netip.ParseAddr(u.Hostname())
+	return address.IsLoopback() || u.Hostname() == "localhost" || strings.HasPrefix(d.opts.PublicURL+"/", origin+"/")
+}
+
+func isJSON(contentType string) bool {
+	if contentType != "application/json" {
+		contentType, _, _ = mime.ParseMediaType(contentType)
+	}
+	return contentType == "application/json"
+}
+
+func (x *exchange) acceptsStream() bool {
+	for _, accept := range x.r.Header.Values("Accept") {
+		if strings.Contains(accept, "text/event-stream") || strings.Contains(accept, "*/*") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,54 @@
+package mcp
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"remit/gateway"
+	"remit/gateway/tools"
+)
+
+// relayNotices passes a tool's progress and log messages to a client that wants them.
+func (d *Door) relayNotices(x *exchange, call *gateway.Call) {
+	if !x.stateless {
+		level, _ := d.logLevels.Load(x.token.ID)
+		x.level, _ = level.(string)
+	}
+	if x.progressToken == nil && x.level == "" || !x.acceptsStream() {
+		return
+	}
+	call.Progress, call.LogLevel = x.progressToken != nil, x.level
+	call.Notify = func(method string, params []byte) {
+		switch {
+		case method == "notifications/progress" && call.Progress:
+			if params, err := tools.SetMember(params, "progressToken", x.progressToken); err == nil {
+				x.notify(method, params)
+			}
+		case method == "notifications/message" && reaches(params, x.level):
+			x.notify(method, params)
+		}
+	}
+}
+
+var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
+// reaches reports whether a log message is at the wanted level or above.
+func reaches(params []byte, wanted string) bool {
+	var message struct {
+		Level string `json:"level"`
+	}
+	floor := slices.Index(logLevels, wanted)
+	return floor >= 0 && json.Unmarshal(params, &message) == nil && slices.Index(logLevels, message.Level) >= floor
+}
+
+func (d *Door) setLevel(x *exchange) *fault {
+	if !slices.Contains(logLevels, x.level) {
+		return newFault(http.StatusOK, jsonrpc.CodeInvalidParams, "the level must be one of %v", logLevels)
+	}
+	d.logLevels.Store(x.token.ID, x.level)
+	x.succeed(x.id, []byte("{}"))
+	return nil
+}

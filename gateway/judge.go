@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"remit/gateway/input"
+	"remit/gateway/ledger"
+	"remit/gateway/plain"
+	"remit/gateway/policy"
+	"remit/gateway/roster"
+)
+
+// A judgement is a decision together with all that went into it.
+type judgement struct {
+	policy.Decision
+	caller   Caller
+	facts    Facts
+	in       *input.Input
+	time     time.Time
+	snapshot *roster.Snapshot
+	bundle   string
+
+	heldID    string
+	decidedBy []string
+}
+
+func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, facts Facts) *judgement {
+	bundle, now := g.Bundle(), g.Now()
+	j := &judgement{caller: caller, facts: facts, time: now, snapshot: s, bundle: bundle.Revision}
+	j.in = input.Build(s, caller, facts.Facts, now)
+	j.Decision = bundle.Decide(ctx, j.in)
+	if facts.Held != nil {
+		j.heldID = facts.Held.ID
+	}
+	if facts.Decides && j.Effect == policy.Allow {
+		j.decidedBy = []string{caller.Person}
+	}
+	g.metrics.decided(facts.Kind, j.Effect)
+	return j
+}
+
+// record appends a judgement to the ledger, with e's hooks.
+func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
+	e.Input = j.in
+	e.Decision = &ledger.Decision{
+		Time: j.time, Kind: string(j.in.Kind), Actor: j.caller.Actor(), Issuer: j.caller.Issuer,
+		Project: j.in.Project, Task: j.in.Task, Name: nameOf(j.in), Targets: targetsOf(j.in), Reason: j.facts.Reason,
+		Effect: j.Effect, Findings: j.Findings, Bundle: j.bundle, Roster: j.snapshot.Revision, OPA: policy.OPAVersion,
+		HeldID: j.heldID, DecidedBy: j.decidedBy,
+	}
+	id, err := g.Ledger.Append(e)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return j.verdict(id), nil
+}
+
+func (j *judgement) verdict(id ledger.ID) Verdict {
+	v := Verdict{ID: id, Decision: j.Decision, Bundle: j.bundle}
+	if j.Effect == policy.Hold {
+		v.HeldID = j.heldID
+	}
+	return v
+}
+
+func nameOf(in *input.Input) string { return cmp.Or(in.Operation, in.Tool) }
+
+func actorOf(in *input.Input) string {
+	if in.Person != nil {
+		return in.Person.ID
+	}
+	return in.Agent.ID
+}
+
+// targetsOf names what a call acts on. The names outlive the input, so they
+// are few and short.
+func targetsOf(in *input.Input) (targets []string) {
+	const maxTargets, maxLength = 20, 256
+	if in.Target != "" {
+		return []string{in.Target}
+	}
+	if in.Call == nil {
+		return nil
+	}
+	for i, value := range in.Call.Scope.Named {
+		if i == maxTargets {
+			return append(targets, fmt.Sprintf("and %d more", len(in.Call.Scope.Named)-i))
+		}
+		targets = append(targets, plain.Shorten(value, maxLength))
+	}
+	return targets
+}

@@ -1,0 +1,141 @@
+// Package ops has each thing that a person can do, written once for every
+// interface, with a file for each noun.
+//
+// An operation says what it is about and goes down the gateway's one path, as a
+// tool call does. Who may perform it is for the bundle to say.
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"remit/gateway"
+	"remit/gateway/input"
+	"remit/gateway/policy"
+	"remit/gateway/reload"
+	"remit/gateway/roster"
+	"remit/gateway/store"
+	"remit/gateway/tools/remote"
+)
+
+// Ops is the operations of one gateway.
+type Ops struct {
+	Gateway  *gateway.Gateway
+	Remote   *remote.Toolbox
+	Reloader *reload.Reloader
+}
+
+// Session is the operations as one person performs them.
+type Session struct {
+	*Ops
+	caller gateway.Caller
+}
+
+// As returns the operations for a person.
+func (o *Ops) As(caller gateway.Caller) Session { return Session{o, caller} }
+
+// InvalidError reports a request that makes no sense, whoever makes it.
+type InvalidError struct{ error }
+
+func (e InvalidError) Unwrap() error { return e.error }
+
+func invalid(format string, args ...any) error { return InvalidError{fmt.Errorf(format, args...)} }
+
+func notFound(kind, id string) error { return fmt.Errorf("%s %.80q: %w", kind, id, store.ErrNotFound) }
+
+// An operation is a [gateway.Action] whose work is a function.
+type operation struct {
+	facts gateway.Facts
+	run   func(*gateway.Permit) error
+}
+
+func (op operation) Facts(context.Context, *roster.Snapshot) (gateway.Facts, error) {
+	return op.facts, nil
+}
+
+func (op operation) Run(_ context.Context, p *gateway.Permit) (gateway.Result, error) {
+	return gateway.Result{}, op.run(p)
+}
+
+// about starts the facts of an operation that is recorded.
+func about(operation, target string) gateway.Facts {
+	return gateway.Facts{Facts: input.Facts{Kind: input.KindPerson, Operation: operation, Target: target, Args: input.NoArgs()}}
+}
+
+// reading starts the facts of an operation that is recorded only if it is refused.
+func reading(operation, project string) gateway.Facts {
+	facts := about(operation, "")
+	facts.Project, facts.Read = project, true
+	return facts
+}
+
+// with adds a request's details, for rules and auditors to read as input.args.
+func with[T any](facts gateway.Facts, details T) gateway.Facts {
+	if args, err := input.ArgsOf(details); err != nil {
+		facts.Malformed = InvalidError{err}
+	} else {
+		facts.Args = args
+	}
+	return facts
+}
+
+// perform runs work if the policy allows it. A refusal is a [*gateway.RefusedError].
+func perform[T any](ctx context.Context, s Session, facts gateway.Facts, work func(*gateway.Permit) (T, error)) (result T, err error) {
+	verdict, err := s.Gateway.Do(ctx, s.caller, operation{facts, func(p *gateway.Permit) (err error) {
+		result, err = work(p)
+		return err
+	}})
+	if err == nil && verdict.Effect != policy.Allow {
+		err = &gateway.RefusedError{Verdict: verdict}
+	}
+	return result, err
+}
+
+// allow is perform for an operation whose work can follow it.
+func (s Session) allow(ctx context.Context, facts gateway.Facts) error {
+	_, err := perform(ctx, s, facts, func(*gateway.Permit) (struct{}, error) { return struct{}{}, nil })
+	return err
+}
+
+// reach returns the projects in which the person may read something, where nil
+// means all. Asked about one project, it considers only that one.
+func (s Session) reach(ctx context.Context, operation, project string) ([]string, error) {
+	if project != "" {
+		return []string{project}, s.allow(ctx, reading(operation, project))
+	}
+	allowed := func(project string) bool {
+		return s.Gateway.Would(ctx, s.caller, reading(operation, project).Facts).Effect == policy.Allow
+	}
+	if allowed("") {
+		return nil, nil
+	}
+	if projects := slices.DeleteFunc(projectsOf(s.Gateway.Roster()), func(p string) bool { return !allowed(p) }); len(projects) > 0 {
+		return projects, nil
+	}
+	return nil, s.allow(ctx, reading(operation, "")) // for the refusal and its record
+}
+
+func within(reach []string, project string) bool {
+	return reach == nil || slices.Contains(reach, project)
+}
+
+func projectsOf(s *roster.Snapshot) (projects []string) {
+	for _, e := range s.Roster.Team.Engagements {
+		projects = append(projects, e.Project)
+	}
+	for _, p := range s.Roster.Team.People {
+		projects = append(projects, p.Projects...)
+	}
+	slices.Sort(projects)
+	return slices.Compact(projects)
+}
+
+// edit makes a revision of the roster with nothing else in its transaction.
+func (s Session) edit(p *gateway.Permit, change func(*roster.Roster) error) (*roster.Snapshot, error) {
+	return s.Gateway.EditRoster(p.Author(), func(r *roster.Roster) (func(*store.Tx) error, error) { return nil, change(r) })
+}
+
+// ErrConflict marks a request that does not fit the present state of things.
+var ErrConflict = errors.New("conflict")

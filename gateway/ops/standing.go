@@ -1,0 +1,55 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"remit/gateway"
+	"remit/gateway/holds"
+	"remit/gateway/roster"
+	"remit/gateway/store"
+)
+
+// Standing lists the standing approvals that the person may see.
+func (s Session) Standing(ctx context.Context, project string) ([]roster.StandingApproval, error) {
+	reach, err := s.reach(ctx, "team.read", project)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Clone(s.Gateway.Roster().Roster.Standing)
+	return slices.DeleteFunc(all, func(a roster.StandingApproval) bool { return !within(reach, a.Project) }), nil
+}
+
+// RevokeStanding has a tool wait for approval again.
+func (s Session) RevokeStanding(ctx context.Context, id string) (*roster.StandingApproval, error) {
+	named := func(a roster.StandingApproval) bool { return a.ID == id }
+	standing := s.Gateway.Roster().Roster.Standing
+	i := slices.IndexFunc(standing, named)
+	if i < 0 {
+		return nil, notFound("standing approval", id)
+	}
+	a := standing[i]
+	facts := about("standing.revoke", id)
+	facts.Agent, facts.Project, facts.Connection, facts.Tool = a.Agent, a.Project, a.Connection, a.Tool
+	return perform(ctx, s, facts, func(p *gateway.Permit) (*roster.StandingApproval, error) {
+		_, err := s.edit(p, func(r *roster.Roster) error {
+			r.Standing = slices.DeleteFunc(r.Standing, named)
+			return nil
+		})
+		return &a, err
+	})
+}
+
+// addStanding lets a held call's engagement call its tool without asking again.
+func (s Session) addStanding(p *gateway.Permit, h *holds.Hold) error {
+	_, err := s.edit(p, func(r *roster.Roster) error {
+		if !s.Gateway.Roster().HasStanding(h.Caller.Agent, h.Caller.Project, h.Connection, h.Tool) {
+			r.Standing = append(r.Standing, roster.StandingApproval{
+				ID: store.NewID(), Agent: h.Caller.Agent, Project: h.Caller.Project, Connection: h.Connection, Tool: h.Tool,
+				By: s.caller.Person, Time: s.Gateway.Now(),
+			})
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,90 @@
+package roster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// DiffRosters is [Diff] for whole rosters: it goes on with the stops, standing
+// approvals and reviews.
+func DiffRosters(from, to *Roster) []Change {
+	status := func(s Status) string { return string(s) }
+	return slices.Concat(
+		Diff(&from.Team, &to.Team),
+		diffControls(KindAgent, "status", string(Active), from.Agents, to.Agents, status),
+		diffControls(KindEngagement, "status", string(Active), from.Engagements, to.Engagements, status),
+		diffControls(KindConnection, "status", string(Active), from.Connections, to.Connections, status),
+		diffControls(KindStanding, "", "", from.standingByID(), to.standingByID(), StandingApproval.String),
+		diffControls(KindReview, "", "", from.reviewsByID(), to.reviewsByID(), func(r Review) string {
+			return fmt.Sprintf("%s (definition %.12s)", r.Status, r.Digest)
+		}),
+	)
+}
+
+// diffControls compares two maps by the text of their values. Where absent is
+// not empty, it is the text for a missing key.
+func diffControls[V any](kind, field, absent string, from, to map[string]V, text func(V) string) (changes []Change) {
+	describe := func(m map[string]V, id string) string {
+		if v, ok := m[id]; ok {
+			return text(v)
+		}
+		return absent
+	}
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		c := Change{Action: ActionChange, Kind: kind, ID: id, Field: field, Old: describe(from, id), New: describe(to, id)}
+		switch {
+		case c.Old == c.New:
+			continue
+		case c.Old == "":
+			c.Action = ActionAdd
+		case c.New == "":
+			c.Action = ActionRemove
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+func (r *Roster) standingByID() map[string]StandingApproval {
+	byID := make(map[string]StandingApproval, len(r.Standing))
+	for _, a := range r.Standing {
+		byID[a.ID] = a
+	}
+	return byID
+}
+
+func (r *Roster) reviewsByID() map[string]Review {
+	byID := map[string]Review{}
+	for connection, reviews := range r.Reviews {
+		for tool, review := range reviews {
+			byID[connection+"/"+tool] = review
+		}
+	}
+	return byID
+}
+
+func (a StandingApproval) String() string {
+	return fmt.Sprintf("%s may call %s on %s", EngagementID(a.Agent, a.Project), word(a.Tool), a.Connection)
+}
+
+// String describes the change on one line.
+func (c Change) String() string {
+	switch c.Action {
+	case ActionAdd:
+		return fmt.Sprintf("+ %s %s: %s", c.Kind, c.ID, c.New)
+	case ActionRemove:
+		if c.Old == "" {
+			return fmt.Sprintf("- %s %s", c.Kind, c.ID)
+		}
+		return fmt.Sprintf("- %s %s: %s", c.Kind, c.ID, c.Old)
+	}
+	what := c.ID
+	if c.Field != "" {
+		what += " " + c.Field
+	}
+	return fmt.Sprintf("~ %s %s: %s → %s", c.Kind, what, cmp.Or(c.Old, "(none)"), cmp.Or(c.New, "(none)"))
+}

@@ -1,0 +1,123 @@
+// Package server wires a gateway together: options in, an http.Handler out.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"remit/gateway"
+	"remit/gateway/api"
+	"remit/gateway/door/mcp"
+	"remit/gateway/ops"
+	"remit/gateway/policy/source"
+	"remit/gateway/reload"
+	"remit/gateway/store"
+	"remit/gateway/tools/remote"
+	"remit/gateway/tools/team"
+)
+
+// Options configures a server. Only Store.Dir and PublicURL are required.
+type Options struct {
+	Store     store.Options
+	PublicURL string // the gateway's address as people reach it, without a final slash
+	Version   string
+	Logger    *slog.Logger
+
+	Policy       string // see [reload.Options]
+	PolicySource source.Options
+
+	AllowCommands bool
+	Recheck       time.Duration // how often each server's tools are listed unprompted
+
+	Now         func() time.Time
+	EvalTimeout time.Duration
+	SyncTimeout time.Duration
+}
+
+// Server is a running gateway.
+type Server struct {
+	http.Handler
+	Gateway *gateway.Gateway
+
+	remote     *remote.Toolbox
+	endStreams context.CancelFunc
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Open opens the data folder, puts a bundle in force and starts the work that
+// goes on in the background. Ctx limits only the opening.
+func Open(ctx context.Context, opts Options) (*Server, error) {
+	st, err := store.Open(opts.Store)
+	if err != nil {
+		return nil, err
+	}
+	metrics := prometheus.NewRegistry()
+	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	g, err := gateway.Open(st, gateway.Options{
+		Now: opts.Now, Logger: opts.Logger, Metrics: metrics, EvalTimeout: opts.EvalTimeout, SyncTimeout: opts.SyncTimeout,
+	})
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	s := &Server{Gateway: g}
+	if err := s.start(ctx, opts, metrics); err != nil {
+		return nil, errors.Join(err, g.Close(), st.Close())
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Registry) error {
+	g := s.Gateway
+	builtin := team.New(g, opts.PublicURL)
+	s.remote = remote.New(g, remote.Options{
+		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Reserved: builtin.Names(),
+	})
+	g.AddToolbox(builtin)
+	g.AddToolbox(s.remote)
+	reloader, err := reload.Start(ctx, g, reload.Options{Spec: opts.Policy, Source: opts.PolicySource, Metrics: metrics, Tools: s.catalog})
+	if err != nil {
+		return err
+	}
+	if err := ensureAdminToken(g); err != nil {
+		return fmt.Errorf("writing the admin's token: %w", err)
+	}
+
+	running, stop := context.WithCancel(context.Background())
+	streaming, endStreams := context.WithCancel(running)
+	s.stop, s.endStreams = stop, endStreams
+	s.background.Go(func() { g.Keep(running) })
+	s.background.Go(func() { reloader.Keep(running) })
+	s.background.Go(func() { s.remote.Keep(running) })
+
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
+	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))
+	mux.HandleFunc("GET /{$}", frontPage)
+	s.Handler = mux
+	return nil
+}
+
+// EndStreams ends the responses that only wait for news, so that an
+// http.Server can shut down.
+func (s *Server) EndStreams() { s.endStreams() }
+
+// Close stops the gateway, once its handler is no longer in use.
+func (s *Server) Close() error {
+	s.stop()
+	s.background.Wait()
+	s.remote.Close()
+	return errors.Join(s.Gateway.Close(), s.Gateway.Store.Close())
+}

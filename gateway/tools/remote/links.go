@@ -1,0 +1,196 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"remit/gateway/roster"
+	"remit/gateway/store"
+	"remit/gateway/upstream"
+)
+
+// A link is the live connection to one server.
+type link struct {
+	*upstream.Conn
+	config  upstream.Config // without its callback and logger, so that it can be compared
+	listing atomic.Pointer[[]upstream.Tool]
+
+	// What config was last worked out from. Guarded by Toolbox.mu.
+	connection *roster.Connection
+	secrets    int64
+}
+
+// link returns the link for c as it is described, with today's secret. So a new
+// address or credential is in force on the very next call.
+func (t *Toolbox) link(c *roster.Connection) (*link, error) {
+	secrets := t.g.Store.SecretsVersion()
+	t.mu.RLock()
+	l := t.links[c.ID]
+	current := l != nil && l.connection == c && l.secrets == secrets
+	t.mu.RUnlock()
+	if current {
+		return l, nil
+	}
+
+	config, err := t.configure(c)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.links == nil {
+		return nil, errors.New("the gateway is shutting down")
+	}
+	if l = t.links[c.ID]; l != nil && (err != nil || !reflect.DeepEqual(l.config, config)) {
+		t.drop(c.ID)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", c.ID, err)
+	}
+	if l = t.links[c.ID]; l == nil {
+		l = t.newLink(config)
+		t.links[c.ID] = l
+	}
+	l.connection, l.secrets = c, secrets
+	return l, nil
+}
+
+func (t *Toolbox) newLink(config upstream.Config) *link {
+	l := &link{config: config}
+	config.Logger = t.g.Log
+	config.OnTools = func(_ context.Context, listed []upstream.Tool) error {
+		l.listing.Store(&listed)
+		if t.existing(config.Name) != l {
+			return nil // it has been replaced, and says nothing about the new server
+		}
+		return t.noticeChanges(config.Name, listed)
+	}
+	l.Conn = upstream.New(config)
+	return l
+}
+
+func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
+	config := upstream.Config{
+		Name: c.ID, URL: c.URL, Command: c.Command, Header: http.Header{},
+		Timeout: time.Duration(c.TimeoutSeconds) * time.Second, Recheck: t.opts.Recheck, Version: t.opts.Version,
+	}
+	if c.Command != nil && !t.opts.AllowCommands {
+		return config, ErrCommands
+	}
+	for _, name := range sortedKeys(c.Env) {
+		config.Env = append(config.Env, name+"="+c.Env[name])
+	}
+	if c.Secret == "" {
+		return config, nil
+	}
+	secret, err := t.g.Store.Secret(c.Secret)
+	if errors.Is(err, store.ErrNotFound) {
+		return config, fmt.Errorf("its secret is not set; an administrator sets it with remit secret set %s", c.Secret)
+	}
+	config.Secrets = []string{secret}
+	switch {
+	case c.SecretEnv != "":
+		config.Env = append(config.Env, c.SecretEnv+"="+secret)
+	case c.SecretHeader != "":
+		config.Header.Set(c.SecretHeader, secret)
+	default:
+		config.Header.Set("Authorization", "Bearer "+secret)
+	}
+	return config, err
+}
+
+func (t *Toolbox) existing(connection string) *link {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.links[connection]
+}
+
+func (t *Toolbox) lastListing(connection string) []upstream.Tool {
+	if l := t.existing(connection); l != nil {
+		if listed := l.listing.Load(); listed != nil {
+			return *listed
+		}
+	}
+	return nil
+}
+
+// drop closes a link once its calls have ended. The caller holds t.mu.
+func (t *Toolbox) drop(connection string) {
+	l := t.links[connection]
+	delete(t.links, connection)
+	t.closing.Go(func() {
+		if err := l.Close(t.lifetime); err != nil {
+			t.g.Log.Warn("closing a connection", "connection", connection, "error", err)
+		}
+	})
+}
+
+// Keep holds links open to the connections in use, so that changes to their
+// tools are noticed before an agent calls, and closes the others, until ctx ends.
+func (t *Toolbox) Keep(ctx context.Context) {
+	since, err := t.g.Store.LastEvent()
+	t.reconcile()
+	if err == nil {
+		for event, failed := range t.g.Store.Follow(ctx, since) {
+			if err = failed; event.Kind == store.RosterChanged || event.Kind == store.SecretChanged {
+				t.reconcile()
+			}
+		}
+	}
+	if err != nil {
+		t.g.Log.Error("connections are now opened only when they are used", "error", err)
+	}
+}
+
+func (t *Toolbox) reconcile() {
+	t.mu.Lock()
+	s := t.g.Roster()
+	for id := range t.links {
+		if _, status := s.Connection(id); status != roster.Active {
+			t.drop(id)
+		}
+	}
+	t.mu.Unlock()
+	for id := range s.Roster.Reviews {
+		if c, status := t.g.Roster().Connection(id); status == roster.Active {
+			if l, err := t.link(c); err == nil {
+				l.Start()
+			}
+		}
+	}
+}
+
+// Close cuts off the calls in flight, and ends every session and child.
+func (t *Toolbox) Close() {
+	t.mu.Lock()
+	for id := range t.links {
+		t.drop(id)
+	}
+	t.links = nil
+	t.mu.Unlock()
+	t.end()
+	t.closing.Wait()
+}
+
+// Health says why a connection's tools cannot be called now, or returns nil.
+func (t *Toolbox) Health(c *roster.Connection) error {
+	l, err := t.link(c)
+	if err != nil {
+		return err
+	}
+	return l.Health()
+}
+
+// Down counts the servers in use that cannot be reached now.
+func (t *Toolbox) Down() (down int) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, l := range t.links {
+		if l.Health() != nil {
+			down++
+		}
+	}
+	return down
+}
