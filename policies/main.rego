@@ -14,24 +14,24 @@ import data.remit.stock
 # METADATA
 # description: The effect, and the findings that led to it.
 # entrypoint: true
-decision := {"effect": "refuse", "findings": _refusals} if {
-	count(_refusals) > 0
-} else := {"effect": "hold", "findings": _holds, "hold_hours": stock.setting("hold_hours")} if {
-	count(_holds) > 0
-	input.kind == "tool"
-} else := {"effect": "refuse", "findings": _holds} if {
-	# Only a tool call can wait.
-	count(_holds) > 0
-} else := {"effect": "allow", "findings": stock.permit} if {
-	count(stock.permit) > 0
+decision := _precedence(
+	stock.refuse | overlay.refuse,
+	{finding | some finding in (stock.hold | overlay.hold); not approvals.cleared(finding)},
+	stock.permit,
+)
+
+_precedence(refusals, holds, permits) := {"effect": "refuse", "findings": refusals} if {
+	refusals != set()
+} else := _wait(holds) if {
+	holds != set()
+} else := {"effect": "allow", "findings": permits} if {
+	permits != set()
 } else := {"effect": "refuse", "findings": {_no_permit}}
 
-_refusals := stock.refuse | overlay.refuse
-
-_holds contains finding if {
-	some finding in (stock.hold | overlay.hold)
-	not approvals.cleared(finding)
-}
+# Only a tool call can wait.
+_wait(holds) := {"effect": "hold", "findings": holds, "hold_hours": stock.setting("hold_hours")} if {
+	input.kind == "tool"
+} else := {"effect": "refuse", "findings": holds}
 
 # METADATA
 # title: no_permit

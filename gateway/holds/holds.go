@@ -48,7 +48,7 @@ func Open(s *store.Store, now time.Time) (*Holds, error) {
 // same call is already open.
 func (h *Holds) Add(tx *store.Tx, hold *Hold, args store.Payload) error {
 	var same, count, size int64
-	err := tx.SQL.QueryRow(`SELECT (SELECT count(*) FROM holds WHERE digest = ? AND status IN ('pending', 'running')),
+	err := tx.SQL.QueryRow(`SELECT (SELECT count(*) FROM holds WHERE digest = ? AND (status = 'pending' OR status = 'running')),
 		count(*), coalesce(sum(size), 0) FROM holds WHERE status = 'pending' AND agent = ? AND project = ?`,
 		hold.Digest, hold.Caller.Agent, hold.Caller.Project).Scan(&same, &count, &size)
 	switch {
@@ -116,7 +116,7 @@ func (h *Holds) Get(id string) (*Hold, error) {
 
 // Same returns the open hold of the call with that digest.
 func (h *Holds) Same(digest string) (*Hold, error) {
-	return h.one(dbx.NewExp("digest = {:digest} AND status IN ('pending', 'running')", dbx.Params{"digest": digest}), "an open hold")
+	return h.one(dbx.NewExp("digest = {:digest} AND (status = 'pending' OR status = 'running')", dbx.Params{"digest": digest}), "an open hold")
 }
 
 func (h *Holds) one(where dbx.Expression, what string) (*Hold, error) {

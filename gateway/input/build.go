@@ -143,6 +143,11 @@ func connection(s *roster.Snapshot, agent, project, id, name string) (*Connectio
 		tool := c.Tools[name]
 		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), tool.Always == nil || *tool.Always
 		facts.Scoped = len(c.Scope) > 0 || len(tool.Scope) > 0
+		for argument := range c.Relied(name) {
+			if !review.Declares(argument) {
+				terms.Undeclared = append(terms.Undeclared, string(argument))
+			}
+		}
 		if c.Branches != nil {
 			facts.Branches = &c.Branches
 		}

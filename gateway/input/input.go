@@ -91,11 +91,12 @@ type Connection struct {
 
 // Terms says how a connection's tool is set up.
 type Terms struct {
-	Policy   string              `json:"policy" enum:"read,approve,block,none" doc:"The tool's policy in the team file."`
-	Review   roster.ReviewStatus `json:"review" enum:"accepted,new,changed,vanished" doc:"Whether its definition is the one that a person accepted."`
-	Digest   string              `json:"digest,omitzero" doc:"The digest of the accepted definition."`
-	Always   bool                `json:"always" doc:"Whether it may have a standing approval."`
-	Standing bool                `json:"standing" doc:"Whether this engagement has a standing approval for it."`
+	Policy     string              `json:"policy" enum:"read,approve,block,none" doc:"The tool's policy in the team file."`
+	Review     roster.ReviewStatus `json:"review" enum:"accepted,new,changed,vanished" doc:"Whether its definition is the one that a person accepted."`
+	Digest     string              `json:"digest,omitzero" doc:"The digest of the accepted definition."`
+	Undeclared []string            `json:"undeclared" doc:"The arguments that its scope templates or branch arguments name, and its definition does not have."`
+	Always     bool                `json:"always" doc:"Whether it may have a standing approval."`
+	Standing   bool                `json:"standing" doc:"Whether this engagement has a standing approval for it."`
 }
 
 // Call holds the facts of one tool call, beside its arguments.

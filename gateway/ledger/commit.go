@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -82,6 +83,7 @@ func (l *Ledger) nudge() {
 func (l *Ledger) run() {
 	defer close(l.finished)
 	for range l.wake {
+		l.gather()
 		l.mu.Lock()
 		b, posted, head, stopped := l.open, l.posted, l.head, l.stopped
 		l.open, l.posted = nil, nil
@@ -107,6 +109,25 @@ func (l *Ledger) run() {
 				go r.Late(r.id)
 			}
 			r.release()
+		}
+	}
+}
+
+// gather lets callers that are ready to run join the batch first, for as long
+// as some do. A sync costs the same for one row as for many, and on an idle
+// gateway this takes no time.
+func (l *Ledger) gather() {
+	const rounds = 8
+	for joined, round := 0, 0; round < rounds; round++ {
+		runtime.Gosched()
+		before := joined
+		l.mu.Lock()
+		if l.open != nil {
+			joined = len(l.open.rows)
+		}
+		l.mu.Unlock()
+		if joined == before {
+			return
 		}
 	}
 }
@@ -180,8 +201,12 @@ func (w writer) write(r *row, at Head) (err error) {
 	}
 	c := r.columns.values()
 	_, err = w.records.Exec(int64(at.ID), at.Hash[:], string(r.record), c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
-	if err == nil && len(r.input) > 0 {
-		_, err = w.inputs.Exec(int64(at.ID), r.input)
+	if err != nil || len(r.input) == 0 {
+		return err
+	}
+	in, err := w.tx.Place(r.input)
+	if err == nil {
+		_, err = w.inputs.Exec(int64(at.ID), in.Body, in.Segment, in.Start, in.Size)
 	}
 	return err
 }

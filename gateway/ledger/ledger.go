@@ -78,7 +78,7 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 	l.keys, errs[0] = deriveKeys(s.SigningSeed())
 	l.head, errs[1] = l.storedHead()
 	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-	l.insertInput, errs[3] = s.Prepare("INSERT OR REPLACE INTO inputs (id, body) VALUES (?, ?)")
+	l.insertInput, errs[3] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
 	}

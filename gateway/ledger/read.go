@@ -46,16 +46,16 @@ type Row struct {
 
 // Read yields the rows that f selects. Its memory does not grow with their number.
 func (l *Ledger) Read(ctx context.Context, f Filter) iter.Seq2[*Row, error] {
-	body, order, start := "NULL", "id > ? ORDER BY id", f.After
+	from, order, start := "NULL, NULL, NULL, NULL FROM ledger d", "id > ? ORDER BY id", f.After
 	if f.Inputs {
-		body = "(SELECT body FROM inputs WHERE inputs.id = d.id)"
+		from = store.InputColumns + " FROM ledger d LEFT JOIN inputs USING (id)"
 	}
 	if f.Newest {
 		order, start = "id < ? ORDER BY id DESC", math.MaxInt64
 	}
 	conditions, args := f.conditions()
-	query := "SELECT id, record, (SELECT group_concat(record, char(10)) FROM ledger WHERE about = d.id), " + body +
-		" FROM ledger d WHERE " + strings.Join(append(conditions, order), " AND ")
+	query := "SELECT id, record, (SELECT group_concat(record, char(10)) FROM ledger WHERE about = d.id), " + from +
+		" WHERE " + strings.Join(append(conditions, order), " AND ")
 	return paged(ctx, l.store, start, func(from ID) (string, []any) { return query, append(args, from) }, l.scanRow)
 }
 
@@ -134,10 +134,15 @@ func (f Filter) conditions() (conditions []string, args []any) {
 func (l *Ledger) scanRow(rows *sql.Rows) (*Row, ID, int, error) {
 	r := new(Row)
 	var record, later sql.RawBytes
-	if err := rows.Scan(&r.ID, &record, &later, &r.Input); err != nil {
+	var in store.StoredInput
+	err := rows.Scan(&r.ID, &record, &later, &in.Body, &in.Segment, &in.Start, &in.Size)
+	if err == nil {
+		r.Input, err = l.store.Input(in)
+	}
+	if err != nil {
 		return nil, 0, 0, err
 	}
-	err := json.Unmarshal(record, &r.Record)
+	err = json.Unmarshal(record, &r.Record)
 	for line := range bytes.Lines(later) {
 		var about Record
 		err = cmp.Or(err, json.Unmarshal(line, &about))

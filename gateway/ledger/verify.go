@@ -109,6 +109,8 @@ func (v *Verification) checkContent(row *storedRow) {
 	}
 	v.Decisions++
 	switch {
+	case row.inputErr != nil:
+		v.problem("the input of record %d cannot be read: %v", row.id, row.inputErr)
 	case row.input == nil:
 		v.Pruned++
 	case store.Digest(row.input) != record.Decision.InputDigest:
@@ -119,21 +121,24 @@ func (v *Verification) checkContent(row *storedRow) {
 type storedRow struct {
 	id                  ID
 	hash, record, input []byte
+	inputErr            error
 	columns             [9]any
 }
 
 func (l *Ledger) storedRows(ctx context.Context) iter.Seq2[*storedRow, error] {
-	const query = "SELECT id, hash, record, body, " + columnNames + " FROM ledger LEFT JOIN inputs USING (id) WHERE id > ? ORDER BY id"
+	const query = "SELECT id, hash, record, " + store.InputColumns + ", " + columnNames + " FROM ledger LEFT JOIN inputs USING (id) WHERE id > ? ORDER BY id"
 	return paged(ctx, l.store, -1<<63, func(after ID) (string, []any) { return query, []any{after} },
 		func(rows *sql.Rows) (*storedRow, ID, int, error) {
 			r := new(storedRow)
-			c := &r.columns
-			err := rows.Scan(&r.id, &r.hash, &r.record, &r.input, &c[0], &c[1], &c[2], &c[3], &c[4], &c[5], &c[6], &c[7], &c[8])
+			c, in := &r.columns, store.StoredInput{}
+			err := rows.Scan(&r.id, &r.hash, &r.record, &in.Body, &in.Segment, &in.Start, &in.Size,
+				&c[0], &c[1], &c[2], &c[3], &c[4], &c[5], &c[6], &c[7], &c[8])
 			for i, value := range c {
 				if blob, ok := value.([]byte); ok {
 					c[i] = &blob // never written by us, and a slice cannot be compared
 				}
 			}
+			r.input, r.inputErr = l.store.Input(in)
 			return r, r.id, len(r.input), err
 		})
 }

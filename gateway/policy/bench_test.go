@@ -22,7 +22,7 @@ func sample(t testing.TB, args string) *input.Input {
 			}},
 			Agents: []roster.Agent{{ID: "analyst", Connections: []string{"tracker"}}},
 			Engagements: []roster.Engagement{{
-				Agent: "analyst", Project: "PU", Supervisor: "lead",
+				Agent: "analyst", Project: "PU", Supervisor: "lead", CallsPerMinute: new(1000),
 				Connections: map[string]roster.Grant{"tracker": {Scope: []string{"acme/app"}}},
 			}},
 		},

@@ -36,13 +36,11 @@ type Options struct {
 	Spec    string
 	Source  source.Options
 	Metrics prometheus.Registerer
-	Tools   func() check.Catalog // the tools that exist, for warnings
 }
 
 // Reloader follows one source.
 type Reloader struct {
 	g      *gateway.Gateway
-	opts   Options
 	source *source.Source // nil for the stock bundle, and for none
 	name   string         // "" if there is no source to follow
 	failed prometheus.Gauge
@@ -56,7 +54,7 @@ type Reloader struct {
 // that was in force before. It fails if there is neither.
 func Start(ctx context.Context, g *gateway.Gateway, opts Options) (r *Reloader, err error) {
 	r = &Reloader{
-		g: g, opts: opts,
+		g: g,
 		failed: promauto.With(opts.Metrics).NewGauge(prometheus.GaugeOpts{
 			Name: "remit_policy_load_failed", Help: "1 while the bundle at the policy's source is not in force because it failed to load.",
 		}),
@@ -219,10 +217,8 @@ func (r *Reloader) reject(revision string, cause error) {
 }
 
 func (r *Reloader) warnings() (warnings []string) {
-	if r.opts.Tools != nil {
-		for _, problem := range check.Warn(r.g.Bundle(), r.opts.Tools()) {
-			warnings = append(warnings, check.Problems{problem}.Error())
-		}
+	for _, problem := range check.Warn(r.g.Bundle(), check.CatalogOf(r.g.Roster())) {
+		warnings = append(warnings, check.Problems{problem}.Error())
 	}
 	return warnings
 }

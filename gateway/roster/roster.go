@@ -1,6 +1,10 @@
 package roster
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // Roster is everything that a revision records. Its JSON form is stored, so
 // fields are only ever added.
@@ -48,6 +52,14 @@ type Review struct {
 	Digest  string       `json:"digest"`
 	Payload string       `json:"payload,omitzero"` // where the store has the definition's text
 	Status  ReviewStatus `json:"status"`
+	// Arguments are the ones that the definition declares, or nil if it leaves them open.
+	Arguments []string `json:"arguments,omitzero"`
+}
+
+// Declares reports whether the server can be expected to read an argument.
+func (r Review) Declares(a Argument) bool {
+	first, _, _ := strings.Cut(string(a), ".")
+	return r.Arguments == nil || slices.Contains(r.Arguments, first) || slices.Contains(r.Arguments, string(a))
 }
 
 // ReviewStatus says whether a tool is still what a person accepted.

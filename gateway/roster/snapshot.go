@@ -84,5 +84,7 @@ func (s *Snapshot) HasStanding(agent, project, connection, tool string) bool {
 
 // Review returns the review of a connection's tool. Its status is [New] if there is none.
 func (s *Snapshot) Review(connection, tool string) Review {
-	return cmp.Or(s.Roster.Reviews[connection][tool], Review{Status: New})
+	review := s.Roster.Reviews[connection][tool]
+	review.Status = cmp.Or(review.Status, New)
+	return review
 }

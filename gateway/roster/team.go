@@ -8,6 +8,11 @@
 // The package holds facts only. What they permit is for the policy to say.
 package roster
 
+import (
+	"iter"
+	"slices"
+)
+
 // Team is the content of a team file.
 type Team struct {
 	Polarion    *Polarion    `json:"polarion,omitzero"`
@@ -122,6 +127,20 @@ func (c *Connection) ScopeOf(tool string) []Template {
 		return own
 	}
 	return c.Scope
+}
+
+// Relied yields each argument that a tool's scope templates and branch arguments name.
+func (c *Connection) Relied(tool string) iter.Seq[Argument] {
+	return func(yield func(Argument) bool) {
+		for _, template := range c.ScopeOf(tool) {
+			for _, argument := range template.Parts() {
+				if argument != "" && !yield(argument) {
+					return
+				}
+			}
+		}
+		slices.Values(c.Tools[tool].Branch)(yield)
+	}
 }
 
 // Agent is a member of the pool. It works only where it has an engagement.

@@ -84,7 +84,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	})
 	g.AddToolbox(builtin)
 	g.AddToolbox(s.remote)
-	reloader, err := reload.Start(ctx, g, reload.Options{Spec: opts.Policy, Source: opts.PolicySource, Metrics: metrics, Tools: s.catalog})
+	reloader, err := reload.Start(ctx, g, reload.Options{Spec: opts.Policy, Source: opts.PolicySource, Metrics: metrics})
 	if err != nil {
 		return err
 	}

@@ -88,11 +88,7 @@ func WriteSecretFile(path string, content []byte) error {
 	if err := renameio.WriteFile(path, content, 0o600, renameio.IgnoreUmask(), renameio.WithStaticPermissions(0o600)); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return syncFolder(filepath.Dir(path))
 }
 
 func randomKey() []byte {

@@ -51,7 +51,7 @@ func createGateway(app core.App) error {
 	holds := core.NewBaseCollection("holds")
 	holds.Fields.Add(text("status"), text("agent"), text("project"), text("digest"),
 		number("size"), number("created"), number("expires"), document("hold"))
-	holds.AddIndex("holds_open", true, "digest", "status IN ('pending', 'running')")
+	holds.AddIndex("holds_open", true, "digest", "status = 'pending' OR status = 'running'")
 	holds.AddIndex("holds_by_status", false, "status, agent, project, size", "")
 	holds.AddIndex("holds_by_time", false, "created", "")
 
@@ -94,7 +94,7 @@ CREATE INDEX ledger_by_held   ON ledger (held)   WHERE held IS NOT NULL;
 CREATE INDEX ledger_by_kind   ON ledger (kind)   WHERE kind <> 'tool';
 CREATE INDEX ledger_by_effect ON ledger (effect) WHERE effect <> 'allow';
 
-CREATE TABLE inputs      (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE inputs      (id INTEGER PRIMARY KEY, body BLOB, segment TEXT, start INTEGER, size INTEGER);
 CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, note TEXT NOT NULL);
 CREATE TABLE payloads    (digest TEXT PRIMARY KEY, body BLOB NOT NULL);
 CREATE TABLE rosters     (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revision TEXT NOT NULL);

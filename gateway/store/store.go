@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gofrs/flock"
@@ -32,6 +33,8 @@ type Options struct {
 	// Commit, if set, is called in place of each commit, so that a test can
 	// fail one before or after it takes effect, or stall it.
 	Commit func(commit func() error) error
+	// Sync, if set, is likewise called in place of syncing a file of inputs.
+	Sync func(*os.File) error
 }
 
 // Store is an open data folder.
@@ -40,13 +43,16 @@ type Store struct {
 	lock   *flock.Flock
 	app    *core.BaseApp
 	reader *dbx.DB
-	writer *dbx.DB // one connection, so transactions take turns
+	writer *dbx.DB // one connection
 	keys   keys
 	tokens tokenIndex
 	events signal
 	space  space
 
 	secretsVersion atomic.Int64
+
+	writing sync.Mutex // held for a transaction and its OnCommit functions
+	segment segment
 }
 
 // Open opens a data folder, creating or migrating it if need be. Only one
@@ -113,7 +119,9 @@ func (s *Store) Close() error {
 	err := s.app.OnTerminate().Trigger(&core.TerminateEvent{App: s.app}, func(e *core.TerminateEvent) error {
 		return e.App.ResetBootstrapState()
 	})
-	return errors.Join(err, s.lock.Unlock())
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return errors.Join(err, s.segment.close(), s.lock.Unlock())
 }
 
 // Dir returns the data folder's path.

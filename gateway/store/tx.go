@@ -24,6 +24,8 @@ func (tx *Tx) OnCommit(f func()) { tx.committed = append(tx.committed, f) }
 // Write runs change in a transaction, and commits it unless change fails. If
 // the commit itself fails, the transaction may be on disk nonetheless.
 func (s *Store) Write(change func(*Tx) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	begun, err := s.writer.DB().Begin()
 	if err != nil {
 		return err
@@ -32,6 +34,9 @@ func (s *Store) Write(change func(*Tx) error) error {
 	tx := &Tx{Builder: s.writer.Wrap(begun), SQL: begun, store: s}
 	if err := change(tx); err != nil {
 		return err
+	}
+	if err := s.syncSegment(); err != nil {
+		return fmt.Errorf("syncing inputs: %w", err)
 	}
 	if s.opts.Commit != nil {
 		err = s.opts.Commit(begun.Commit)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +32,7 @@ func (d *Definition) Check(call gateway.Call) error {
 		return err
 	}
 	values := call.Args.Values()
-	if err = checkCase(schema, values, 0); err == nil {
+	if err = checkCase([]*jsonschema.Schema{schema}, values); err == nil {
 		err = schema.Validate(values)
 	}
 	if err == nil {
@@ -58,48 +60,97 @@ func (d *Definition) checkHeaders(call gateway.Call) error {
 
 // checkCase fails for a key that is a declared property in another letter case.
 // No rule about "force" would see "Force", and many servers would obey it.
-func checkCase(schema *jsonschema.Schema, value any, hops int) error {
-	const maxHops = 8 // from schema to schema without going into the value, as references can loop
-	if schema == nil || hops > maxHops {
+// The schemas are all those that apply to value, so each value is looked at once.
+func checkCase(schemas []*jsonschema.Schema, value any) error {
+	object, isObject := value.(map[string]any)
+	list, isList := value.([]any)
+	if !isObject && !isList || len(schemas) == 0 {
 		return nil
 	}
-	for _, others := range [][]*jsonschema.Schema{{schema.Ref}, schema.AllOf, schema.AnyOf, schema.OneOf} {
-		for _, other := range others {
-			if err := checkCase(other, value, hops+1); err != nil {
-				return err
+	var parts, items []*jsonschema.Schema
+	for _, schema := range schemas {
+		eachPart(schema, 0, func(part *jsonschema.Schema) {
+			if !slices.Contains(parts, part) {
+				parts = append(parts, part)
 			}
+		})
+	}
+	for key, member := range object {
+		if err := checkMember(parts, key, member); err != nil {
+			return err
 		}
 	}
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			if err := checkMember(schema, key, member); err != nil {
-				return err
-			}
+	for _, part := range parts {
+		if each, _ := part.Items.(*jsonschema.Schema); isList {
+			items = append(append(items, each, part.Items2020), part.PrefixItems...)
 		}
-	case []any:
-		items, _ := schema.Items.(*jsonschema.Schema)
-		for _, element := range value {
-			if err := errors.Join(checkCase(items, element, 0), checkCase(schema.Items2020, element, 0)); err != nil {
-				return err
-			}
+	}
+	for _, element := range list {
+		if err := checkCase(items, element); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func checkMember(schema *jsonschema.Schema, key string, member any) error {
-	if declared, ok := schema.Properties[key]; ok {
-		return checkCase(declared, member, 0)
-	}
-	folded := strictjson.Fold(key)
-	for name := range schema.Properties {
-		if strictjson.Fold(name) == folded {
-			return fmt.Errorf("- write %q as %q", key, name)
+func checkMember(parts []*jsonschema.Schema, key string, member any) error {
+	var schemas []*jsonschema.Schema
+	for _, part := range parts {
+		if declared, ok := part.Properties[key]; ok {
+			schemas = append(schemas, declared)
 		}
 	}
-	additional, _ := schema.AdditionalProperties.(*jsonschema.Schema)
-	return checkCase(additional, member, 0)
+	if schemas != nil {
+		return checkCase(schemas, member)
+	}
+	folded := strictjson.Fold(key)
+	for _, part := range parts {
+		for name := range part.Properties {
+			if strictjson.Fold(name) == folded {
+				return fmt.Errorf("- write %q as %q", key, name)
+			}
+		}
+		if additional, ok := part.AdditionalProperties.(*jsonschema.Schema); ok {
+			schemas = append(schemas, additional)
+		}
+	}
+	return checkCase(schemas, member)
+}
+
+// Arguments returns the names of the arguments that the input schema declares,
+// or nil if it leaves them open.
+func (d *Definition) Arguments() []string {
+	schema, err := d.schema()
+	if err != nil {
+		return nil
+	}
+	var names []string
+	open := false
+	eachPart(schema, 0, func(part *jsonschema.Schema) {
+		if part.Properties != nil {
+			names = slices.AppendSeq(append([]string{}, names...), maps.Keys(part.Properties))
+		}
+		open = open || part.PatternProperties != nil || part.AdditionalProperties != nil && part.AdditionalProperties != false
+	})
+	if open && len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// eachPart visits a schema and the others that apply to the same value.
+func eachPart(schema *jsonschema.Schema, hops int, visit func(*jsonschema.Schema)) {
+	const maxHops = 4 // references can loop
+	if schema == nil || hops > maxHops {
+		return
+	}
+	visit(schema)
+	for _, others := range [...][]*jsonschema.Schema{{schema.Ref, schema.Then, schema.Else}, schema.AllOf, schema.AnyOf, schema.OneOf} {
+		for _, other := range others {
+			eachPart(other, hops+1, visit)
+		}
+	}
 }
 
 func compile(schema []byte) (*jsonschema.Schema, error) {

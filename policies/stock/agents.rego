@@ -52,13 +52,16 @@ refuse contains {
 	"counted": true,
 } if {
 	input.kind == "tool"
-	not _within_rate
-}
-
-_within_rate if {
-	is_number(input.call.recent)
-	is_number(_rate)
-	input.call.recent < _rate
+	not {
+		is_number(input.call.recent)
+		is_number(input.engagement.calls_per_minute)
+		input.call.recent < input.engagement.calls_per_minute
+	}
+	not {
+		input.engagement.calls_per_minute == null
+		is_number(input.call.recent)
+		input.call.recent < setting("calls_per_minute")
+	}
 }
 
 _rate := setting("calls_per_minute") if {

@@ -30,10 +30,9 @@ refuse contains {
 
 _agents_branch(branch) if {
 	_matches_any(_branch_patterns, branch)
-	not _climbs(branch)
 
 	# Git forbids these in a branch's name, and reads some as a refspec or a revision.
-	not regex.match(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{`, branch)
+	not regex.match(`(?i)[\x00-\x20\x7f~^:?*\[\\]|(\.|%2e){2}|@\{`, branch)
 }
 
 _branch_patterns := setting("branches") if {

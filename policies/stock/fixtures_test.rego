@@ -20,7 +20,7 @@ read := {
 		"id": "tracker", "status": "active", "granted": true,
 		"scoped": true, "scope": ["acme/app"], "branches": null,
 	},
-	"terms": {"policy": "read", "review": "accepted", "always": true, "standing": false},
+	"terms": {"policy": "read", "review": "accepted", "undeclared": [], "always": true, "standing": false},
 	"call": {
 		"recent": 0, "denied": false,
 		"scope": {"named": ["acme/app"], "unfilled": []},

@@ -7,20 +7,20 @@ package remit.overlay
 
 hold contains finding if {
 	input.kind != "offer"
-	some finding in site("hold")
+	some finding in data.remit.site.hold
 }
 
 refuse contains finding if {
 	input.kind != "offer"
-	some finding in site("refuse")
+	some finding in data.remit.site.refuse
 }
 
 # A tool that is not offered never runs, so these refuse its calls too. A rule
 # hides a tool only if it is about offers: one that would fire for any kind may
 # be waiting for arguments, which an offer does not have.
 refuse contains finding if {
-	input.kind in {"offer", "tool"}
 	_site_has_rules
+	input.kind in {"offer", "tool"}
 	some finding in _before_any_call("offer")
 	not finding in _before_any_call("")
 }
@@ -38,9 +38,9 @@ _site_findings contains finding if some finding in site("hold")
 
 _site_findings contains finding if some finding in site("refuse")
 
-_site_has_rules if is_set(site("hold"))
+_site_has_rules if data.remit.site.hold
 
-_site_has_rules if is_set(site("refuse"))
+_site_has_rules if data.remit.site.refuse
 
 # A function, so that a test can put rules of its own in the site's place.
 site("hold") := data.remit.site.hold

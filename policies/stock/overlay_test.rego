@@ -30,9 +30,14 @@ sample_site("hold") := site_hold
 
 sample_site("refuse") := site_refuse
 
+decision_at_site := decision if {
+	findings := {"hold": site_hold, "refuse": site_refuse}
+	decision := data.remit.decision with data.site as {} with data.remit.site as findings with overlay.site as sample_site
+}
+
 verdict_at_site(base, changes) := summary(decision) if {
 	facts := object.union(base, changes)
-	decision := data.remit.decision with input as facts with data.site as {} with overlay.site as sample_site
+	decision := decision_at_site with input as facts
 }
 
 test_a_rule_on_arguments_refuses_calls_and_hides_nothing if {

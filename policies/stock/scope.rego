@@ -16,6 +16,20 @@ refuse contains {
 }
 
 # METADATA
+# title: scope.undeclared
+# description: |
+#   A server ignores an argument that its tool does not have. Checking that one
+#   would let an agent name a granted place there, and act somewhere else.
+refuse contains {
+	"rule": "scope.undeclared",
+	"reason": $"{input.tool} has no argument {input.terms.undeclared} to check; an administrator must correct its terms",
+} if {
+	input.kind in {"offer", "tool"}
+	input.origin == "connection"
+	not input.terms.undeclared == []
+}
+
+# METADATA
 # title: scope.unfilled
 # description: A call must give every argument of every scope template.
 refuse contains {
@@ -38,6 +52,12 @@ refuse contains {
 } if {
 	input.kind == "tool"
 	some value in input.call.scope.named
+
+	# The usual case comes first, since a test this plain is all but free.
+	not {
+		is_string(value)
+		value in input.connection.scope
+	}
 	not _matches_any(input.connection.scope, value)
 
 	# With no scope at all, scope.locked or connection.not_granted says so.
@@ -53,5 +73,8 @@ refuse contains {
 refuse contains {"rule": "scope.climbs", "reason": $"{value} has a .. segment; name the place directly"} if {
 	input.kind == "tool"
 	some value in input.call.scope.named
-	_climbs(value)
+	is_string(value)
+
+	# However a server might come to read one.
+	regex.match(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\?#;\s]|%2f|%5c)`, value)
 }

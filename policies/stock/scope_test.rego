@@ -86,3 +86,15 @@ test_climbing_is_refused_however_the_slash_is_written if {
 test_dots_within_a_name_do_not_climb if {
 	verdict(read, naming(["a..b", "..a/b..", "a/./b"], ["**"])) == {"allow": {"connection.read"}}
 }
+
+test_a_template_on_an_argument_that_the_tool_lacks_refuses_and_hides_it if {
+	every base in [read, offer] {
+		decide(base, {"terms": {"undeclared": ["repo"]}}) == refused(
+			"scope.undeclared",
+			`tracker__issue has no argument ["repo"] to check; an administrator must correct its terms`,
+		)
+	}
+
+	verdict_without(read, "terms/undeclared") == {"refuse": {"scope.undeclared"}}
+	verdict(visit, {"origin": "connection", "person": {"roles": ["admin"]}}) == {"allow": {"person.role"}}
+}

@@ -32,9 +32,3 @@ _matches_any(patterns, value) if {
 }
 
 _literal := {`\`: `\\`, "?": `\?`, "[": `\[`, "]": `\]`, "{": `\{`, "}": `\}`}
-
-# A .. segment, however a server might come to read one.
-_climbs(value) if {
-	is_string(value)
-	regex.match(`(?i)(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\?#;\s]|%2f|%5c)`, value)
-}

@@ -20,10 +20,15 @@ type Tool struct {
 	Args []string // the names of its arguments; nil if they are not known
 }
 
-// CatalogOf returns the built-in tools and those that a roster lists. A roster
-// does not know the arguments of a connection's tools; the caller may add them.
+// CatalogOf returns the built-in tools and those that a roster lists. It
+// knows the arguments of the ones that have been reviewed.
 func CatalogOf(s *roster.Snapshot) Catalog {
 	tools := connectionTools(&s.Roster.Team)
+	for connection, reviews := range s.Roster.Reviews {
+		for name, review := range reviews {
+			tools[connection+input.Separator+name] = Tool{Args: review.Arguments}
+		}
+	}
 	tools["check_held_call"] = Tool{Args: []string{"id", "wait", "withdraw"}}
 	return tools
 }

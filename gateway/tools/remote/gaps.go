@@ -29,16 +29,11 @@ func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []st
 	if terms.Policy == roster.PolicyBlock {
 		return nil
 	}
-	arguments, covered := argumentsOf(d.InputSchema, "", 0), slices.Clone(terms.Branch)
-	for _, template := range c.ScopeOf(name) {
-		for _, argument := range template.Parts() {
-			covered = append(covered, argument)
-		}
-	}
+	arguments, covered := argumentsOf(d.InputSchema, "", 0), slices.Collect(c.Relied(name))
 	for _, argument := range covered {
-		if argument != "" && terms.Policy != "" && !slices.Contains(arguments, argument) {
-			warnings = append(warnings, fmt.Sprintf("its terms rely on the argument %q, which it does not declare: "+
-				"the server may ignore it, so give the tool its own scope or branch", argument))
+		if terms.Policy != "" && !(roster.Review{Arguments: d.Arguments()}).Declares(argument) {
+			warnings = append(warnings, fmt.Sprintf("it cannot be used: its terms rely on the argument %q, which it does not have; "+
+				"give the tool its own scope or branch", argument))
 		}
 	}
 	for _, argument := range arguments {
@@ -80,13 +75,4 @@ func argumentsOf(schema jsontext.Value, prefix string, depth int) (arguments []r
 	}
 	slices.Sort(arguments)
 	return slices.Compact(arguments)
-}
-
-// Arguments lists the paths of the arguments in a tool's accepted definition.
-func (t *Toolbox) Arguments(review roster.Review) ([]roster.Argument, error) {
-	d, err := t.Definition(review)
-	if err != nil {
-		return nil, err
-	}
-	return argumentsOf(d.InputSchema, "", 0), nil
 }

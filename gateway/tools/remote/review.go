@@ -157,9 +157,10 @@ func (t *Toolbox) Accept(ctx context.Context, author gateway.Author, c *roster.C
 	accepted := map[string]roster.Review{}
 	var payloads []store.Payload
 	for _, tool := range listed {
-		if _, err := usable(tool); err == nil {
+		if d, err := usable(tool); err == nil {
 			p := store.NewPayload(tool.Definition)
-			accepted[tool.Name], payloads = roster.Review{Digest: tool.Digest, Payload: p.Digest, Status: roster.Accepted}, append(payloads, p)
+			accepted[tool.Name] = roster.Review{Digest: tool.Digest, Payload: p.Digest, Status: roster.Accepted, Arguments: d.Arguments()}
+			payloads = append(payloads, p)
 		}
 	}
 	_, err = t.g.EditRoster(author, func(r *roster.Roster) (func(*store.Tx) error, error) {

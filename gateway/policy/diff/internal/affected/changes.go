@@ -58,7 +58,7 @@ func reviewChanges(before, after *roster.Snapshot) []roster.Change {
 	var changes []roster.Change
 	for _, connection := range keys(before.Roster.Reviews, after.Roster.Reviews) {
 		for _, tool := range keys(before.Roster.Reviews[connection], after.Roster.Reviews[connection]) {
-			if was, is := before.Review(connection, tool), after.Review(connection, tool); was != is {
+			if was, is := before.Review(connection, tool), after.Review(connection, tool); was.Status != is.Status || was.Digest != is.Digest {
 				changes = append(changes, roster.Change{
 					Action: roster.ActionChange, Kind: roster.KindReview, ID: connection + "/" + tool, Old: describe(was), New: describe(is),
 				})
