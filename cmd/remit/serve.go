@@ -44,6 +44,10 @@ func serveCommand() *cobra.Command {
 	f.StringVar(&opts.Policy, "policy", "", "the bundle's `source`: stock, a folder, a .tar.gz, a URL or git+URL#REF[:SUBDIR]")
 	f.Func("policy-key", "accept only bundles signed with the public key in this `file`", keyFile(&opts.PolicySource.Key, source.ParsePublicKey))
 	f.DurationVar(&opts.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
+	f.Func("eval-timeout", "refuse a call that takes this `long` to judge (default 250ms)", func(text string) (err error) {
+		opts.EvalTimeout, err = parseSpan(text)
+		return err
+	})
 	f.StringVar(&opts.Store.KeyFile, "secrets-key", "", "the `file` with the key that seals secrets (default: secrets.key in the data folder)")
 	f.Func("min-free", "refuse agents' calls below this `size` of free disk (default: 1GiB, or a tenth of a small disk)", func(text string) error {
 		size, err := humanize.ParseBytes(text)
@@ -80,7 +84,7 @@ func serve(ctx context.Context, address string, opts server.Options) error {
 	web.RegisterOnShutdown(s.EndStreams)
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	opts.Logger.Info("serving", "url", opts.PublicURL, "bundle", short(s.Gateway.Bundle().Revision))
+	opts.Logger.Info("serving", "url", opts.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
 
 	select {
 	case err = <-failed:
