@@ -36,3 +36,8 @@ test_a_connections_own_patterns_replace_the_stock_ones if {
 	verdict(read, pushing(["agent/fix"], ["bot/*"])) == {"refuse": {"branch.outside"}}
 	verdict(read, pushing(["agent/fix"], [])) == {"refuse": {"branch.outside"}}
 }
+
+test_a_pattern_without_a_star_names_one_branch if {
+	verdict(read, pushing(["drafts"], ["drafts"])) == {"allow": {"connection.read"}}
+	verdict(read, pushing(["drafts-2"], ["drafts"])) == {"refuse": {"branch.outside"}}
+}

@@ -1,0 +1,149 @@
+package policy_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"pgregory.net/rapid"
+
+	"remit/gateway/input"
+	"remit/gateway/policy"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // unless the command line gives another
+	m.Run()
+}
+
+// someValues are few, so that two draws are often equal.
+var someValues = []string{`1`, `1.0`, `2`, `9007199254740993`, `"a"`, `"ab"`, `"("`, `""`, `null`, `true`, `false`, `[]`, `["a"]`, `["b",1]`, `{"k":"a"}`}
+
+func drawArgs(t *rapid.T) string {
+	members := []string{`"repo":"acme/app"`}
+	for _, name := range []string{"x", "y"} {
+		if rapid.IntRange(0, 5).Draw(t, "has") > 0 {
+			members = append(members, fmt.Sprintf("%q:%s", name, rapid.SampledFrom(someValues).Draw(t, name)))
+		}
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// This is why a stored decision replays.
+func TestWhatIsJudgedIsWhatIsStored(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		in := rapid.MakeCustom[input.Input](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
+			reflect.TypeFor[input.Args](): rapid.Custom(func(t *rapid.T) input.Args {
+				args, _ := input.ParseArgs([]byte(drawArgs(t)))
+				return *args
+			}).AsAny(),
+		}}).Draw(t, "input")
+		var stored bytes.Buffer
+		if err := in.Encode(&stored); err != nil {
+			t.Fatal(err)
+		}
+		if parsed, err := policy.ParseInput(stored.Bytes()); err != nil || parsed.String() != policy.Value(&in).String() {
+			t.Fatalf("judged %v\nstored %v (%v)", policy.Value(&in), parsed, err)
+		}
+	})
+}
+
+// decideBothWays returns a bundle's decision as OPA reaches it with the indexes, and without.
+func decideBothWays(t *rapid.T, b *policy.Bundle, in ast.Value) (with, without string) {
+	query, err := b.Compiler().QueryCompiler().Compile(ast.MustParseBody("d = data.remit.decision"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	decide := func(indexing bool) string {
+		results, err := b.Query(query, ast.NewTerm(in)).WithIndexing(indexing).Run(t.Context())
+		return fmt.Sprint(results, err)
+	}
+	return decide(true), decide(false)
+}
+
+func TestIndexesChangeNoStockDecision(t *testing.T) {
+	t.Parallel()
+	b := mustLoad(t)
+	base := policy.Value(sample(t, `{"repo":"acme/app"}`))
+	values := append([]string{`"active"`, `"offer"`, `"person"`, `"approve"`, `"builtin"`, `0`, `1000`, `["acme/*"]`, `["a/../b","acme/app"]`}, someValues...)
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			in := base
+			for range rapid.IntRange(0, 3).Draw(t, "changes") {
+				in = change(t, in, values)
+			}
+			if with, without := decideBothWays(t, b, in); with != without {
+				t.Fatalf("for %v\nwith indexes: %s\nwithout:      %s", in, with, without)
+			}
+		}
+	})
+}
+
+// change returns an object with one member, at any depth, dropped or replaced.
+func change(t *rapid.T, v ast.Value, values []string) ast.Value {
+	object, ok := v.(ast.Object)
+	if !ok || object.Len() == 0 {
+		return ast.MustParseTerm(rapid.SampledFrom(values).Draw(t, "value")).Value
+	}
+	key, changed := rapid.SampledFrom(object.Keys()).Draw(t, "key"), ast.NewObject()
+	object.Foreach(func(k, member *ast.Term) {
+		if !k.Equal(key) {
+			changed.Insert(k, member)
+		} else if rapid.IntRange(0, 5).Draw(t, "keep") > 0 {
+			changed.Insert(k, ast.NewTerm(change(t, member.Value, values)))
+		}
+	})
+	return changed
+}
+
+func TestIndexesChangeNoSiteDecision(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		rule := "package remit\n\nimport future.keywords.not\n\ndecision := found\n\nfound contains 1 if {\n" + drawBody(t, 2, "") + "\n}"
+		b, err := policy.Load(policy.Files{"main.rego": []byte(rule)})
+		if err != nil {
+			t.Skip(err) // the types of two constants clash
+		}
+		for range 30 {
+			in := ast.MustParseTerm(`{"args":` + drawArgs(t) + `}`).Value
+			// OPA's own index may skip a rule that would have erred. A finding must be the same.
+			if with, without := decideBothWays(t, b, in); with != without && (with != "[map[d:set()]] <nil>" || !strings.Contains(without, "eval_")) {
+				t.Fatalf("%s\nfor %v\nwith indexes: %s\nwithout:      %s", rule, in, with, without)
+			}
+		}
+	})
+}
+
+func drawBody(t *rapid.T, depth int, variable string) string {
+	term := func() string {
+		terms := []string{"input.args.x", "input.args.y", "input.args.x[0]", "input.args.y.k"}
+		if variable != "" {
+			terms = append(terms, variable, variable)
+		}
+		return rapid.SampledFrom(terms).Draw(t, "term")
+	}
+	var lines []string
+	for range rapid.IntRange(1, 2).Draw(t, "lines") {
+		other := rapid.SampledFrom(append([]string{term(), term(), term()}, someValues...)).Draw(t, "other")
+		switch form := rapid.IntRange(0, 3+3*min(depth, 1)).Draw(t, "form"); form {
+		case 0, 1:
+			lines = append(lines, term()+rapid.SampledFrom([]string{" == ", " != ", " < ", " >= ", " in "}).Draw(t, "operator")+other)
+		case 2:
+			lines = append(lines, rapid.SampledFrom([]string{"is_string", "is_number", "is_array"}).Draw(t, "test")+"("+term()+")")
+		case 3:
+			lines = append(lines, rapid.SampledFrom([]string{"startswith", "contains", "regex.match"}).Draw(t, "test")+"("+term()+", "+term()+")")
+		case 4, 5:
+			lines = append(lines, "not {\n"+drawBody(t, depth-1, variable)+"\n}")
+		default:
+			name := fmt.Sprintf("v%d_%d", depth, len(lines))
+			binding := rapid.SampledFrom([]string{"some %s in %s", "%s := %s", "%s := %s[_]"}).Draw(t, "binding")
+			return strings.Join(append(lines, fmt.Sprintf(binding, name, term()), name+" != 7", drawBody(t, depth-1, name)), "\n")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
