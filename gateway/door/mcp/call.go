@@ -56,11 +56,20 @@ func (d *Door) call(x *exchange) *fault {
 	case errors.Is(err, tools.ErrHeaders):
 		return newFault(http.StatusBadRequest, sdk.CodeHeaderMismatch, "%v", err)
 	case verdict.Result.Error != nil:
-		x.send(http.StatusOK, openResponse, x.id, errorKey, verdict.Result.Error, closeObject)
+		x.send(x.statusFor(verdict.Result.Error), openResponse, x.id, errorKey, verdict.Result.Error, closeObject)
 		return nil
 	default:
 		return x.answer(d.resultOf(verdict, err))
 	}
+}
+
+// statusFor returns the HTTP status that goes with a server's own error.
+func (x *exchange) statusFor(object []byte) int {
+	var f fault
+	if x.stateless && json.Unmarshal(object, &f) == nil && f.Code == sdk.CodeMissingRequiredClientCapabilities {
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
 }
 
 // resultOf says what happened in words that a model can act on. Only an
