@@ -1,0 +1,35 @@
+# build, run, test and bench need only Go, make and git. What lint and the tests
+# against Node's MCP programs need, .ci/install puts in .tools.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(PATH)
+
+.PHONY: build run test test-race lint bench
+
+build:
+	go build -o bin/remit ./cmd/remit
+
+run: build
+	bin/remit serve --data data $(ARGS)
+
+test:
+	go test -timeout 20m $(TESTFLAGS) ./...
+
+# Some tests would take many minutes under the race detector, so a build tag
+# leaves them out of that run. They then run once without it.
+SLOW_FILES = $(shell git grep -l '^//go:build !race' -- '*_test.go')
+SLOW_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SLOW_FILES) | paste -sd '|' -)
+
+test-race:
+	$(MAKE) test TESTFLAGS='-race $(TESTFLAGS)'
+	go test -timeout 20m $(TESTFLAGS) -run '^($(SLOW_TESTS))$$' $(sort $(dir $(addprefix ./,$(SLOW_FILES))))
+
+lint:
+	@unformatted=$$(gofmt -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./... ./testdata/tracker
+	golangci-lint run ./... ./testdata/tracker
+	regal lint --disable-version-check policies gateway/policy/check/site
+	go run ./cmd/remit policy test policies --coverage 100
+
+# One package at a time, so that benchmarks do not compete for the cores.
+bench:
+	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...

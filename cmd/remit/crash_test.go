@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"remit/gateway/server/servertest"
+	"remit/gateway/upstream/upstreamtest"
+	"remit/gateway/wire"
+)
+
+const crashTeam = `
+connections: [{id: up, url: %q, tools: {echo: read, slow: read, write: approve}}]
+agents: [{id: analyst, connections: [up]}]
+engagements: [{agent: analyst, project: PU, supervisor: admin, calls_per_minute: 1000000, connections: {up: {}}}]
+`
+
+// withSlowTools starts a gateway whose upstream answers slow and write only once release is called.
+func withSlowTools(t *testing.T) (g *served, up *upstreamtest.Server, agentToken string, release func()) {
+	up = upstreamtest.New(t, upstreamtest.Options{})
+	up.SetTools(upstreamtest.EchoTool, `{"name":"slow","inputSchema":{"type":"object"}}`, `{"name":"write","inputSchema":{"type":"object"}}`)
+	released, release := context.WithCancel(t.Context())
+	t.Cleanup(release)
+	for _, tool := range []string{"slow", "write"} {
+		up.Handle(tool, func(*upstreamtest.Request) string {
+			<-released.Done()
+			return upstreamtest.Text("finished")
+		})
+	}
+	g = startGateway(t)
+	return g, up, g.apply(fmt.Sprintf(crashTeam, up.URL), "up"), release
+}
+
+// Each call's arguments carry a mark, by which it is known upstream and in the ledger.
+var markPattern = regexp.MustCompile(`"mark":"([^"]*)"`)
+
+func marked(mark string, size int) string {
+	return fmt.Sprintf(`{"mark":%q,"padding":%q}`, mark, strings.Repeat("x", size))
+}
+
+func marksSeenBy(up *upstreamtest.Server) map[string]int {
+	seen := map[string]int{}
+	for _, call := range up.Calls() {
+		seen[markPattern.FindStringSubmatch(call.Args)[1]]++
+	}
+	return seen
+}
+
+func awaitArrival(t *testing.T, up *upstreamtest.Server, mark string) {
+	servertest.Eventually(t, mark+" arrives upstream", func() bool { return marksSeenBy(up)[mark] > 0 })
+}
+
+// killUnderLoad kills the gateway once it has answered that many calls, with more in flight.
+func killUnderLoad(t *testing.T, g *served, agent *servertest.Agent, round int, answers int64) {
+	var callers sync.WaitGroup
+	var answered atomic.Int64
+	for caller := range 32 {
+		callers.Go(func() {
+			for n := 0; ; n++ {
+				args := marked(fmt.Sprint(round, caller, n), []int{100, 100, 100, 100_000}[(caller+n)%4])
+				reply, err := agent.Send(t.Context(), servertest.CallMessage("up__echo", args))
+				if err != nil {
+					return
+				}
+				if reply.Verdict() != "ran" {
+					t.Errorf("under load: %.300s", reply.Body)
+					return
+				}
+				if answered.Add(1) == answers {
+					_ = g.Process.Kill() // the gateway alone, not its group
+				}
+			}
+		})
+	}
+	callers.Wait()
+	if answered.Load() < answers {
+		t.Fatalf("only %d calls were answered:\n%s", answered.Load(), readFile(t, g.logFile))
+	}
+	<-g.ended
+}
+
+func TestKillUnderLoadLosesNothingAndRepeatsNothing(t *testing.T) {
+	g, up, token, _ := withSlowTools(t)
+	statuses := map[string]string{} // that each held call must have
+	for round, answers := range []int64{40, 150, 90} {
+		agent := servertest.NewAgent(t, g.url, token)
+		for n := range 3 {
+			statuses[agent.Hold("up__write", marked(fmt.Sprint("pending", round, n), n*50_000))] = "pending"
+		}
+		running := fmt.Sprint("running", round)
+		id := agent.Hold("up__write", marked(running, 0))
+		statuses[id] = "unknown"
+		start(t, g.command("held", "approve", id))
+		awaitArrival(t, up, running)
+
+		killUnderLoad(t, g, agent, round, answers)
+		g.restart()
+
+		for id, want := range statuses {
+			if got := g.held(id).Status; got != want {
+				t.Errorf("round %d: held call %s is %s, want %s", round, id, got, want)
+			}
+		}
+		again, _ := g.command("held", "approve", id).CombinedOutput()
+		wantIn(t, string(again), "is unknown, not pending")
+		g.checkLedger()
+	}
+	checkRecordedOnce(t, g.calls(), marksSeenBy(up))
+}
+
+func checkRecordedOnce(t *testing.T, entries []*wire.Entry, seen map[string]int) {
+	outcomes := map[string]string{}
+	for _, e := range entries {
+		if e.Effect == "allow" {
+			outcomes[string(markPattern.FindSubmatch(e.Input)[1])] = e.Outcome
+		}
+	}
+	for mark, times := range seen {
+		if outcome := outcomes[mark]; times != 1 || outcome != "done" && outcome != "unknown" {
+			t.Errorf("the upstream saw %q %d times, and in the ledger its outcome is %q", mark, times, outcome)
+		}
+	}
+}
+
+func TestASecondProcessIsRefusedTheDataFolder(t *testing.T) {
+	g := startGateway(t)
+	for _, args := range [][]string{{"serve", "--listen", "127.0.0.1:0"}, {"ledger", "verify"}} {
+		second := start(t, g.command(append(args, "--data", g.data)...))
+		second.await(t, "in use by another remit process")
+		if <-second.ended; second.ProcessState.ExitCode() != 2 {
+			t.Errorf("%v: %v", args, second.ProcessState)
+		}
+	}
+	g.remit("ledger", "verify")
+}
+
+func TestTerminationLetsCallsFinish(t *testing.T) {
+	g, up, token, release := withSlowTools(t)
+	agent := servertest.NewAgent(t, g.url, token)
+	approval := start(t, g.command("held", "approve", agent.Hold("up__write", marked("approved", 0))))
+	var call sync.WaitGroup
+	call.Go(func() {
+		if reply, err := agent.Send(t.Context(), servertest.CallMessage("up__slow", marked("read", 0))); err != nil || reply.Text() != "finished" {
+			t.Errorf("the call in flight got %+v, %v", reply, err)
+		}
+	})
+	defer call.Wait()
+	defer release()
+	awaitArrival(t, up, "approved")
+	awaitArrival(t, up, "read")
+
+	g.signal(syscall.SIGTERM)
+	g.await(t, "stopping")
+	release()
+	approval.await(t, "approved and done")
+	if <-g.ended; !g.ProcessState.Success() {
+		t.Errorf("%v:\n%s", g.ProcessState, readFile(t, g.logFile))
+	}
+	g.restart()
+	for _, e := range g.calls() {
+		if e.Effect == "allow" && e.Outcome != "done" {
+			t.Errorf("%s is %s", e.Name, e.Outcome)
+		}
+	}
+}
+
+func (g *served) signal(s syscall.Signal) {
+	if err := g.Process.Signal(s); err != nil {
+		g.t.Fatal(err)
+	}
+}
+
+// The server's launcher leaves a second process, which ignores the end of its
+// input and SIGTERM. Both hold a FIFO open, which so ends only when they have.
+func TestNoChildOutlivesTheGateway(t *testing.T) {
+	const team = `
+connections: [{id: child, command: [/bin/sh, -c, %q, %q], env: %s, tools: {echo: read}}]
+agents: [{id: analyst, connections: [child]}]
+engagements: [{agent: analyst, project: PU, supervisor: admin, connections: {child: {}}}]
+`
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			fifo := filepath.Join(t.TempDir(), "alive")
+			output(t, exec.Command("mkfifo", fifo))
+			alive := servertest.Must(os.OpenFile(fifo, os.O_RDONLY|syscall.O_NONBLOCK, 0))(t)
+			defer alive.Close()
+			command, env, _ := upstreamtest.Command(t, upstreamtest.Options{})
+			launcher := fmt.Sprintf(`exec 3>'%s'; echo started >&3; (trap '' TERM; exec /bin/sleep 300) & exec "$0"`, fifo)
+			g := startGateway(t)
+			token := g.apply(fmt.Sprintf(team, launcher, command[0], servertest.Must(json.Marshal(env))(t)), "child")
+			servertest.NewAgent(t, g.url, token).Expect("ran", "child__echo", "{}")
+
+			g.signal(signal)
+			<-g.ended
+			_ = alive.SetReadDeadline(time.Now().Add(time.Minute)) // where it is not supported, the test's own limit applies
+			if said, err := io.ReadAll(alive); err != nil || len(said) == 0 {
+				t.Errorf("the children said %q, and then: %v", said, err)
+			}
+		})
+	}
+}
