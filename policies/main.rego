@@ -1,30 +1,25 @@
 # METADATA
 # title: Precedence
 # description: |
-#   Combines the findings of the stock rules and of the site's own. Any refusal
-#   wins, then any hold, then a permit. Nothing at all is a refusal.
+#   Combines the findings, among which are the site's own. Any refusal wins,
+#   then any hold, then a permit. Nothing at all is a refusal.
 package remit
 
 import future.keywords.not
 
 import data.remit.approvals
-import data.remit.overlay
 import data.remit.stock
 
 # METADATA
 # description: The effect, and the findings that led to it.
 # entrypoint: true
-decision := _precedence(
-	stock.refuse | overlay.refuse,
-	{finding | some finding in (stock.hold | overlay.hold); not approvals.cleared(finding)},
-	stock.permit,
-)
-
-_precedence(refusals, holds, permits) := {"effect": "refuse", "findings": refusals} if {
-	refusals != set()
+decision := {"effect": "refuse", "findings": stock.refuse} if {
+	stock.refuse != set()
 } else := _wait(holds) if {
+	holds := {finding | some finding in stock.hold; not approvals.cleared(finding)}
 	holds != set()
 } else := {"effect": "allow", "findings": permits} if {
+	permits := stock.permit
 	permits != set()
 } else := {"effect": "refuse", "findings": {_no_permit}}
 

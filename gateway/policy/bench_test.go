@@ -1,6 +1,8 @@
 package policy_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,16 +35,32 @@ func sample(t testing.TB, args string) *input.Input {
 }
 
 func BenchmarkDecide(b *testing.B) {
-	stock, err := policy.Stock()
-	if err != nil {
-		b.Fatal(err)
-	}
-	in := sample(b, `{"repo":"acme/app","text":"the pump shall stop"}`)
-	b.ReportAllocs()
-	for b.Loop() {
-		if d := stock.Decide(b.Context(), in); d.Effect != policy.Allow {
-			b.Fatal(d)
+	siteRules := func(n int, condition string) (rules string) {
+		rules = "package remit.site\n"
+		for i := range n {
+			rules += fmt.Sprintf("\nrefuse contains {\"rule\": \"site.r%d\", \"reason\": \"no\"} if {\ninput.kind == \"tool\"\n"+condition+"\n}\n", i, i)
 		}
+		return rules
+	}
+	const small = `{"repo":"acme/app","text":"the pump shall stop"}`
+	for _, c := range []struct{ name, site, args string }{
+		{"stock", "", small},
+		{"10,000 values", "", `{"repo":"acme/app","rows":[{"a":1}` + strings.Repeat(`,{"a":1}`, 4998) + `]}`},
+		{"200 rules on other tools", siteRules(200, `input.tool == "tracker__other%d"`), small},
+		{"200 rules on every call", siteRules(200, `contains(input.args.text, "word%d")`), small},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			bundle, in := mustLoad(b), sample(b, c.args)
+			if c.site != "" {
+				bundle = mustLoad(b, "site/rules.rego", c.site)
+			}
+			b.ReportAllocs()
+			for b.Loop() {
+				if d := bundle.Decide(b.Context(), in); d.Effect != policy.Allow {
+					b.Fatal(d)
+				}
+			}
+		})
 	}
 }
 

@@ -1,8 +1,8 @@
 package policy
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -42,6 +42,9 @@ var Stock = sync.OnceValues(func() (*Bundle, error) {
 // Load parses, checks and compiles a bundle. Errors name the file and line.
 func Load(files Files) (*Bundle, error) {
 	source, err := Parse(files)
+	if err == nil {
+		err = checkSiteFiles(source)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +52,11 @@ func Load(files Files) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(checkSiteUse(b.compiler), checkSiteData(source.Data)); err != nil {
+		return nil, err
+	}
 	b.Revision, b.Files = files.Digest(), files
-	return b, errors.Join(checkSiteRules(source, b.compiler), checkSiteData(source.Data))
+	return b, nil
 }
 
 // Parse reads the modules and data of a bundle.

@@ -59,7 +59,7 @@ func TestABundleThatCouldMisleadDoesNotLoad(t *testing.T) {
 		"deny":               {"site/x.rego", site + `deny contains "no" if true`, "site/x.rego:3: rego_compile_error: deny would do nothing"},
 		"allow":              {"site/x.rego", site + `allow := true`, "allow would do nothing"},
 		"a permit":           {"site/x.rego", site + `permit contains {"rule": "x", "reason": "y"} if true`, "permit would do nothing"},
-		"refuse as a flag":   {"site/x.rego", site + `refuse if input.tool == "x"`, "refuse"},
+		"refuse as a flag":   {"site/x.rego", site + `refuse if input.tool == "x"`, "site/x.rego:3: rego_compile_error: write refuse as: refuse contains"},
 		"a rule in a test":   {"site/x_test.rego", refuseIf("true"), "would do nothing in a test file"},
 		"a misspelt setting": {"site/data.yaml", "calls_per_minit: 5", "did you mean calls_per_minute?"},
 		"a mistyped setting": {"site/data.yaml", "projects: {PU: {branches: main}}", "projects.PU.branches is of type string, and must be of type array"},

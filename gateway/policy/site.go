@@ -17,44 +17,64 @@ const SiteFolder = "site/"
 
 var sitePackage = ast.MustParseRef("data.remit.site")
 
-// checkSiteRules fails for site files that could widen the stock rules, and
-// for site rules that would silently do nothing.
-func checkSiteRules(s *Source, compiler *ast.Compiler) error {
-	var problems ast.Errors
-	report := func(at *ast.Location, format string, args ...any) {
-		problems = append(problems, ast.NewError(ast.CompileErr, at, format, args...))
-	}
-	used := usedRules(compiler)
-	for name, module := range compiler.Modules {
+// checkSiteFiles fails for site files that could widen the stock rules, or
+// whose findings would not be read. It comes before compiling, whose errors
+// would point at the stock rules instead.
+func checkSiteFiles(s *Source) error {
+	var found problems
+	for name, module := range s.Rules {
 		// opa build, run from outside the bundle, puts the folder's own name first.
-		if !strings.Contains("/"+name, "/"+SiteFolder) && !module.Package.Path.HasPrefix(sitePackage) {
-			continue
-		}
-		if !module.Package.Path.Equal(sitePackage) {
-			report(module.Package.Location, "a site file must declare package remit.site, not %v", module.Package.Path[1:])
-			continue
-		}
-		for _, rule := range module.Rules {
-			switch name := rule.Head.Ref().String(); {
-			case restricts(rule) && (rule.Head.RuleKind() != ast.MultiValue || len(rule.Head.Ref()) > 1):
-				report(rule.Location, `write %s as: %s contains {"rule": "site.…", "reason": "…"} if { … }`, name, rule.Head.Ref()[0])
-			case !used[rule] && !restricts(rule) && !strings.HasPrefix(name, "test_"):
-				report(rule.Location, "%s would do nothing: site rules add to hold or refuse, and no such rule uses it", name)
-			}
+		isSite := strings.Contains("/"+name, "/"+SiteFolder) || module.Package.Path.HasPrefix(sitePackage)
+		if isSite && !module.Package.Path.Equal(sitePackage) {
+			found.add(module.Package.Location, "a site file must declare package remit.site, not %v", module.Package.Path[1:])
 		}
 	}
-	for _, module := range s.Tests {
-		for _, rule := range module.Rules {
-			if restricts(rule) && module.Package.Path.Equal(sitePackage) {
-				report(rule.Location, "%v would do nothing in a test file; move it to a file whose name does not end in _test.rego", rule.Head.Ref())
-			}
+	for _, rule := range siteRules(s.Rules) {
+		if name := rule.Head.Ref(); restricts(rule) && (rule.Head.RuleKind() != ast.MultiValue || len(name) > 1) {
+			found.add(rule.Location, `write %v as: %v contains {"rule": "site.…", "reason": "…"} if { … }`, name, name[0])
 		}
 	}
-	if len(problems) == 0 {
+	for _, rule := range siteRules(s.Tests) {
+		if restricts(rule) {
+			found.add(rule.Location, "%v would do nothing in a test file; move it to a file whose name does not end in _test.rego", rule.Head.Ref())
+		}
+	}
+	return found.err()
+}
+
+// checkSiteUse fails for site rules, such as deny or allow, that nothing reads.
+func checkSiteUse(compiler *ast.Compiler) error {
+	var found problems
+	used := usedRules(compiler)
+	for _, rule := range siteRules(compiler.Modules) {
+		if name := rule.Head.Ref().String(); !used[rule] && !restricts(rule) && !strings.HasPrefix(name, "test_") {
+			found.add(rule.Location, "%s would do nothing: site rules add to hold or refuse, and no such rule uses it", name)
+		}
+	}
+	return found.err()
+}
+
+func siteRules(modules map[string]*ast.Module) (rules []*ast.Rule) {
+	for _, module := range modules {
+		if module.Package.Path.Equal(sitePackage) {
+			rules = append(rules, module.Rules...)
+		}
+	}
+	return rules
+}
+
+type problems ast.Errors
+
+func (p *problems) add(at *ast.Location, format string, args ...any) {
+	*p = append(*p, ast.NewError(ast.CompileErr, at, format, args...))
+}
+
+func (p *problems) err() error {
+	if len(*p) == 0 {
 		return nil
 	}
-	problems.Sort()
-	return problems
+	ast.Errors(*p).Sort()
+	return ast.Errors(*p)
 }
 
 func restricts(rule *ast.Rule) bool {

@@ -41,10 +41,9 @@ var convertInput = converterFor(reflect.TypeFor[*input.Input]())
 
 func converterFor(t reflect.Type) converter {
 	if t == reflect.TypeFor[*input.Args]() {
-		// Only the arguments that some rule reads are converted.
 		return func(v reflect.Value) *ast.Term {
 			args, _ := reflect.TypeAssert[*input.Args](v)
-			return ast.NewTerm(ast.LazyObject(args.Values()))
+			return ast.NewTerm(ast.MustInterfaceToValue(args.Values())) // they came from JSON
 		}
 	}
 	switch t.Kind() {

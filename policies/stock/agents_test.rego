@@ -61,3 +61,8 @@ test_a_count_or_rate_that_is_no_number_refuses if {
 	verdict(read, {"call": {"recent": null}}) == {"refuse": {"rate.exceeded"}}
 	verdict(read, {"engagement": {"calls_per_minute": "5"}}) == {"refuse": {"rate.exceeded"}}
 }
+
+test_the_refusal_names_the_engagements_own_rate if {
+	some finding in decide(read, {"engagement": {"calls_per_minute": 5}, "call": {"recent": 5}}).findings
+	startswith(finding.reason, "you have made 5 calls")
+}

@@ -1,6 +1,6 @@
 package remit.stock_test
 
-import data.remit.overlay
+import data.remit.stock
 
 # A site with one rule of each sort. Each is about a tool of its own.
 site_hold contains {"rule": "site.unguarded", "reason": "ask first"} if input.tool == "unguarded"
@@ -32,7 +32,7 @@ sample_site("refuse") := site_refuse
 
 decision_at_site := decision if {
 	findings := {"hold": site_hold, "refuse": site_refuse}
-	decision := data.remit.decision with data.site as {} with data.remit.site as findings with overlay.site as sample_site
+	decision := data.remit.decision with data.site as {} with data.remit.site as findings with stock.site as sample_site
 }
 
 verdict_at_site(base, changes) := summary(decision) if {
@@ -65,7 +65,9 @@ test_nothing_about_a_call_lets_a_hidden_tool_run if {
 }
 
 test_a_person_may_still_act_on_a_hidden_tool if {
-	verdict_at_site(visit, {"tool": "hidden", "person": {"roles": ["admin"]}}) == {"allow": {"person.role"}}
+	every tool in {"hidden", "held_offer"} {
+		verdict_at_site(visit, {"tool": tool, "person": {"roles": ["admin"]}}) == {"allow": {"person.role"}}
+	}
 }
 
 test_a_standing_approval_does_not_clear_a_sites_hold if {
@@ -101,6 +103,18 @@ test_the_sites_package_is_read_but_cannot_permit if {
 
 test_a_site_needs_only_one_of_the_two_sets if {
 	every name in {"hold", "refuse"} {
-		overlay._site_has_rules with data.remit.site as {name: set()}
+		decision := data.remit.decision with input as object.union(read, {"tool": $"only_{name}"})
+			with data.site as {}
+			with data.remit.site as {name: set()}
+			with stock.site as one_set
+		summary(decision) == {"refuse": {"site.offers"}}
+	}
+}
+
+one_set(name) := {{"rule": "site.offers", "reason": "not here"} | input.kind == "offer"; input.tool == $"only_{name}"}
+
+test_what_hides_a_tool_is_read_from_the_sites_package if {
+	every name in {"hold", "refuse"} {
+		stock.site(name) == {name} with data.remit.site as {"hold": {"hold"}, "refuse": {"refuse"}}
 	}
 }
