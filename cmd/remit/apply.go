@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"remit/gateway/client"
@@ -14,6 +16,9 @@ func applyCommand() *cobra.Command {
 		file, err := in.read(how.Name, roster.MaxFileSize)
 		if err != nil {
 			return err
+		}
+		if how.Name = inputName(how.Name); len(file) == 0 {
+			return fmt.Errorf("%s is empty", how.Name)
 		}
 		applied, err := c.Apply(in, how, file)
 		if err != nil {

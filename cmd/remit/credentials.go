@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -33,8 +34,12 @@ func secretCommand() *cobra.Command {
 			secrets, err := c.Secrets(in)
 			return table(in.printer, secrets, err, "NAME SET BY", func(s wire.Secret) []string { return []string{s.ID, stamp(s.SetAt), s.SetBy} })
 		}),
-		stateCommand("delete NAME", "Delete a secret", func(in invocation, c *client.Client, _ string) (wire.State, error) {
-			return c.DeleteSecret(in, in.args[0])
+		online("delete NAME", "Delete a secret", func(in invocation, c *client.Client) error {
+			state, err := c.DeleteSecret(in, in.args[0])
+			if err != nil {
+				return err
+			}
+			return in.show(state, func() { in.line("The secret %s is deleted.", state.ID) })
 		}))
 }
 
@@ -83,13 +88,16 @@ func createTokenCommand() *cobra.Command {
 	f.StringVar(&n.Project, "project", "", "the agent's project")
 	f.StringVar(&n.Task, "task", "", "the task that the agent's calls belong to")
 	f.StringVar(&n.Person, "person", "", "for this person")
-	f.Func("expires", "how `long` it is valid (default 90d)", func(text string) error {
+	f.Func("expires", "the `duration` for which it is valid (default 90d)", func(text string) error {
 		life, err := parseSpan(text)
 		n.Seconds = max(1, int64(life/time.Second))
 		return err
 	})
-	cmd.MarkFlagsRequiredTogether("agent", "project")
-	cmd.MarkFlagsOneRequired("agent", "person")
-	cmd.MarkFlagsMutuallyExclusive("agent", "person")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if (n.Person == "") == (n.Agent == "") || (n.Agent == "") != (n.Project == "") {
+			return errors.New("give --agent ID and --project ID, or else --person ID")
+		}
+		return nil
+	}
 	return cmd
 }

@@ -18,7 +18,7 @@ import (
 
 // parseSpan reads a duration, which may also be in days.
 func parseSpan(text string) (time.Duration, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && days > 0 && strings.HasSuffix(text, "d") {
 		return time.Duration(days) * 24 * time.Hour, nil
 	}
 	if d, err := time.ParseDuration(text); err == nil && d > 0 {
@@ -43,6 +43,25 @@ func moment(t *time.Time, isEnd bool) func(string) error {
 	}
 }
 
+// commas splits a list, as people type one.
+func commas(text string) []string {
+	items := []string{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// inputName is what messages call a file.
+func inputName(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
+}
+
 // open opens a file, or standard input for "-".
 func (in invocation) open(path string) (io.ReadCloser, error) {
 	if path == "-" {
@@ -60,7 +79,7 @@ func (in invocation) read(path string, limit int64) ([]byte, error) {
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, limit+1))
 	if err == nil && int64(len(data)) > limit {
-		err = fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
+		err = fmt.Errorf("%s is larger than the limit of %s", inputName(path), humanize.IBytes(uint64(limit)))
 	}
 	return data, err
 }

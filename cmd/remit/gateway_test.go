@@ -20,12 +20,12 @@ import (
 // A served is a gateway in a process of its own, driven through the command line.
 type served struct {
 	*process
-	t         *testing.T
+	t         testing.TB
 	data, url string
 	token     string // of the person who runs the commands
 }
 
-func startGateway(t *testing.T) *served {
+func startGateway(t testing.TB) *served {
 	g := &served{t: t, data: t.TempDir()}
 	g.restart()
 	return g
@@ -50,7 +50,7 @@ func (g *served) remit(args ...string) string {
 	return output(g.t, g.command(args...))
 }
 
-func output(t *testing.T, cmd *exec.Cmd) string {
+func output(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -61,7 +61,7 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return strings.TrimSpace(string(out))
 }
 
-func decode[T any](t *testing.T, text string) (value T) {
+func decode[T any](t testing.TB, text string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		t.Fatalf("%v in %s", err, text)
@@ -108,7 +108,7 @@ func (g *served) checkLedger() {
 	}
 }
 
-func wantIn(t *testing.T, got string, wants ...string) {
+func wantIn(t testing.TB, got string, wants ...string) {
 	t.Helper()
 	for _, want := range wants {
 		if !strings.Contains(got, want) {

@@ -27,7 +27,7 @@ func listHeldCommand() *cobra.Command {
 	var f wire.HeldFilter
 	cmd := online("list", "List held calls, those that need a person first", func(in invocation, c *client.Client) error {
 		held, err := c.HeldCalls(in, f)
-		if int64(len(held)) == f.Limit {
+		if len(held) > 0 && int64(len(held)) == f.Limit {
 			defer in.note("These are the first %d; --limit shows more.", f.Limit)
 		}
 		return table(in.printer, held, err, "ID STATUS HELD ENGAGEMENT TOOL TARGETS AGENT'S_REASON", func(h wire.Held) []string {
@@ -120,7 +120,7 @@ func denyCommand() *cobra.Command {
 		}
 		return in.show(h, func() { in.line("Held call %s is denied.", h.ID) })
 	})
-	cmd.Flags().StringVar(&note, "note", "", "what the agent should do instead (required)")
+	cmd.Flags().StringVar(&note, "note", "", "`text` that tells the agent what to do instead (required)")
 	_ = cmd.MarkFlagRequired("note")
 	return cmd
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -105,7 +104,7 @@ func exportLedgerCommand() *cobra.Command {
 			return err
 		}
 		defer export.Close()
-		if _, err := io.Copy(in.out, export); err != nil {
+		if err := in.copyJSON(export); err != nil {
 			return fmt.Errorf("the export is incomplete: %w", err)
 		}
 		return nil

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"remit/gateway/client"
 	"remit/gateway/plain"
@@ -89,8 +90,8 @@ func local(use, short string, run func(invocation) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < required || len(args) > len(words) {
-				return fmt.Errorf("usage: %s", cmd.UseLine())
+			if len(args) < required || len(args) > len(words) || cmd.ValidateRequiredFlags() != nil {
+				return usage(cmd)
 			}
 			return nil
 		},
@@ -101,6 +102,18 @@ func local(use, short string, run func(invocation) error) *cobra.Command {
 			return cmp.Or(run(invocation{cmd.Context(), p, cmd, args}), p.err)
 		},
 	}
+}
+
+// usage is the error that shows the least that a command needs.
+func usage(cmd *cobra.Command) error {
+	line := cmd.Parent().CommandPath() + " " + cmd.Use
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if f.Annotations[cobra.BashCompOneRequiredFlag] != nil {
+			value, _ := pflag.UnquoteUsage(f)
+			line += fmt.Sprintf(" --%s %s", f.Name, strings.ToUpper(value))
+		}
+	})
+	return fmt.Errorf("usage: %s; see %s --help", line, cmd.CommandPath())
 }
 
 // online returns a command that calls the gateway as a person.

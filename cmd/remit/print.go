@@ -1,15 +1,19 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
 
 	"remit/gateway/plain"
 )
@@ -66,6 +70,24 @@ func (p *printer) document(heading string, value jsontext.Value) {
 		p.line("%s:", heading)
 		p.block(plain.JSON(string(text)))
 	}
+}
+
+// copyJSON prints lines of JSON. A file or a pipe gets the very bytes, which
+// digests may cover; a terminal gets escapes for what it would act on or hide.
+func (p *printer) copyJSON(from io.Reader) error {
+	if f, ok := p.out.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+		_, err := io.Copy(p.out, from)
+		return err
+	}
+	for lines := bufio.NewReader(from); p.err == nil; {
+		line, err := lines.ReadString('\n')
+		if p.write(plain.JSON(line)); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // table prints the result of a request for a list. Headings are separated by spaces.

@@ -44,21 +44,27 @@ func serveCommand() *cobra.Command {
 	f.StringVar(&opts.Policy, "policy", "", "the bundle's `source`: stock, a folder, a .tar.gz, a URL or git+URL#REF[:SUBDIR]")
 	f.Func("policy-key", "accept only bundles signed with the public key in this `file`", keyFile(&opts.PolicySource.Key, source.ParsePublicKey))
 	f.DurationVar(&opts.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
-	f.Func("eval-timeout", "refuse a call that takes this `long` to judge (default 250ms)", func(text string) (err error) {
+	f.Func("eval-timeout", "refuse a call that takes longer than this `duration` to judge (default 250ms)", func(text string) (err error) {
 		opts.EvalTimeout, err = parseSpan(text)
 		return err
 	})
 	f.StringVar(&opts.Store.KeyFile, "secrets-key", "", "the `file` with the key that seals secrets (default: secrets.key in the data folder)")
 	f.Func("min-free", "refuse agents' calls below this `size` of free disk (default: 1GiB, or a tenth of a small disk)", func(text string) error {
 		size, err := humanize.ParseBytes(text)
-		opts.Store.MinFree = int64(min(max(size, 1), 1<<62))
-		return err
+		if opts.Store.MinFree = int64(min(max(size, 1), 1<<62)); err != nil {
+			return errors.New("give a size, such as 500MB or 2GiB")
+		}
+		return nil
 	})
 	_ = cmd.MarkFlagRequired("data")
 	return cmd
 }
 
 func serve(ctx context.Context, address string, opts server.Options) error {
+	// Either is likely a variable that was not set, and would mean this folder, or every interface.
+	if opts.Store.Dir == "" || address == "" {
+		return errors.New("neither --data nor --listen may be empty")
+	}
 	if opts.PolicySource.Key != nil && cmp.Or(opts.Policy, reload.Stock) == reload.Stock {
 		return errors.New("--policy-key needs a --policy to check")
 	}
@@ -69,7 +75,7 @@ func serve(ctx context.Context, address string, opts server.Options) error {
 
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; --listen takes a free address, as HOST:PORT", err)
 	}
 	defer listener.Close()
 	opts.PublicURL = cmp.Or(opts.PublicURL, "http://"+reachable(listener.Addr()))

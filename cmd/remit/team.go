@@ -94,7 +94,6 @@ func editEngagementCommand() *cobra.Command {
 		}
 		return in.show(e, func() { in.columns([][]string{strings.Fields(engagementHeadings), engagementCells(e)}) })
 	})
-	commas := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return r == ',' }) }
 	f := cmd.Flags()
 	f.Func("supervisor", "the new supervisor's `id`", func(id string) error { edit.Supervisor = &id; return nil })
 	f.Func("deputies", "all the deputies' `ids`, separated by commas", func(ids string) error { edit.Deputies = new(commas(ids)); return nil })
@@ -105,8 +104,10 @@ func editEngagementCommand() *cobra.Command {
 	})
 	f.Func("calls-per-minute", "the new `limit`", func(text string) error {
 		limit, err := strconv.Atoi(text)
-		edit.CallsPerMinute = &limit
-		return err
+		if edit.CallsPerMinute = &limit; err != nil {
+			return errors.New("give a whole number")
+		}
+		return nil
 	})
 	f.Func("scope", "a connection's whole scope, as `CONNECTION=VALUE,VALUE`; may be repeated", func(text string) error {
 		connection, values, ok := strings.Cut(text, "=")
@@ -119,7 +120,12 @@ func editEngagementCommand() *cobra.Command {
 		edit.Scope[connection] = append(edit.Scope[connection], commas(values)...)
 		return nil
 	})
-	cmd.MarkFlagsOneRequired("supervisor", "deputies", "budget-usd", "calls-per-minute", "scope")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.ContainsFunc([]string{"supervisor", "deputies", "budget-usd", "calls-per-minute", "scope"}, f.Changed) {
+			return errors.New("say what to change: --supervisor, --deputies, --budget-usd, --calls-per-minute or --scope")
+		}
+		return nil
+	}
 	return cmd
 }
 

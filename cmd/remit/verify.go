@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -65,7 +66,8 @@ func printVerification(p *printer, v wire.Verification) {
 		p.line("The ledger is NOT intact.")
 		return
 	}
-	p.line("The ledger is intact: %s records, of which %d are decisions; %d checkpoints agree.", v.ID, v.Decisions, v.Checkpoints)
+	p.line("The ledger is intact: it ends at record %s, has %s, and agrees with %s.",
+		v.ID, english.Plural(int(v.Decisions), "decision", ""), english.Plural(v.Checkpoints, "checkpoint", ""))
 	if v.Pruned > 0 {
 		p.line("The inputs of %d decisions have been removed.", v.Pruned)
 	}
