@@ -27,7 +27,7 @@ lint:
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./... ./testdata/tracker
 	golangci-lint run ./... ./testdata/tracker
-	regal lint --disable-version-check policies gateway/policy/check/site
+	REGAL_DISABLE_VERSION_CHECK=true regal lint policies gateway/policy/check/site
 	go run ./cmd/remit policy test policies --coverage 100
 
 # One package at a time, so that benchmarks do not compete for the cores.
