@@ -20,7 +20,10 @@ func Line(s string) string { return escape(s, "", goEscape) }
 func Text(s string) string { return escape(s, "\n\t", goEscape) }
 
 // JSON is Text for JSON, which stays valid and means the same.
-func JSON(s string) string { return escape(s, "\n\t\r", jsonEscape) }
+func JSON(s string) string {
+	// A carriage return is white space to JSON, but would let one member print over another.
+	return escape(strings.ReplaceAll(s, "\r", " "), "\n\t", jsonEscape)
+}
 
 func escape(s, keep string, spell func(rune) string) string {
 	hidden := func(r rune) bool { return !visible(r) && !strings.ContainsRune(keep, r) }

@@ -52,7 +52,7 @@ func Read(data []byte, read func(*Reader) error) error {
 		return explain(err)
 	}
 	if _, err := r.dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return errors.New("there is more after the JSON value")
+		return fmt.Errorf("%w: there is more after the value", ErrSyntax)
 	}
 	return nil
 }
