@@ -1,16 +1,12 @@
 package tools
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/dlclark/regexp2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"remit/gateway"
@@ -32,11 +28,11 @@ func (d *Definition) Check(call gateway.Call) error {
 		return err
 	}
 	values := call.Args.Values()
-	if err = checkCase([]*jsonschema.Schema{schema}, values); err == nil {
-		err = schema.Validate(values)
+	if err = checkCase([]*jsonschema.Schema{schema.root}, values); err == nil {
+		err = schema.validate(values)
 	}
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, errTooSlow) {
+		return err
 	}
 	problems := err.Error()
 	if _, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
@@ -69,11 +65,7 @@ func checkCase(schemas []*jsonschema.Schema, value any) error {
 	}
 	var parts, items []*jsonschema.Schema
 	for _, schema := range schemas {
-		eachPart(schema, 0, func(part *jsonschema.Schema) {
-			if !slices.Contains(parts, part) {
-				parts = append(parts, part)
-			}
-		})
+		parts = addParts(parts, schema)
 	}
 	for key, member := range object {
 		if err := checkMember(parts, key, member); err != nil {
@@ -81,8 +73,8 @@ func checkCase(schemas []*jsonschema.Schema, value any) error {
 		}
 	}
 	for _, part := range parts {
-		if each, _ := part.Items.(*jsonschema.Schema); isList {
-			items = append(append(items, each, part.Items2020), part.PrefixItems...)
+		if isList {
+			items = append(items, itemsOf(part)...)
 		}
 	}
 	for _, element := range list {
@@ -113,6 +105,8 @@ func checkMember(parts []*jsonschema.Schema, key string, member any) error {
 		if additional, ok := part.AdditionalProperties.(*jsonschema.Schema); ok {
 			schemas = append(schemas, additional)
 		}
+		// Whether a pattern matches is left to the validator, which has a time limit.
+		schemas = slices.AppendSeq(schemas, maps.Values(part.PatternProperties))
 	}
 	return checkCase(schemas, member)
 }
@@ -126,12 +120,12 @@ func (d *Definition) Arguments() []string {
 	}
 	var names []string
 	open := false
-	eachPart(schema, 0, func(part *jsonschema.Schema) {
+	for _, part := range addParts(nil, schema.root) {
 		if part.Properties != nil {
 			names = slices.AppendSeq(append([]string{}, names...), maps.Keys(part.Properties))
 		}
 		open = open || part.PatternProperties != nil || part.AdditionalProperties != nil && part.AdditionalProperties != false
-	})
+	}
 	if open && len(names) == 0 {
 		return nil
 	}
@@ -139,56 +133,34 @@ func (d *Definition) Arguments() []string {
 	return slices.Compact(names)
 }
 
-// eachPart visits a schema and the others that apply to the same value.
-func eachPart(schema *jsonschema.Schema, hops int, visit func(*jsonschema.Schema)) {
-	const maxHops = 4 // references can loop
-	if schema == nil || hops > maxHops {
-		return
+// Paths returns the declared arguments at every depth, written as templates
+// write them. It stops where a schema refers to itself, and at a few thousand.
+func (d *Definition) Paths() []string {
+	schema, err := d.schema()
+	if err != nil {
+		return nil
 	}
-	visit(schema)
-	for _, others := range [...][]*jsonschema.Schema{{schema.Ref, schema.Then, schema.Else}, schema.AllOf, schema.AnyOf, schema.OneOf} {
-		for _, other := range others {
-			eachPart(other, hops+1, visit)
+	paths := addPaths(nil, "", schema.root, nil)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func addPaths(paths []string, prefix string, schema *jsonschema.Schema, above []*jsonschema.Schema) []string {
+	const maxPaths = 5000
+	parts := addParts(nil, schema)
+	for i := 0; i < len(parts); i++ { // a path passes through lists
+		for _, item := range itemsOf(parts[i]) {
+			parts = addParts(parts, item)
 		}
 	}
-}
-
-func compile(schema []byte) (*jsonschema.Schema, error) {
-	const location = "urn:remit:input"
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
-	if err != nil {
-		return nil, err
+	parts = slices.DeleteFunc(parts, func(part *jsonschema.Schema) bool { return slices.Contains(above, part) })
+	above = slices.Concat(above, parts)
+	for _, part := range parts {
+		for _, name := range slices.Sorted(maps.Keys(part.Properties)) {
+			if paths = append(paths, prefix+name); len(paths) < maxPaths {
+				paths = addPaths(paths, prefix+name+".", part.Properties[name], above)
+			}
+		}
 	}
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a server's schema must not make us read a file or a URL
-	compiler.UseRegexpEngine(compilePattern)
-	if err := compiler.AddResource(location, document); err != nil {
-		return nil, err
-	}
-	compiled, err := compiler.Compile(location)
-	if err != nil {
-		return nil, fmt.Errorf("its input schema is not valid: %w", err)
-	}
-	return compiled, nil
-}
-
-// compilePattern prefers Go's engine, which takes linear time. Schemas are
-// written for JavaScript's, though, and some need its lookahead.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
-		return linear, nil
-	}
-	re, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = 250 * time.Millisecond
-	return backtracking{re}, nil
-}
-
-type backtracking struct{ *regexp2.Regexp }
-
-func (re backtracking) MatchString(s string) bool {
-	matched, err := re.Regexp.MatchString(s)
-	return matched && err == nil
+	return paths
 }

@@ -6,11 +6,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"remit/gateway"
 	"remit/gateway/mcpwire"
@@ -20,18 +20,16 @@ import (
 // keeps byte for byte.
 type Definition struct {
 	JSON        jsontext.Value
-	Description string
 	InputSchema jsontext.Value
 
 	params []mcpwire.Param
-	schema func() (*jsonschema.Schema, error) // compiled at the first call
-	listed func() (jsontext.Value, error)     // InputSchema with the reason argument
+	schema func() (*validator, error)     // compiled at the first call
+	listed func() (jsontext.Value, error) // InputSchema with the reason argument
 }
 
 // Parse reads a tool's definition.
 func Parse(definition []byte) (*Definition, error) {
 	var members struct {
-		Description string         `json:"description"`
 		InputSchema jsontext.Value `json:"inputSchema"`
 	}
 	if err := json.Unmarshal(definition, &members); err != nil {
@@ -40,8 +38,8 @@ func Parse(definition []byte) (*Definition, error) {
 	if members.InputSchema.Kind() != '{' {
 		return nil, errors.New("its definition has no inputSchema object")
 	}
-	d := &Definition{JSON: definition, Description: members.Description, InputSchema: members.InputSchema}
-	d.schema = sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(d.InputSchema) })
+	d := &Definition{JSON: definition, InputSchema: members.InputSchema}
+	d.schema = sync.OnceValues(func() (*validator, error) { return compile(d.InputSchema) })
 	d.listed = sync.OnceValues(func() (jsontext.Value, error) { return withReason(d.InputSchema) })
 	var err error
 	d.params, err = mcpwire.Params(d.InputSchema)
@@ -110,9 +108,10 @@ func withReason(schema jsontext.Value) (jsontext.Value, error) {
 // SetMember returns a copy of a JSON object in which key has that value. Every
 // other byte stays as it is.
 func SetMember(object []byte, key string, value []byte) ([]byte, error) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(object))
-	if _, err := dec.ReadToken(); err != nil {
-		return nil, err
+	// The object may be a server's result, whose oddities are not ours to reject.
+	dec := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, err := dec.ReadToken(); err != nil || open.Kind() != '{' {
+		return nil, fmt.Errorf("setting %s: not a JSON object", key)
 	}
 	separator := ""
 	for dec.PeekKind() == '"' {
@@ -126,10 +125,14 @@ func SetMember(object []byte, key string, value []byte) ([]byte, error) {
 			return nil, err
 		}
 		if end := int(dec.InputOffset()); found {
-			return fmt.Appendf(nil, "%s%s%s", object[:end-len(old)], value, object[end:]), nil
+			return slices.Concat(object[:end-len(old)], value, object[end:]), nil
 		}
 		separator = ","
 	}
 	end := dec.InputOffset()
-	return fmt.Appendf(nil, "%s%s%q:%s%s", object[:end], separator, key, value, object[end:]), nil
+	if _, err := dec.ReadToken(); err != nil {
+		return nil, err
+	}
+	name, err := jsontext.AppendQuote([]byte(separator), key)
+	return slices.Concat(object[:end], name, []byte(":"), value, object[end:]), err
 }

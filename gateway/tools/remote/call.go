@@ -56,7 +56,7 @@ func (c *call) Run(ctx context.Context, _ *gateway.Permit) (gateway.Result, erro
 	switch {
 	case errors.Is(err, upstream.ErrToolChanged):
 		// The listing may be older than the review that it contradicts.
-		if err := c.box.noticeChanges(c.ref.connection, c.box.lastListing(c.ref.connection)); err != nil {
+		if err := c.box.noticeListing(l); err != nil {
 			return gateway.Result{}, err
 		}
 		return gateway.Result{}, fmt.Errorf("%w: %w", gateway.ErrFactsChanged, err)

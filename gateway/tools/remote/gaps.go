@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"remit/gateway/roster"
 	"remit/gateway/tools"
 )
@@ -21,6 +18,7 @@ var (
 	looksLikeSearch = regexp.MustCompile(`(^|_)(q|query|search|filter|jql|cql|sql|pattern|keywords?)(_(text|string|term))?$`)
 	looksLikeBranch = regexp.MustCompile(`(^|_)branch(_name)?$`)
 	wordStart       = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	separators      = strings.NewReplacer("-", "_", ".", "_")
 )
 
 // gaps points out where a tool's terms and its arguments do not meet.
@@ -29,50 +27,33 @@ func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []st
 	if terms.Policy == roster.PolicyBlock {
 		return nil
 	}
-	arguments, covered := argumentsOf(d.InputSchema, "", 0), slices.Collect(c.Relied(name))
+	paths, covered := d.Paths(), slices.Collect(c.Relied(name))
 	for _, argument := range covered {
 		if terms.Policy != "" && !(roster.Review{Arguments: d.Arguments()}).Declares(argument) {
 			warnings = append(warnings, fmt.Sprintf("it cannot be used: its terms rely on the argument %q, which it does not have; "+
 				"give the tool its own scope or branch", argument))
 		}
 	}
-	for _, argument := range arguments {
-		if slices.Contains(covered, argument) || slices.ContainsFunc(arguments, func(a roster.Argument) bool { return strings.HasPrefix(string(a), string(argument)+".") }) {
-			continue
-		}
-		words := strings.ToLower(strings.NewReplacer("-", "_", ".", "_").Replace(wordStart.ReplaceAllString(string(argument), "${1}_$2")))
-		switch {
-		case looksLikeBranch.MatchString(words):
-			if terms.Policy != roster.PolicyRead {
-				warnings = append(warnings, fmt.Sprintf("%q looks like a branch, and is not one of the tool's branch arguments", argument))
-			}
-		case looksLikeSearch.MatchString(words):
-			warnings = append(warnings, fmt.Sprintf("%q looks like a free-text search, which may reach outside the scope, and no template covers it", argument))
-		case looksLikeScope.MatchString(words):
-			warnings = append(warnings, fmt.Sprintf("%q looks like a scope, and no template covers it", argument))
+	for _, path := range paths {
+		hasParts := slices.ContainsFunc(paths, func(other string) bool { return strings.HasPrefix(other, path+".") })
+		if risk := riskOf(path, terms); risk != "" && !hasParts && !slices.Contains(covered, roster.Argument(path)) {
+			warnings = append(warnings, fmt.Sprintf("%q looks like %s", path, risk))
 		}
 	}
 	return warnings
 }
 
-// argumentsOf lists the paths of the properties that a schema declares.
-func argumentsOf(schema jsontext.Value, prefix string, depth int) (arguments []roster.Argument) {
-	var s struct {
-		Properties map[string]jsontext.Value `json:"properties"`
-		Items      jsontext.Value            `json:"items"`
-		AllOf      []jsontext.Value          `json:"allOf"`
-		AnyOf      []jsontext.Value          `json:"anyOf"`
-		OneOf      []jsontext.Value          `json:"oneOf"`
+// riskOf says what an argument that nothing checks might be, or returns "".
+func riskOf(path string, terms roster.Tool) string {
+	words := strings.ToLower(separators.Replace(wordStart.ReplaceAllString(path, "${1}_$2")))
+	switch {
+	case looksLikeBranch.MatchString(words) && terms.Policy != roster.PolicyRead:
+		return "a branch, and is not one of the tool's branch arguments"
+	case looksLikeSearch.MatchString(words):
+		return "a free-text search, which may reach outside the scope, and no template covers it"
+	case looksLikeScope.MatchString(words):
+		return "a scope, and no template covers it"
+	default:
+		return ""
 	}
-	if depth > 8 || json.Unmarshal(schema, &s) != nil {
-		return nil
-	}
-	for name, property := range s.Properties {
-		arguments = append(append(arguments, roster.Argument(prefix+name)), argumentsOf(property, prefix+name+".", depth+1)...)
-	}
-	for _, part := range slices.Concat([]jsontext.Value{s.Items}, s.AllOf, s.AnyOf, s.OneOf) {
-		arguments = append(arguments, argumentsOf(part, prefix, depth+1)...)
-	}
-	slices.Sort(arguments)
-	return slices.Compact(arguments)
 }

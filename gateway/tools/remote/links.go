@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"remit/gateway"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/upstream"
@@ -37,11 +38,15 @@ func (t *Toolbox) link(c *roster.Connection) (*link, error) {
 		return l, nil
 	}
 
-	config, err := t.configure(c)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	config, err := t.configure(c) // under the lock, so that an old secret cannot replace a new one
 	if t.links == nil {
 		return nil, errors.New("the gateway is shutting down")
+	}
+	if now, _ := t.g.Roster().Connection(c.ID); !reflect.DeepEqual(now, c) {
+		// A latecomer must not bring the old server back in place of the new one.
+		return nil, fmt.Errorf("connection %s has just been edited: %w", c.ID, gateway.ErrFactsChanged)
 	}
 	if l = t.links[c.ID]; l != nil && (err != nil || !reflect.DeepEqual(l.config, config)) {
 		t.drop(c.ID)
@@ -62,13 +67,20 @@ func (t *Toolbox) newLink(config upstream.Config) *link {
 	config.Logger = t.g.Log
 	config.OnTools = func(_ context.Context, listed []upstream.Tool) error {
 		l.listing.Store(&listed)
-		if t.existing(config.Name) != l {
-			return nil // it has been replaced, and says nothing about the new server
-		}
-		return t.noticeChanges(config.Name, listed)
+		return t.noticeListing(l)
 	}
 	l.Conn = upstream.New(config)
 	return l
+}
+
+// noticeListing sets a link's last listing against the reviews. A link that
+// has been replaced says nothing about the new server.
+func (t *Toolbox) noticeListing(l *link) error {
+	listed := l.listing.Load()
+	if listed == nil || t.existing(l.config.Name) != l {
+		return nil
+	}
+	return t.noticeChanges(l.config.Name, *listed)
 }
 
 func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
