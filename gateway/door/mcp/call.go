@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -120,12 +121,25 @@ func internal(err error) *fault {
 	return newFault(http.StatusInternalServerError, jsonrpc.CodeInternalError, "%v", err)
 }
 
-// A callKey names a request among all clients', so that one can cancel only its own.
-type callKey struct{ token, session, id string }
+// A client is one of the programs that share a token.
+type client struct{ token, session string }
 
-func (x *exchange) key(id []byte) callKey {
-	return callKey{x.token.ID, x.r.Header.Get(mcpwire.HeaderSession), string(id)}
+func (x *exchange) client() client {
+	const maxSession = 64 // ours are shorter, and this one may be kept
+	session := x.r.Header.Get(mcpwire.HeaderSession)
+	if len(session) > maxSession {
+		session = strings.Clone(session[:maxSession])
+	}
+	return client{x.token.ID, session}
 }
+
+// A callKey names a request among all clients', so that one can cancel only its own.
+type callKey struct {
+	client
+	id string
+}
+
+func (x *exchange) key(id []byte) callKey { return callKey{x.client(), string(id)} }
 
 // running holds the calls that notifications/cancelled can reach.
 type running struct {

@@ -8,17 +8,14 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
-	"io"
 	"mime"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -41,7 +38,7 @@ type Door struct {
 	handshake http.Handler
 	limits    limits
 	running   running
-	logLevels sync.Map // by token id, as set by logging/setLevel
+	logLevels *lru.Cache[client, string] // as set by logging/setLevel
 }
 
 const instructions = "Every call is judged by your organisation's policy and recorded. " +
@@ -52,9 +49,13 @@ const instructions = "Every call is judged by your organisation's policy and rec
 func New(g *gateway.Gateway, opts Options) *Door {
 	server := sdk.NewServer(&sdk.Implementation{Name: "remit", Version: opts.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Logging: &sdk.LoggingCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{
+			Tools:   &sdk.ToolCapabilities{ListChanged: true},
+			Logging: &sdk.LoggingCapabilities{}, //nolint:staticcheck // every revision that is served still has it
+		},
 	})
-	return &Door{g: g, opts: opts, handshake: sdk.NewStreamableHTTPHandler(
+	logLevels, _ := lru.New[client, string](maxLogLevels) // only a size below one fails
+	return &Door{g: g, opts: opts, logLevels: logLevels, handshake: sdk.NewStreamableHTTPHandler(
 		func(*http.Request) *sdk.Server { return server },
 		// A proxy on this host passes on the public host name. The token and the
 		// origin check are what stop a rebound name.
@@ -129,24 +130,13 @@ func (d *Door) dispatch(x *exchange, body []byte) *fault {
 	case x.method == "logging/setLevel" && !x.stateless:
 		return d.setLevel(x)
 	case x.method == "initialize", x.method == "ping", x.method == "server/discover":
-		d.shakeHands(x, body)
-		return nil
+		return d.shakeHands(x, body)
 	}
 	status := http.StatusOK
 	if x.stateless {
 		status = http.StatusNotFound
 	}
 	return newFault(status, jsonrpc.CodeMethodNotFound, "this gateway serves tools only, and has no method %.64q", x.method)
-}
-
-func (d *Door) shakeHands(x *exchange, body []byte) {
-	if x.method == "initialize" {
-		// It only tells apart the request ids of clients that share a token.
-		x.w.Header().Set(mcpwire.HeaderSession, rand.Text())
-	}
-	x.r.Header.Set("Accept", "application/json, text/event-stream")
-	x.r.Body = io.NopCloser(bytes.NewReader(body))
-	d.handshake.ServeHTTP(x.w, x.r)
 }
 
 func (d *Door) authenticate(x *exchange) *fault {

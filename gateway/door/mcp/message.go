@@ -46,6 +46,8 @@ func (m *message) parse(body []byte) *fault {
 		return newFault(http.StatusBadRequest, jsonrpc.CodeParseError, "%v", err)
 	case errors.Is(err, input.ErrArgsTooLarge):
 		return invalid(http.StatusRequestEntityTooLarge, "%v", err)
+	case errors.Is(err, errLevel):
+		return newFault(http.StatusBadRequest, jsonrpc.CodeInvalidParams, "%v", err)
 	case err != nil:
 		return invalid(http.StatusBadRequest, "%v", err)
 	case m.jsonrpc != "2.0" || m.method == "":
@@ -83,7 +85,7 @@ func (m *message) param(r *strictjson.Reader, key string) (err error) {
 	case key == "requestId":
 		m.cancels, err = identifier(r, key)
 	case key == "level":
-		m.level, err = r.String()
+		m.level, err = logLevel(r)
 	case key == "cursor":
 		m.cursor, err = r.String()
 	case key == "notifications":
@@ -107,7 +109,7 @@ func (m *message) meta(r *strictjson.Reader, key string) (err error) {
 	case mcpwire.MetaVersion:
 		m.version, err = r.String()
 	case mcpwire.MetaLogLevel:
-		m.level, err = r.String()
+		m.level, err = logLevel(r)
 	case mcpwire.MetaCapabilities:
 		m.hasCapabilities = r.Kind() == '{'
 		fallthrough
@@ -115,6 +117,15 @@ func (m *message) meta(r *strictjson.Reader, key string) (err error) {
 		_, err = r.Value()
 	}
 	return err
+}
+
+// logLevel takes only the known levels, since the server is told this one.
+func logLevel(r *strictjson.Reader) (string, error) {
+	level, err := r.String()
+	if err == nil && !slices.Contains(logLevels, level) {
+		return "", errLevel
+	}
+	return level, err
 }
 
 func optionalObject(r *strictjson.Reader, member func(string) error) error {

@@ -1,8 +1,10 @@
 package mcp
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -14,8 +16,7 @@ import (
 // relayNotices passes a tool's progress and log messages to a client that wants them.
 func (d *Door) relayNotices(x *exchange, call *gateway.Call) {
 	if !x.stateless {
-		level, _ := d.logLevels.Load(x.token.ID)
-		x.level, _ = level.(string)
+		x.level, _ = d.logLevels.Peek(x.client())
 	}
 	if x.progressToken == nil && x.level == "" || !x.acceptsStream() {
 		return
@@ -35,6 +36,11 @@ func (d *Door) relayNotices(x *exchange, call *gateway.Call) {
 
 var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 
+var errLevel = fmt.Errorf("the log level must be one of %s", strings.Join(logLevels, ", "))
+
+// maxLogLevels is how many clients' levels are remembered. The oldest is forgotten.
+const maxLogLevels = 10_000
+
 // reaches reports whether a log message is at the wanted level or above.
 func reaches(params []byte, wanted string) bool {
 	var message struct {
@@ -45,10 +51,10 @@ func reaches(params []byte, wanted string) bool {
 }
 
 func (d *Door) setLevel(x *exchange) *fault {
-	if !slices.Contains(logLevels, x.level) {
-		return newFault(http.StatusOK, jsonrpc.CodeInvalidParams, "the level must be one of %v", logLevels)
+	if x.level == "" {
+		return newFault(http.StatusBadRequest, jsonrpc.CodeInvalidParams, "%v", errLevel)
 	}
-	d.logLevels.Store(x.token.ID, x.level)
+	d.logLevels.Add(x.client(), x.level)
 	x.succeed(x.id, []byte("{}"))
 	return nil
 }
