@@ -59,6 +59,27 @@ func (b *bridge) exchange(ctx context.Context, m *message) error {
 	return nil
 }
 
+// relist learns the headers that a call needs, which a client on standard
+// streams knows nothing of: it may call a tool that it listed in an earlier run.
+func (b *bridge) relist(ctx context.Context, call *message) bool {
+	if call.Method != "tools/call" {
+		return false
+	}
+	list := parse(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":0,"method":"tools/list","params":{"_meta":{%q:%q,%q:{}}}}`,
+		mcpwire.MetaVersion, call.Params.Meta.Version, mcpwire.MetaCapabilities))
+	response, err := b.send(ctx, http.MethodPost, list)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	var a answer
+	if json.UnmarshalRead(io.LimitReader(response.Body, maxMessage), &a, lenient) != nil || a.Error != nil {
+		return false
+	}
+	b.learn(list.Method, response.Header, a)
+	return true
+}
+
 // copyEvents passes on a stream's messages, up to and including an answer.
 func (b *bridge) copyEvents(stream io.Reader) error {
 	for event, err := range mcpwire.Events(stream, maxMessage) {
@@ -126,11 +147,13 @@ func (b *bridge) send(ctx context.Context, method string, m *message) (*http.Res
 // or the gateway turns the stream down.
 func (b *bridge) listen(ctx context.Context) {
 	const pause = 2 * time.Second
-	for ctx.Err() == nil {
+	for first := true; ctx.Err() == nil; first = false {
 		if response, err := b.send(ctx, http.MethodGet, new(message)); err == nil {
-			refused := response.StatusCode/100 == 4
-			_ = b.copyEvents(response.Body)
-			if response.Body.Close(); refused {
+			if response.StatusCode == http.StatusOK && !first { // there may have been a notice in the gap
+				b.write([]byte(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`))
+			}
+			_ = b.copyEvents(response.Body) // however it ended, it is opened again
+			if response.Body.Close(); response.StatusCode/100 == 4 && response.StatusCode != http.StatusTooManyRequests {
 				return
 			}
 		}
