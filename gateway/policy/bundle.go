@@ -91,8 +91,16 @@ func (b *Bundle) DecideValue(ctx context.Context, in ast.Value, tracer topdown.Q
 		return failure(RuleError, errors.New(Entrypoint.String()+" is undefined"))
 	}
 	d, err := parseDecision(verdict.Value)
+	if err == nil && d.Effect == Hold && !canWait(in) {
+		err = errors.New("it holds what is not a tool call, and only those can wait")
+	}
 	if err != nil {
 		return failure(RuleError, err)
 	}
 	return d
+}
+
+func canWait(in ast.Value) bool {
+	kind, err := in.Find(ast.Ref{ast.StringTerm("kind")})
+	return err == nil && kind.Compare(ast.String(input.KindTool)) == 0
 }
