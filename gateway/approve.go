@@ -38,6 +38,9 @@ func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Ho
 		if action, err = g.resume(ctx, h); err != nil {
 			return err
 		}
+		if h.Lapsed(g.Now()) { // the server was slow to answer
+			return holds.ErrRace
+		}
 		author := p.Author()
 		h.Approvals = slices.DeleteFunc(h.Approvals, func(earlier holds.Approval) bool { return earlier.Person == author.Actor })
 		h.Approvals = append(h.Approvals, holds.Approval{Person: author.Actor, Issuer: author.Issuer, Time: g.Now()})
@@ -71,7 +74,7 @@ func (g *Gateway) judgeAgain(ctx context.Context, h *holds.Hold, action Action) 
 		facts.Approval.Approvers = append(facts.Approval.Approvers, input.Approver{ID: a.Person, Issuer: a.Issuer})
 	}
 	j := g.judge(ctx, snapshot, h.Caller, facts)
-	j.heldID, j.decidedBy = h.ID, h.DecidedBy()
+	j.heldID, j.decidedBy = h.ID, h.Approvers()
 	if why := staleness(h, j); why != "" {
 		h.Status, h.Note, h.Ended = holds.Stale, policy.Clip(why), j.time
 	} else if j.Effect == policy.Allow {

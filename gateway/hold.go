@@ -1,11 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"remit/gateway/holds"
-	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/store"
@@ -14,9 +14,6 @@ import (
 // hold records a decision to hold together with the held call. If the same
 // call is already waiting, the decision names that one.
 func (g *Gateway) hold(j *judgement) (Verdict, error) {
-	if j.in.Kind != input.KindTool {
-		return Verdict{}, fmt.Errorf("the bundle holds an action of kind %s, but only tool calls can wait", j.in.Kind)
-	}
 	call := callOf(j.snapshot, j.caller, &j.facts)
 	digest, err := call.DigestWith(j.in.Args)
 	if err != nil {
@@ -48,6 +45,10 @@ func (g *Gateway) addHold(j *judgement, call holds.Call, digest string) (Verdict
 	}
 	j.heldID = h.ID
 	return g.record(j, ledger.Entry{With: func(tx *store.Tx, id ledger.ID) error {
+		// A denial that came while the call was being judged is for the policy to see.
+		if denied, err := g.Holds.Denied(tx, h); err != nil || denied && j.facts.Denial == nil {
+			return cmp.Or(err, ErrFactsChanged)
+		}
 		h.Decision = int64(id)
 		return g.Holds.Add(tx, h, args)
 	}})

@@ -41,6 +41,13 @@ func (g *Gateway) RosterOf(revision store.Revision) (*roster.Snapshot, error) {
 	return roster.NewSnapshot(revision.ID, r), nil
 }
 
+// WithRosterFixed keeps the roster from changing while f runs.
+func (g *Gateway) WithRosterFixed(f func() error) error {
+	g.rosterMu.Lock()
+	defer g.rosterMu.Unlock()
+	return f()
+}
+
 // RosterEdit changes a copy of the roster. Anything in with commits along with it.
 type RosterEdit func(r *roster.Roster) (with func(*store.Tx) error, err error)
 

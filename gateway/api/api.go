@@ -4,9 +4,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"reflect"
 	"strings"
 	"time"
@@ -43,19 +46,18 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 	a := &api{ops: o, opts: opts, API: humago.New(mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI:  "3.1.0",
-			Info:     &huma.Info{Title: "Remit", Version: opts.Version},
+			Info:     &huma.Info{Title: "Remit", Version: cmp.Or(opts.Version, "unknown")},
 			Security: []map[string][]string{{"token": {}}},
 			Components: &huma.Components{
 				Schemas:         schemas,
 				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
 			},
 		},
-		OpenAPIPath:                  "/api/openapi",
-		Formats:                      map[string]huma.Format{"application/json": format, "json": format},
-		DefaultFormat:                "application/json",
-		RejectUnknownQueryParameters: true, // a misspelt dry_run must not apply a file
+		OpenAPIPath:   "/api/openapi",
+		Formats:       map[string]huma.Format{"application/json": format, "json": format},
+		DefaultFormat: "application/json",
 	})}
-	a.UseMiddleware(a.authenticate)
+	a.UseMiddleware(a.authenticate, a.checkQuery)
 	a.rosterRoutes()
 	a.credentialRoutes()
 	a.heldRoutes()
@@ -118,6 +120,21 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	}
 }
 
+// checkQuery refuses what huma would quietly settle: dry_run= must not apply a file.
+func (a *api) checkQuery(ctx huma.Context, next func(huma.Context)) {
+	query, err := url.ParseQuery(ctx.URL().RawQuery)
+	for name, values := range query {
+		if len(values) > 1 || values[0] == "" {
+			err = fmt.Errorf("give %.64q once, with a value", name)
+		}
+	}
+	if err != nil {
+		_ = huma.WriteErr(a, ctx, http.StatusUnprocessableEntity, "the query is malformed", err)
+		return
+	}
+	next(ctx)
+}
+
 func visitorOf(ctx context.Context) visitor {
 	return ctx.Value(visitorKey{}).(visitor) //nolint:errcheck // authenticate has put it there
 }
@@ -175,8 +192,13 @@ func postOn[In, Out any](a *api, id, pattern, summary string, op func(ops.Sessio
 
 func operation(id, pattern, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
-	return huma.Operation{
-		OperationID: id, Method: method, Path: "/api" + path, Summary: summary,
-		MaxBodyBytes: roster.MaxFileSize + 1, BodyReadTimeout: time.Minute,
+	op := huma.Operation{
+		OperationID: id, Method: method, Path: "/api" + path, Summary: summary, BodyReadTimeout: time.Minute,
+		MaxBodyBytes:                 1 << 20, // even a refused request is recorded with its details
+		RejectUnknownQueryParameters: true,    // a misspelt dry_run must not apply a file
 	}
+	if id == "apply" {
+		op.MaxBodyBytes = roster.MaxFileSize + 1
+	}
+	return op
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"remit/gateway/input"
+	"remit/gateway/store"
 )
 
 // denials indexes the denied holds by tool first, so that the usual call, of a
@@ -33,6 +34,14 @@ func (d *denials) add(h *Hold) {
 	if earlier := d.byTool[key][h.Digest]; earlier == nil || earlier.Created.Before(h.Created) {
 		d.byTool[key][h.Digest] = h
 	}
+}
+
+// Denied reports whether, as tx sees it, a denial of the same call was in force when hold was made.
+func (h *Holds) Denied(tx *store.Tx, hold *Hold) (denied bool, err error) {
+	err = tx.SQL.QueryRow(`SELECT count(*) > 0 FROM holds
+		WHERE status = 'denied' AND agent = ? AND project = ? AND digest = ? AND (expires = 0 OR expires > ?)`,
+		hold.Caller.Agent, hold.Caller.Project, hold.Digest, hold.Created.UnixMicro()).Scan(&denied)
+	return denied, err
 }
 
 // Denial returns the denial of this very call, or nil if none is in force.

@@ -103,16 +103,24 @@ type Approval struct {
 	Time   time.Time `json:"time"`
 }
 
-// DecidedBy returns who denied the call, or else who has approved it.
-func (h *Hold) DecidedBy() []string {
-	if h.DeniedBy != "" {
-		return []string{h.DeniedBy}
-	}
-	var people []string
+// Approvers returns who has approved the call so far.
+func (h *Hold) Approvers() (people []string) {
 	for _, a := range h.Approvals {
 		people = append(people, a.Person)
 	}
 	return people
+}
+
+// DecidedBy returns whose word ended the wait. Too few approvals decide nothing.
+func (h *Hold) DecidedBy() []string {
+	switch h.Status {
+	case Pending, Withdrawn, Expired:
+		return nil
+	case Denied:
+		return []string{h.DeniedBy}
+	default:
+		return h.Approvers()
+	}
 }
 
 // Lapsed reports whether the hold's wait, or its denial, is over.

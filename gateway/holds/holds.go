@@ -156,6 +156,12 @@ func (h *Holds) List(f Filter) ([]*Hold, error) {
 	return h.read(where, f.Limit)
 }
 
+// Projects returns the projects in which calls have been held.
+func (h *Holds) Projects() (projects []string, err error) {
+	err = h.store.Reader().NewQuery("SELECT DISTINCT project FROM holds").Column(&projects)
+	return projects, err
+}
+
 // Due returns the pending holds whose time is up.
 func (h *Holds) Due(now time.Time) ([]*Hold, error) {
 	return h.read(dbx.NewExp("status = 'pending' AND expires BETWEEN 1 AND {:now}", dbx.Params{"now": now.UnixMicro()}), -1)

@@ -18,7 +18,7 @@ func (s Session) Engagements(ctx context.Context, project string) (engagements [
 	}
 	snapshot := s.Gateway.Roster()
 	for _, e := range snapshot.Roster.Team.Engagements {
-		if within(reach, e.Project) {
+		if reach.includes(e.Project) {
 			engagements = append(engagements, engagementIn(snapshot, e.Agent, e.Project))
 		}
 	}

@@ -20,7 +20,11 @@ func (s Session) HeldCalls(ctx context.Context, f wire.HeldFilter) ([]wire.Held,
 	if err := s.Gateway.ExpireHolds(); err != nil {
 		return nil, err
 	}
-	found, err := s.Gateway.Holds.List(holds.Filter{Status: holds.Status(f.Status), Agent: f.Agent, Projects: reach, Limit: f.Limit})
+	projects, err := s.Gateway.Holds.Projects()
+	if projects = reach.among(projects); err != nil || len(projects) == 0 {
+		return nil, err
+	}
+	found, err := s.Gateway.Holds.List(holds.Filter{Status: holds.Status(f.Status), Agent: f.Agent, Projects: projects, Limit: f.Limit})
 	list := make([]wire.Held, len(found))
 	for i, h := range found {
 		list[i] = describeHold(h)

@@ -16,17 +16,21 @@ import (
 
 // Entries lists the newest decisions that f selects and the person may see.
 func (s Session) Entries(ctx context.Context, f wire.LedgerFilter, limit int) (entries []wire.Entry, err error) {
-	filter := filterOf(f)
-	if filter.Projects, err = s.reach(ctx, "ledger.read", f.Project); err != nil {
+	reach, err := s.reach(ctx, "ledger.read", f.Project)
+	if err != nil {
 		return nil, err
 	}
-	filter.Newest = true
+	filter := filterOf(f)
+	filter.Projects, filter.Newest = reach.only, true
 	s.flush()
 	for row, err := range s.Gateway.Ledger.Read(ctx, filter) {
 		if err != nil {
 			return nil, err
 		}
-		if entries = append(entries, describeRow(row)); len(entries) == limit {
+		if entry := describeRow(row); reach.includes(entry.Project) {
+			entries = append(entries, entry)
+		}
+		if len(entries) == limit {
 			break
 		}
 	}
@@ -75,15 +79,16 @@ func (s Session) Export(ctx context.Context, f wire.LedgerFilter, follow bool, s
 	}
 	facts.Read = true
 	return func(yield func(wire.Entry, error) bool) {
+		allowedIn := s.allowedIn(ctx, facts)
 		for row, err := range rows {
 			if err == nil && follow { // the person's rights may end before the stream does
-				err = cmp.Or(still(), s.allow(ctx, facts))
+				allowedIn, err = s.allowedIn(ctx, facts), cmp.Or(still(), s.allow(ctx, facts))
 			}
 			if err != nil {
 				yield(wire.Entry{}, err)
 				return
 			}
-			if !yield(describeRow(row), nil) {
+			if entry := describeRow(row); allowedIn(entry.Project) && !yield(entry, nil) {
 				return
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"remit/gateway"
 	"remit/gateway/input"
@@ -97,39 +96,6 @@ func perform[T any](ctx context.Context, s Session, facts gateway.Facts, work fu
 func (s Session) allow(ctx context.Context, facts gateway.Facts) error {
 	_, err := perform(ctx, s, facts, func(*gateway.Permit) (struct{}, error) { return struct{}{}, nil })
 	return err
-}
-
-// reach returns the projects in which the person may read something, where nil
-// means all. Asked about one project, it considers only that one.
-func (s Session) reach(ctx context.Context, operation, project string) ([]string, error) {
-	if project != "" {
-		return []string{project}, s.allow(ctx, reading(operation, project))
-	}
-	allowed := func(project string) bool {
-		return s.Gateway.Would(ctx, s.caller, reading(operation, project).Facts).Effect == policy.Allow
-	}
-	if allowed("") {
-		return nil, nil
-	}
-	if projects := slices.DeleteFunc(projectsOf(s.Gateway.Roster()), func(p string) bool { return !allowed(p) }); len(projects) > 0 {
-		return projects, nil
-	}
-	return nil, s.allow(ctx, reading(operation, "")) // for the refusal and its record
-}
-
-func within(reach []string, project string) bool {
-	return reach == nil || slices.Contains(reach, project)
-}
-
-func projectsOf(s *roster.Snapshot) (projects []string) {
-	for _, e := range s.Roster.Team.Engagements {
-		projects = append(projects, e.Project)
-	}
-	for _, p := range s.Roster.Team.People {
-		projects = append(projects, p.Projects...)
-	}
-	slices.Sort(projects)
-	return slices.Compact(projects)
 }
 
 // edit makes a revision of the roster with nothing else in its transaction.

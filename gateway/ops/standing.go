@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/gateway"
@@ -17,7 +18,7 @@ func (s Session) Standing(ctx context.Context, project string) ([]roster.Standin
 		return nil, err
 	}
 	all := slices.Clone(s.Gateway.Roster().Roster.Standing)
-	return slices.DeleteFunc(all, func(a roster.StandingApproval) bool { return !within(reach, a.Project) }), nil
+	return slices.DeleteFunc(all, func(a roster.StandingApproval) bool { return !reach.includes(a.Project) }), nil
 }
 
 // RevokeStanding has a tool wait for approval again.
@@ -43,7 +44,13 @@ func (s Session) RevokeStanding(ctx context.Context, id string) (*roster.Standin
 // addStanding lets a held call's engagement call its tool without asking again.
 func (s Session) addStanding(p *gateway.Permit, h *holds.Hold) error {
 	_, err := s.edit(p, func(r *roster.Roster) error {
-		if !s.Gateway.Roster().HasStanding(h.Caller.Agent, h.Caller.Project, h.Connection, h.Tool) {
+		now := s.Gateway.Roster()
+		engagement, _ := now.Engagement(h.Caller.Agent, h.Caller.Project)
+		if connection, _ := now.Connection(h.Connection); engagement == nil || connection == nil {
+			// It would pass to whatever is given the name next.
+			return fmt.Errorf("%w: its engagement or connection is not on the roster", ErrConflict)
+		}
+		if !now.HasStanding(h.Caller.Agent, h.Caller.Project, h.Connection, h.Tool) {
 			r.Standing = append(r.Standing, roster.StandingApproval{
 				ID: store.NewID(), Agent: h.Caller.Agent, Project: h.Caller.Project, Connection: h.Connection, Tool: h.Tool,
 				By: s.caller.Person, Time: s.Gateway.Now(),

@@ -46,9 +46,15 @@ func (s Session) CreateToken(ctx context.Context, n wire.NewToken) (*wire.Token,
 	facts.Agent, facts.Project, facts.Malformed = n.Agent, n.Project, cmp.Or(facts.Malformed, s.checkNewToken(n))
 	return perform(ctx, s, facts, func(p *gateway.Permit) (*wire.Token, error) {
 		created := s.describeToken(t)
-		err := p.Author().Commit("", func(tx *store.Tx) (err error) {
-			created.Token, err = tx.AddToken(t)
-			return err
+		// A prune revokes the tokens that it finds, so none may be on its way in meanwhile.
+		err := s.Gateway.WithRosterFixed(func() error {
+			if err := s.checkNewToken(n); err != nil {
+				return err
+			}
+			return p.Author().Commit("", func(tx *store.Tx) (err error) {
+				created.Token, err = tx.AddToken(t)
+				return err
+			})
 		})
 		if err != nil {
 			return nil, err

@@ -10,7 +10,7 @@ import (
 )
 
 // Problem is the body of every error response.
-type Problem struct {
+type Problem struct { //nolint:errname // it is a body first, and the OpenAPI document has its name
 	Status   int      `json:"status"`
 	Detail   string   `json:"detail"`
 	Decision string   `json:"decision,omitzero" doc:"For a refusal, its id in the ledger."`
@@ -30,7 +30,7 @@ type Roster struct {
 
 // Apply says how to apply a team file.
 type Apply struct {
-	Name   string `json:"name" query:"name" default:"team.yaml" doc:"The file's name, for messages."`
+	Name   string `json:"name" query:"name" default:"team.yaml" maxLength:"1024" doc:"The file's name, for messages."`
 	DryRun bool   `json:"dry_run" query:"dry_run"`
 	Prune  bool   `json:"prune" query:"prune" doc:"Remove what the file does not have."`
 	Force  bool   `json:"force" query:"force" doc:"Overwrite what was changed by another route."`
