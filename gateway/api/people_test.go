@@ -1,0 +1,178 @@
+package api_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"remit/gateway/client"
+	st "remit/gateway/server/servertest"
+	"remit/gateway/wire"
+)
+
+// Who may perform an operation under the stock bundle.
+const (
+	admins     = "admin"
+	guardians  = "admin security"
+	overseers  = "admin security auditor"
+	deciders   = "lead deputy"
+	withinPU   = "admin security auditor lead deputy member"
+	supervised = "admin security lead deputy"
+)
+
+// things are what the operations act on. They are all in the project PU.
+type things struct {
+	toApprove, toDeny       wire.Held
+	standing, token, review string
+}
+
+// An operation is tried through the client.
+type operation struct {
+	id, allowed string
+	recorded    bool // when it is allowed
+	try         func(*client.Client) string
+}
+
+// operations are in an order in which one person can perform them all.
+func operations(ctx context.Context, x things) []operation {
+	engagement := func(verb string) func(*client.Client) string {
+		return func(c *client.Client) string { return st.Answer(c.MoveEngagement(ctx, "analyst", "PU", verb)) }
+	}
+	inPU := wire.LedgerFilter{Project: "PU"}
+	return []operation{
+		{"list-held", withinPU, false, func(c *client.Client) string { return st.Answer(c.HeldCalls(ctx, wire.HeldFilter{Project: "PU"})) }},
+		{"get-held", withinPU, false, func(c *client.Client) string { return st.Answer(c.Held(ctx, x.toDeny.ID)) }},
+		{"approve-held", deciders, true, func(c *client.Client) string {
+			return st.Answer(c.Approve(ctx, x.toApprove.ID, wire.Approve{Digest: x.toApprove.Digest}))
+		}},
+		{"deny-held", deciders, true, func(c *client.Client) string { return st.Answer(c.Deny(ctx, x.toDeny.ID, "no")) }},
+		{"list-standing", withinPU, false, func(c *client.Client) string { return st.Answer(c.Standing(ctx, "PU")) }},
+		{"revoke-standing", supervised, true, func(c *client.Client) string { return st.Answer(c.RevokeStanding(ctx, x.standing)) }},
+
+		{"get-roster", overseers, false, func(c *client.Client) string { return st.Answer(c.Roster(ctx, wire.Active)) }},
+		{"apply", admins, true, func(c *client.Client) string {
+			return st.Answer(c.Apply(ctx, wire.Apply{}, []byte("agents: [{id: intern}]")))
+		}},
+		{"list-agents", overseers, false, func(c *client.Client) string { return st.Answer(c.Agents(ctx)) }},
+		{"retire-agent", guardians, true, func(c *client.Client) string { return st.Answer(c.MoveAgent(ctx, "analyst", "retire")) }},
+		{"restore-agent", admins, true, func(c *client.Client) string { return st.Answer(c.MoveAgent(ctx, "analyst", "restore")) }},
+		{"list-engagements", withinPU, false, func(c *client.Client) string { return st.Answer(c.Engagements(ctx, "PU")) }},
+		{"edit-engagement", admins, true, func(c *client.Client) string {
+			return st.Answer(c.EditEngagement(ctx, "analyst", "PU", wire.EngagementEdit{CallsPerMinute: new(9), Deputies: new([]string{})}))
+		}},
+		{"pause-engagement", supervised, true, engagement("pause")},
+		{"resume-engagement", admins + " " + deciders, true, engagement("resume")},
+		{"end-engagement", admins + " " + deciders, true, engagement("end")},
+		{"rehire-engagement", admins, true, engagement("rehire")},
+
+		{"list-connections", overseers, false, func(c *client.Client) string { return st.Answer(c.Connections(ctx)) }},
+		{"review-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.Review(ctx, "tracker")) }},
+		{"accept-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.Accept(ctx, "tracker", x.review)) }},
+		{"disable-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.MoveConnection(ctx, "tracker", "disable")) }},
+		{"enable-connection", admins, true, func(c *client.Client) string { return st.Answer(c.MoveConnection(ctx, "tracker", "enable")) }},
+
+		{"set-secret", admins, true, func(c *client.Client) string { return st.Answer(c.SetSecret(ctx, "key", "value")) }},
+		{"list-secrets", overseers, false, func(c *client.Client) string { return st.Answer(c.Secrets(ctx)) }},
+		{"delete-secret", admins, true, func(c *client.Client) string { return st.Answer(c.DeleteSecret(ctx, "key")) }},
+		{"create-token", admins, true, func(c *client.Client) string {
+			return st.Answer(c.CreateToken(ctx, wire.NewToken{Holder: wire.Holder{Person: "lead"}}))
+		}},
+		{"list-tokens", overseers, false, func(c *client.Client) string { return st.Answer(c.Tokens(ctx)) }},
+		{"revoke-token", guardians, true, func(c *client.Client) string { return st.Answer(c.RevokeToken(ctx, x.token)) }},
+
+		{"list-ledger", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entries(ctx, inPU, 50)) }},
+		{"get-decision", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entry(ctx, x.toDeny.Decision)) }},
+		{"export-ledger", overseers, true, func(c *client.Client) string { return st.Answer(exported(ctx, c, inPU)) }},
+		{"checkpoint", overseers, false, func(c *client.Client) string { return st.Answer(c.Checkpoint(ctx)) }},
+		{"verify-ledger", overseers, false, func(c *client.Client) string { return st.Answer(c.Verify(ctx, wire.Verify{})) }},
+		{"audit-report", overseers, true, func(c *client.Client) string { return st.Answer(c.AuditReport(ctx, wire.Period{})) }},
+
+		{"get-policy-status", overseers, false, func(c *client.Client) string { return st.Answer(c.PolicyStatus(ctx)) }},
+		{"get-history", overseers, false, func(c *client.Client) string { return st.Answer(c.History(ctx)) }},
+		{"get-bundle", overseers, false, func(c *client.Client) string { return st.Answer(c.Bundle(ctx, wire.Active)) }},
+		{"rollback", guardians, true, func(c *client.Client) string { return st.Answer(c.Rollback(ctx, wire.Rollback{})) }},
+	}
+}
+
+func exported(ctx context.Context, c *client.Client, f wire.LedgerFilter) (entries int, err error) {
+	export, err := c.Export(ctx, f, false)
+	if err != nil {
+		return 0, err
+	}
+	defer export.Close()
+	for _, err = range client.ReadEntries(export) {
+		entries++
+	}
+	return entries, err
+}
+
+func prepare(t *testing.T, o *st.Office) things {
+	ctx := t.Context()
+	o.Site("") // so that there is a bundle to roll back from
+	st.Must(o.Always(o.Lead, o.Analyst.Hold("tracker__create_issue", st.InScope)))(t)
+	return things{
+		toApprove: o.Show(o.Analyst.Hold("tracker__merge", st.InScope)),
+		toDeny:    o.Show(o.Analyst.Hold("tracker__merge", `{"repo":"acme/app","force":true}`)),
+		standing:  o.Core().Roster().Roster.Standing[0].ID,
+		token:     st.Must(o.Admin.CreateToken(ctx, wire.NewToken{Holder: wire.Holder{Agent: "analyst", Project: "PU"}}))(t).ID,
+		review:    st.Must(o.Admin.Review(ctx, "tracker"))(t).Digest,
+	}
+}
+
+func TestEachPersonMayDoWhatTheStockBundleSays(t *testing.T) {
+	t.Parallel()
+	for _, id := range []string{"admin", "security", "auditor", "lead", "deputy", "member", "outsider"} {
+		t.Run(id, func(t *testing.T) {
+			o := open(t)
+			person, ran := client.New(checkedAgainstDocument(t, o), o.Token(wire.Holder{Person: id})), 1
+			for _, op := range operations(t.Context(), prepare(t, o)) {
+				before := o.Core().Ledger.Head().ID
+				answer, _, _ := strings.Cut(op.try(person), " ")
+				for _, e := range st.Must(o.Admin.Entries(t.Context(), wire.LedgerFilter{Actor: id, After: int64(before)}, 9))(t) {
+					answer += " " + e.Outcome
+				}
+				want := "403 refused"
+				if slices.Contains(strings.Fields(op.allowed), id) {
+					want = map[bool]string{true: "ok done", false: "ok"}[op.recorded]
+				}
+				if answer != want {
+					t.Errorf("%s: the answer and its records are %q, want %q", op.id, answer, want)
+				}
+				if op.id == "approve-held" && want == "ok done" {
+					ran++
+				}
+			}
+			o.Ran(ran)
+		})
+	}
+}
+
+func TestNoOperationIsOpenWithoutAPersonsToken(t *testing.T) {
+	o := open(t)
+	all, url := operations(t.Context(), prepare(t, o)), checkedAgainstDocument(t, o)
+	tokens := map[string]string{"": "401", "remit_madeup": "401", o.Token(wire.Holder{Agent: "analyst", Project: "PU"}): "403"}
+	before := o.Core().Ledger.Head()
+	for token, want := range tokens {
+		for _, op := range all {
+			st.Same(t, op.id, op.try(client.New(url, token)), want)
+		}
+	}
+	st.Same(t, "the ledger's end", o.Core().Ledger.Head(), before)
+	o.Ran(1)
+}
+
+func TestTheTableHasEveryOperationOfTheDocument(t *testing.T) {
+	o := open(t)
+	documented := map[string]bool{}
+	for _, route := range readDocument(t, o).routes {
+		documented[route.OperationID] = true
+	}
+	for _, op := range operations(t.Context(), things{}) {
+		st.Same(t, op.id+" is documented, and in the table once", documented[op.id], true)
+		delete(documented, op.id)
+	}
+	st.Same(t, "missing from the table", fmt.Sprint(slices.Sorted(maps.Keys(documented))), "[]")
+}
