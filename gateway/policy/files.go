@@ -26,7 +26,8 @@ var ErrTooLarge = fmt.Errorf("the bundle is larger than the limit of %d MiB", Ma
 type Files map[string][]byte
 
 // Belongs reports whether a file at that path is part of a bundle. Notes,
-// hidden files and what editors leave behind are not.
+// hidden files and what editors leave behind are not. A slip such as x.REGO or
+// data.yaml.txt is, so that testing the bundle can point it out.
 func Belongs(name string) bool {
 	if name == bundle.ManifestExt {
 		return true
@@ -34,7 +35,7 @@ func Belongs(name string) bool {
 	if strings.HasPrefix(name, ".") || strings.Contains(name, "/.") {
 		return false
 	}
-	return slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
+	return slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(strings.TrimSuffix(strings.ToLower(name), ".txt")))
 }
 
 // ReadFS reads the bundle in a folder, following symbolic links.

@@ -3,9 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
-	"path"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -135,7 +133,7 @@ func keysAlong(path ast.Ref) []string {
 // casesOf reads all the cases in a bundle.
 func casesOf(files policy.Files) (cases []Case, problems []Problem) {
 	for _, name := range files.Paths() {
-		if ext := path.Ext(name); (ext == ".yaml" || ext == ".yml") && strings.HasSuffix(name, "_cases"+ext) {
+		if IsCases(name) {
 			read, err := ReadCases(name, files[name])
 			if err != nil {
 				problems = append(problems, problemsOf(err)...)

@@ -36,6 +36,13 @@ func problemAt(at *ast.Location, format string, args ...any) Problem {
 
 // problemsOf splits an error into problems, keeping whatever lines it knows.
 func problemsOf(err error) []Problem {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var problems []Problem
+		for _, one := range joined.Unwrap() {
+			problems = append(problems, problemsOf(one)...)
+		}
+		return problems
+	}
 	if problems, ok := errors.AsType[Problems](err); ok {
 		return problems
 	}

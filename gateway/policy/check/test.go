@@ -22,7 +22,7 @@ type Options struct {
 func TestFiles(ctx context.Context, files policy.Files, opts Options) (*Report, error) {
 	b, err := policy.Load(files)
 	if err != nil {
-		return &Report{Revision: files.Digest(), Problems: problemsOf(err)}, nil //nolint:nilerr // it is the report
+		return &Report{Revision: files.Digest(), Problems: tidy(append(lintFiles(files), problemsOf(err)...))}, nil
 	}
 	return Test(ctx, b, opts)
 }
@@ -33,7 +33,7 @@ func Test(ctx context.Context, b *policy.Bundle, opts Options) (*Report, error) 
 	start := time.Now()
 	rules := programOf(b)
 	cases, unreadable := casesOf(b.Files)
-	report := &Report{Revision: b.Revision, Problems: slices.Concat(rules.lint(), unreadable)}
+	report := &Report{Revision: b.Revision, Problems: slices.Concat(lintFiles(b.Files), rules.lint(), unreadable)}
 	if opts.Tools != nil {
 		report.Warnings = rules.warn(opts.Tools)
 	}
