@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"remit/gateway"
 	"remit/gateway/policy/diff"
@@ -93,8 +92,7 @@ func (s Session) dryRun(ctx context.Context, file *roster.File, how wire.Apply) 
 		return nil, err
 	}
 	for _, g := range report.Widenings {
-		applied.Widenings = append(applied.Widenings,
-			fmt.Sprintf("%s: %s → %s (%s), such as %s", g.Entry, g.From, g.To, strings.Join(g.Rules, ", "), g.Example.Facts))
+		applied.Widenings = append(applied.Widenings, g.Entry+": "+g.Sentence())
 	}
 	for _, g := range report.Grants {
 		applied.Widenings = append(applied.Widenings, fmt.Sprintf("%s: %s %s", g.Entry, g.What, g.Value))

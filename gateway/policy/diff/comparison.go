@@ -11,6 +11,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff/internal/draft"
 	"remit/gateway/policy/diff/internal/outline"
@@ -148,8 +149,15 @@ func (c candidate) beats(other candidate) bool {
 	if c.source != other.source {
 		return slices.Index(preferred, c.source) < slices.Index(preferred, other.source)
 	}
+	if c.source == FromRoster && c.isOffer() != other.isOffer() { // a call says more than the listing of its tool
+		return other.isOffer()
+	}
 	// The generator's first call is the one that keeps most of a seed.
 	return c.source != FromGenerator && c.size < other.size
+}
+
+func (c candidate) isOffer() bool {
+	return draft.At("kind").Get(c.Input) == ast.String(input.KindOffer)
 }
 
 // add files verdicts under their group, and reports whether they differ.

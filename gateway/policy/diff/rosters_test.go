@@ -191,3 +191,20 @@ func BenchmarkRosters(b *testing.B) {
 		})
 	}
 }
+
+func TestAWideningIsPutInASentence(t *testing.T) {
+	stock := bundle(t, nil)
+	for _, c := range []struct{ from, to, want string }{
+		{"delete_repo: block", "delete_repo: approve", "analyst could call tracker__delete_repo on acme/app in PU with approval"},
+		{"create_issue: approve", "create_issue: read", "analyst could call tracker__create_issue on acme/app in PU without approval"},
+		{"deputies: []", "deputies: [second]", "second could perform held.deny in PU (and "},
+	} {
+		var sentences []string
+		for _, g := range must(diff.Rosters(t.Context(), stock, snapshot(t, 1, team), edited(t, c.from, c.to))).Widenings {
+			sentences = append(sentences, g.Sentence())
+		}
+		if !slices.ContainsFunc(sentences, func(s string) bool { return strings.HasPrefix(s, c.want) }) {
+			t.Errorf("want %q among %q", c.want, sentences)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"remit/gateway/policy"
 	"remit/gateway/policy/diff"
 	"remit/gateway/policy/diff/publish"
 )
@@ -181,5 +182,29 @@ func TestTheTokenFollowsNoRedirectToAnotherServer(t *testing.T) {
 	_, err := publish.Comment(t.Context(), publish.PullRequest{URL: moved.URL + "/acme/policy/pull/7", Token: "dummy"}, &diff.Report{})
 	if err == nil || !strings.Contains(err.Error(), "redirected") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestArgumentsFromTheLedgerStayOutOfTheComment(t *testing.T) {
+	group := func(source diff.Source, value string) diff.Group {
+		outcome := diff.Outcome{Effect: policy.Hold, Findings: []policy.Finding{{Rule: "site.pay", Reason: "pays " + value}}}
+		return diff.Group{Rules: []string{"site.pay"}, Example: diff.Example{
+			Source: source, Origin: "4711", Facts: diff.Facts{{Path: "args.payee", Value: value}},
+			Old: outcome, New: outcome, Input: []byte(strconv.Quote(value)),
+		}}
+	}
+	groups := []diff.Group{group(diff.FromLedger, "confidential"), group(diff.FromGenerator, "made-up")}
+	h := newHub(t, person)
+	report := &diff.Report{Widenings: groups, Narrowings: groups, OtherRules: groups}
+	if _, err := publish.Comment(t.Context(), h.pullRequest("dummy"), report); err != nil {
+		t.Fatal(err)
+	}
+	for word, want := range map[string]int{"confidential": 0, "4711": 3, "made-up": 3} {
+		if body := h.comments[0].Body; strings.Count(body, word) != want {
+			t.Errorf("want %q %d times in:\n%s", word, want, body)
+		}
+	}
+	if groups[0].Example.Facts[0].Value != "confidential" {
+		t.Error("the caller's report was changed")
 	}
 }

@@ -1,0 +1,64 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"remit/gateway/input"
+	"remit/gateway/policy"
+)
+
+// Sentence puts a widening in a few plain words: who could then do what, and where.
+func (g Group) Sentence() string {
+	var in struct {
+		Kind      input.Kind    `json:"kind"`
+		Project   string        `json:"project"`
+		Tool      string        `json:"tool"`
+		Operation string        `json:"operation"`
+		Agent     input.Agent   `json:"agent"`
+		Person    *input.Person `json:"person"`
+		Call      input.Call    `json:"call"`
+	}
+	_ = json.Unmarshal(g.Example.Input, &in) // a fact of another type is only left unsaid
+	who, verb := in.Agent.ID, "call"
+	if in.Person != nil {
+		who, verb = in.Person.ID, "perform"
+	} else if in.Kind == input.KindOffer {
+		verb = "see"
+	}
+	text := fmt.Sprintf("%s could %s %s", who, verb, cmp.Or(in.Operation, in.Tool, string(in.Kind)))
+	if len(in.Call.Scope.Named) > 0 {
+		text += " on " + strings.Join(in.Call.Scope.Named, ", ")
+	}
+	if in.Project != "" {
+		text += " in " + in.Project
+	}
+	return text + g.terms() + g.others()
+}
+
+func (g Group) terms() string {
+	switch {
+	case g.From == policy.Hold && g.To == policy.Hold:
+		return " with less approval"
+	case g.From == policy.Hold:
+		return " without approval"
+	case g.To == policy.Hold:
+		return " with approval"
+	default:
+		return ""
+	}
+}
+
+func (g Group) others() string {
+	calls := 0
+	for _, n := range g.Counts {
+		calls += n
+	}
+	if calls < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" (and %d more like it)", calls-1)
+}
