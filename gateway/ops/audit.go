@@ -12,8 +12,8 @@ import (
 
 // AuditReport gives a signed account of a period.
 func (s Session) AuditReport(ctx context.Context, period wire.Period) (*wire.AuditReport, error) {
-	if !period.To.IsZero() && !period.From.Before(period.To) {
-		return nil, invalid("the period must begin before it ends")
+	if period.From.After(s.Gateway.Now()) || !period.To.IsZero() && !period.From.Before(period.To) {
+		return nil, invalid("the period must begin in the past, and before it ends")
 	}
 	return perform(ctx, s, with(about("ledger.export", "audit report"), period), func(*gateway.Permit) (*wire.AuditReport, error) {
 		s.flush()
