@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // PolicyStatus says which bundle is in force, and whether its source agrees.
 type PolicyStatus struct {
@@ -33,6 +36,21 @@ type Revision struct {
 	Version string    `json:"version,omitzero" doc:"The source's commit or ETag."`
 	Serial  int64     `json:"serial,omitzero"`
 	Passed  string    `json:"passed,omitzero" doc:"For a rollback, the bundle at the source that stays out of force."`
+}
+
+// Origin says in words where a bundle came from.
+func (r Revision) Origin() string {
+	if r.Passed != "" {
+		return fmt.Sprintf("a rollback, in place of %.12s from %s", r.Passed, r.Source)
+	}
+	origin := r.Source
+	if r.Version != "" {
+		origin += " at " + r.Version
+	}
+	if r.Serial != 0 {
+		origin += fmt.Sprintf(", signed, serial %d", r.Serial)
+	}
+	return origin
 }
 
 // Bundle is a bundle that is or was in force.
