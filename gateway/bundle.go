@@ -67,7 +67,7 @@ func (g *Gateway) Activation(prefix string) (store.Revision, error) {
 	case len(all) == 0:
 		return store.Revision{}, fmt.Errorf("bundle %.64q: %w", prefix, store.ErrNotFound)
 	case slices.ContainsFunc(all, func(a store.Revision) bool { return a.Bundle != all[0].Bundle }):
-		return store.Revision{}, fmt.Errorf("several bundles start with %q, so a single one is %w", prefix, store.ErrNotFound)
+		return store.Revision{}, fmt.Errorf("%w: several bundles start with %q; give more of the revision", store.ErrNotFound, prefix)
 	default:
 		return all[len(all)-1], nil
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -55,7 +57,9 @@ func verifyReportCommand() *cobra.Command {
 			Message string `json:"message"`
 		}{store.Digest([]byte(report)), true, "the report is as the gateway signed it"}
 		// Mail and Windows change line endings. A report has no carriage return of its own.
-		if err := audit.Verify([]byte(strings.ReplaceAll(report, "\r\n", "\n")), key); err != nil {
+		if err := audit.Verify([]byte(strings.ReplaceAll(report, "\r\n", "\n")), key); errors.Is(err, audit.ErrKey) {
+			return fmt.Errorf("%s: %w", keyFile, err)
+		} else if err != nil {
 			result.OK, result.Message = false, err.Error()
 		}
 		return cmp.Or(in.show(result, func() { in.line("%s: %s", in.args[0], result.Message) }), passes(result.OK))

@@ -34,12 +34,9 @@ func statusCommand() *cobra.Command {
 func printStatus(p *printer, s wire.PolicyStatus) {
 	fields := []string{
 		"Bundle", s.ID, "Since", stamp(s.Active.From), "By", via(s.Active.By, s.Active.Issuer) + ", through " + s.Active.Route,
-		"Source", sourceOf(s.Active), "Following", cmp.Or(s.Watching, "nothing, since serve was given no --policy"),
+		"Source", s.Active.Origin(), "Following", cmp.Or(s.Watching, "nothing, since serve was given no --policy"),
+		"Roster", fmt.Sprint(s.Roster), "OPA", s.OPA,
 	}
-	if s.Active.Passed != "" {
-		fields = append(fields, "Rolled back", fmt.Sprintf("from %s, until the source changes", short(s.Active.Passed)))
-	}
-	fields = append(fields, "Roster", fmt.Sprint(s.Roster), "OPA", s.OPA)
 	for _, warning := range s.Warnings {
 		fields = append(fields, "Warning", warning)
 	}
@@ -50,22 +47,11 @@ func printStatus(p *printer, s wire.PolicyStatus) {
 	}
 }
 
-func sourceOf(r wire.Revision) string {
-	source := r.Source
-	if r.Version != "" {
-		source += " at " + r.Version
-	}
-	if r.Serial != 0 {
-		source += fmt.Sprintf(", signed, serial %d", r.Serial)
-	}
-	return source
-}
-
 func historyCommand() *cobra.Command {
 	return online("history", "List which bundle and roster were in force when", func(in invocation, c *client.Client) error {
 		history, err := c.History(in)
 		return table(in.printer, history, err, "FROM UNTIL KIND REVISION BY THROUGH SOURCE", func(r wire.Revision) []string {
-			return []string{stamp(r.From), cmp.Or(stamp(r.Until), "now"), r.Kind, short(r.ID), via(r.By, r.Issuer), r.Route, sourceOf(r)}
+			return []string{stamp(r.From), cmp.Or(stamp(r.Until), "now"), r.Kind, short(r.ID), via(r.By, r.Issuer), r.Route, r.Origin()}
 		})
 	})
 }

@@ -30,8 +30,9 @@ type testFlags struct {
 func testCommand() *cobra.Command {
 	var t testFlags
 	cmd := local("test DIR", "Compile a bundle strictly, and run its Rego tests and cases", func(in invocation) error {
+		t.Mutate = t.Mutate || t.SiteOnly
 		if t.team != "" {
-			team, err := readTeam(in, t.team, nil)
+			team, err := loadRoster(in, t.team)
 			if err != nil {
 				return err
 			}
@@ -47,11 +48,11 @@ func testCommand() *cobra.Command {
 		return t.run(in, files)
 	})
 	f := cmd.Flags()
-	f.StringVar(&t.team, "team", "", "warn of rules that name tools which this team `file` does not have")
+	f.StringVar(&t.team, "team", "", "warn of tools that this `roster` lacks: a team file, or roster:active, which knows their arguments too")
 	f.Float64Var(&t.MinCoverage, "coverage", 0, "fail unless this `percentage` of the rules fire in some test")
 	f.BoolVar(&t.FailOpen, "fail-open", false, "drop and retype each fact of each held or refused case, and fail if one is then allowed")
 	f.BoolVar(&t.Mutate, "mutate", false, "break each rule in turn, and fail if no test notices a break that matters")
-	f.BoolVar(&t.SiteOnly, "site-only", false, "with --mutate, break only the rules in site/")
+	f.BoolVar(&t.SiteOnly, "site-only", false, "like --mutate, but break only the rules in site/")
 	f.StringVar(&t.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
 	f.BoolVar(&t.watch, "watch", false, "test again whenever a file is saved")
 	return cmd
@@ -126,8 +127,13 @@ func explainEntry(in invocation, bundle string, asCase bool) error {
 	}
 	if asCase {
 		file, err := check.CaseFor(fmt.Sprintf("%s by %s, as in decision %s", entry.Name, entry.Actor, entry.ID), sample.Stored, sample.Recorded)
-		in.write(string(file))
-		return err
+		if err != nil {
+			return err
+		}
+		return in.show(struct {
+			ID   string `json:"id"`
+			Case string `json:"case"`
+		}{entry.ID, string(file)}, func() { in.write(string(file)) })
 	}
 	b, err := loadBundle(in, cmp.Or(bundle, entry.Bundle), source.Options{})
 	if err != nil {
@@ -193,7 +199,7 @@ func rulesCommand() *cobra.Command {
 }
 
 func inputCommand() *cobra.Command {
-	return local("input", "Print what rules can read in input, as Markdown, or with --json as a JSON schema", func(in invocation) error {
-		return in.show(input.JSONSchema(), func() { in.check(check.InputReference(in.out)) })
+	return local("input", "Print what rules can read in input, as Markdown, or with --json its schema", func(in invocation) error {
+		return in.show(map[string]any{"id": strconv.Itoa(input.Version), "schema": input.JSONSchema()}, func() { in.check(check.InputReference(in.out)) })
 	})
 }

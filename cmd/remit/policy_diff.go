@@ -52,9 +52,9 @@ active and DATE stand for both the bundle and the roster of that moment.`
 	f.StringVar(&d.export, "ledger", "", "also try the calls in this `file` from remit ledger export")
 	periodFlags(f, &d.period.From, &d.period.To)
 	f.BoolVar(&d.follow, "follow", false, "shadow the gateway: print each live call that NEW decides differently, until interrupted")
-	f.StringVar(&d.team, "team", "", "take tools and names for the generated calls from this team `file`")
+	f.StringVar(&d.team, "team", "", "take tools and names for the generated calls from this `roster`")
 	f.StringVar(&d.bundle, "policy", "", "the `bundle` under which to compare two rosters (default: stock, or the gateway's)")
-	f.Func("key", "require that bundles are signed with the public key in this `file`", keyFile(&d.source.Key, source.ParsePublicKey))
+	f.Func("key", "require that bundles from files, servers and git are signed with the public key in this `file`", keyFile(&d.source.Key, source.ParsePublicKey))
 	f.Func("fail-on", "with `widen`, exit with 1 if anything widens", func(what string) error {
 		if d.failOnWide = what == "widen"; !d.failOnWide {
 			return errors.New("the only choice is widen")
@@ -64,7 +64,9 @@ active and DATE stand for both the bundle and the roster of that moment.`
 	f.BoolVar(&d.markdown, "markdown", false, "print Markdown")
 	f.StringVar(&d.pullRequest, "pull-request", "", "post the report on the GitHub pull request at this `URL`, or update it there")
 	cmd.MarkFlagsMutuallyExclusive("replay", "ledger", "follow")
-	cmd.MarkFlagsMutuallyExclusive("follow", "pull-request")
+	for _, other := range []string{"pull-request", "markdown", "from", "to"} {
+		cmd.MarkFlagsMutuallyExclusive("follow", other)
+	}
 	return cmd
 }
 
@@ -99,7 +101,7 @@ func (d diffFlags) options(in invocation, before, after side) (opts diff.Options
 	if opts.Roster = cmp.Or(after.roster, before.roster); before.roster != nil && after.roster != nil {
 		opts.OldRoster = before.roster
 	} else if d.team != "" {
-		if opts.Roster, err = readTeam(in, d.team, nil); err != nil {
+		if opts.Roster, err = loadRoster(in, d.team); err != nil {
 			return opts, err
 		}
 	}

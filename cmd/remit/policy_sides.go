@@ -17,12 +17,13 @@ import (
 	"remit/gateway/replay"
 	"remit/gateway/roster"
 	"remit/gateway/wire"
+	"remit/policies"
 )
 
 const bundleForms = `A bundle is one of:
   a folder, a .tar.gz, or a bundle server's URL
   stock
-  git:REF[:SUBDIR]          in this repository, such as git:origin/main:policy
+  REF[:SUBDIR]              in this repository, such as origin/main:policy; git:REF if a file has that name
   git+URL[#REF[:SUBDIR]]    in another
   active, a revision (6 or more digits of it) or a date    from the gateway`
 
@@ -36,30 +37,41 @@ func atTime(spec string) bool {
 
 // fetchFiles gets the bundle that spec names. A file or folder of that name comes first.
 func fetchFiles(in invocation, spec string, opts source.Options) (policy.Files, error) {
-	opts.Unverified, opts.Token = true, os.Getenv("REMIT_POLICY_TOKEN")
-	from, err := source.Open(spec, opts)
-	switch {
-	case err == nil:
-		content, err := from.Fetch(in)
-		return content.Files, err
-	case !errors.Is(err, source.ErrSpec):
-		return nil, err
+	switch files, err := fetchFrom(in, spec, opts); {
+	case !errors.Is(err, source.ErrSpec) || strings.Contains(spec, "://"):
+		return files, err
 	case spec == reload.Stock:
-		stock, err := policy.Stock()
-		if err != nil {
-			return nil, err
-		}
-		return stock.Files, nil
-	case atTime(spec) || revisionForm.MatchString(spec):
-		c, err := newClient()
-		if err != nil {
-			return nil, err
-		}
-		bundle, err := c.Bundle(in, spec)
-		return bundle.Files, err
-	default:
+		return policy.ReadFS(policies.Stock)
+	case atTime(spec):
+	case source.IsRef(spec):
+		return fetchFrom(in, "git:"+spec, opts)
+	case !revisionForm.MatchString(spec):
 		return nil, fmt.Errorf("there is no bundle %q. %s", spec, bundleForms)
 	}
+	c, err := newClient()
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := c.Bundle(in, spec)
+	return bundle.Files, err
+}
+
+const stockData = "stock/data.yaml"
+
+func fetchFrom(in invocation, spec string, opts source.Options) (policy.Files, error) {
+	opts.Unverified, opts.Token = true, os.Getenv("REMIT_POLICY_TOKEN")
+	from, err := source.Open(spec, opts)
+	if err != nil {
+		return nil, err
+	}
+	content, err := from.Fetch(in)
+	for _, name := range content.Files.Paths() {
+		// From further out, its rules would compile, but find none of their data.
+		if folder, ok := strings.CutSuffix(name, "/"+stockData); ok && content.Files[stockData] == nil {
+			return nil, fmt.Errorf("%s is not a bundle, but has one in its folder %s", from, folder)
+		}
+	}
+	return content.Files, err
 }
 
 func loadBundle(in invocation, spec string, opts source.Options) (*policy.Bundle, error) {
@@ -92,6 +104,16 @@ func readTeam(in invocation, path string, base *roster.Snapshot) (*roster.Snapsh
 	return roster.NewSnapshot(0, r), nil
 }
 
+// loadRoster reads a team file, or gets roster:REF from the gateway.
+func loadRoster(in invocation, spec string) (*roster.Snapshot, error) {
+	if ref, ok := strings.CutPrefix(spec, rosterPrefix); ok {
+		return fetchRoster(in, ref)
+	}
+	return readTeam(in, spec, nil)
+}
+
+const rosterPrefix = "roster:"
+
 func fetchRoster(in invocation, ref string) (*roster.Snapshot, error) {
 	c, err := newClient()
 	if err != nil {
@@ -113,7 +135,7 @@ type side struct {
 }
 
 func loadSide(in invocation, spec string, opts source.Options) (s side, err error) {
-	if ref, ok := strings.CutPrefix(spec, "roster:"); ok {
+	if ref, ok := strings.CutPrefix(spec, rosterPrefix); ok {
 		s.roster, err = fetchRoster(in, ref)
 		return s, err
 	}
@@ -127,12 +149,24 @@ func loadSide(in invocation, spec string, opts source.Options) (s side, err erro
 	return s, err
 }
 
+// sameFolder makes "diff main policy" compare the folder with itself as it is in main.
+func sameFolder(spec, other string) string {
+	ref := strings.TrimPrefix(spec, "git:")
+	if _, err := os.Stat(spec); err == nil || spec == reload.Stock || atTime(spec) || strings.Contains(ref, ":") {
+		return spec
+	}
+	if info, err := os.Stat(other); err != nil || !info.IsDir() || !filepath.IsLocal(other) || !source.IsRef(ref) {
+		return spec
+	}
+	return "git:" + ref + ":./" + filepath.ToSlash(other)
+}
+
 // loadSides loads both sides, and fills in what only one of them has. A team
 // file takes the stops, reviews and standing approvals of the roster that it is
 // compared with, as it would if it were applied.
 func loadSides(in invocation, opts source.Options, bundle string) (sides [2]side, err error) {
 	for i := range sides {
-		if sides[i], err = loadSide(in, in.args[i], opts); err != nil {
+		if sides[i], err = loadSide(in, sameFolder(in.args[i], in.args[1-i]), opts); err != nil {
 			return sides, err
 		}
 	}

@@ -43,6 +43,10 @@ func printInit(p *printer, dir string, r check.InitReport) {
 	for _, name := range r.Kept {
 		p.line("kept %s, which was edited here; --force replaces it", name)
 	}
+	if len(r.Written) == 0 {
+		p.line("There was nothing to write.")
+		return
+	}
 	p.line("Wrote %d files. Your own rules go in %s; check them with remit policy test %s.", len(r.Written), filepath.Join(dir, "site"), dir)
 }
 
@@ -73,7 +77,9 @@ func keygenCommand() *cobra.Command {
 // createFile writes a file that must not exist yet.
 func createFile(path string, content []byte, mode os.FileMode) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and is never overwritten; choose another name", path)
+	} else if err != nil {
 		return err
 	}
 	_, err = f.Write(content)
@@ -95,37 +101,23 @@ func buildCommand() *cobra.Command {
 	var opts source.BuildOptions
 	var output string
 	cmd := local("build DIR", "Test a bundle, and pack it as a .tar.gz", func(in invocation) error {
-		b, err := loadBundle(in, in.args[0], source.Options{})
-		if err != nil {
-			return err
-		}
-		report, err := check.Test(in, b, check.Options{})
-		if err == nil {
-			err = report.Err()
-		}
-		if err != nil {
-			return fmt.Errorf("nothing was built: %w", err)
-		}
 		switch {
 		case opts.Serial < 0 || opts.Serial > 0 && opts.Key == nil:
 			return errors.New("--serial is a number above 0, and needs --key")
 		case opts.Key != nil:
 			opts.Serial = cmp.Or(opts.Serial, time.Now().UnixMilli())
 		}
-		var archive bytes.Buffer
-		if err := source.Build(&archive, b.Files, opts); err != nil {
-			return err
-		}
-		if err := renameio.WriteFile(output, archive.Bytes(), 0o644); err != nil { // whole or not at all, as a gateway may be watching
-			return err
+		revision, err := buildBundle(in, output, opts)
+		if err != nil {
+			return fmt.Errorf("nothing was built: %w", err)
 		}
 		built := struct {
 			ID     string `json:"id"`
 			File   string `json:"file"`
 			Serial int64  `json:"serial,omitzero"`
-		}{b.Revision, output, opts.Serial}
+		}{revision, output, opts.Serial}
 		return in.show(built, func() {
-			if in.line("Wrote bundle %s to %s.", short(b.Revision), output); opts.Key != nil {
+			if in.line("Wrote bundle %s to %s.", short(revision), output); opts.Key != nil {
 				in.line("It is signed, with the serial %d.", opts.Serial)
 			}
 		})
@@ -135,4 +127,20 @@ func buildCommand() *cobra.Command {
 	cmd.Flags().Int64Var(&opts.Serial, "serial", 0, "a number that is higher than any earlier bundle's (default: the time in milliseconds)")
 	_ = cmd.MarkFlagRequired("output")
 	return cmd
+}
+
+func buildBundle(in invocation, output string, opts source.BuildOptions) (revision string, err error) {
+	files, err := fetchFiles(in, in.args[0], source.Options{})
+	if err != nil {
+		return "", err
+	}
+	report, err := check.TestFiles(in, files, check.Options{})
+	if err != nil {
+		return "", err
+	}
+	var archive bytes.Buffer
+	if err := cmp.Or(report.Err(), source.Build(&archive, files, opts)); err != nil {
+		return "", err
+	}
+	return report.Revision, renameio.WriteFile(output, archive.Bytes(), 0o644) // whole or not at all, as a gateway may be watching
 }

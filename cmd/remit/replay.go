@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"remit/gateway/client"
-	"remit/gateway/policy"
 	"remit/gateway/policy/diff"
 	"remit/gateway/replay"
 	"remit/gateway/wire"
@@ -25,10 +24,7 @@ import (
 func replayCommand() *cobra.Command {
 	var f *wire.LedgerFilter
 	cmd := online("replay", "Judge recorded decisions again, each under the bundle that it names", func(in invocation, c *client.Client) error {
-		report, err := replay.Run(in, exported(in, c, *f, false), func(revision string) (policy.Files, error) {
-			bundle, err := c.Bundle(in, revision)
-			return bundle.Files, err
-		})
+		report, err := replay.Run(in, exported(in, c, *f, false), c)
 		if err != nil {
 			return err
 		}

@@ -7,11 +7,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
+	"remit/gateway/policy/check"
+	"remit/gateway/reload"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 )
@@ -37,12 +40,10 @@ func (r *report) changes(history store.History, name func(store.Revision) string
 }
 
 func (r *report) bundles(context.Context) error {
-	name := func(a store.Revision) string {
-		return strings.TrimSpace(fmt.Sprintf("bundle %s from %s %s", a.Bundle, a.Source, a.Version))
-	}
+	name := func(a store.Revision) string { return "bundle " + a.Bundle }
 	return r.changes(store.Activations, name, func(before, after store.Revision) error {
+		r.line(1, "source: %s", reload.Describe(after).Origin())
 		if before.ID == 0 {
-			r.line(1, "the first bundle")
 			return nil
 		}
 		old, errOld := r.g.FilesOf(before)
@@ -53,12 +54,21 @@ func (r *report) bundles(context.Context) error {
 		paths := slices.AppendSeq(old.Paths(), maps.Keys(files))
 		slices.Sort(paths)
 		for _, path := range slices.Compact(paths) {
-			for line := range strings.Lines(udiff.Unified("a/"+path, "b/"+path, string(old[path]), string(files[path]))) {
-				r.line(1, "%s", strings.TrimRight(line, "\r\n"))
-			}
+			r.file(path, string(old[path]), string(files[path]))
 		}
 		return nil
 	})
+}
+
+// file shows how a file changed. Tests decide nothing, so they are only named.
+func (r *report) file(path, before, after string) {
+	if before != after && (strings.HasSuffix(path, "_test.rego") || check.IsCases(path)) {
+		r.line(1, "the tests in %s changed", path)
+		return
+	}
+	for line := range strings.Lines(udiff.Unified("a/"+path, "b/"+path, before, after)) {
+		r.line(1, "%s", strings.TrimRight(line, "\r\n"))
+	}
 }
 
 func (r *report) rosters(context.Context) error {
@@ -134,7 +144,7 @@ func (r *report) heldCall(ctx context.Context, id string) error {
 }
 
 func (r *report) standing(context.Context) error {
-	revision, err := store.Rosters.At(r.g.Store, r.period.To)
+	revision, err := store.Rosters.At(r.g.Store, r.period.To.Add(-time.Nanosecond)) // To is not in the period
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}

@@ -8,13 +8,16 @@ import (
 	"golang.org/x/mod/sumdb/note"
 )
 
+// ErrKey reports a key of the wrong form, which says nothing about the report.
+var ErrKey = errors.New("the key is not one that remit ledger checkpoint --key prints")
+
 // Verify checks that a report is, to the letter, one that the holder of key
 // signed. It needs no gateway. The key must come from somewhere trusted: a
 // forger would put their own in the report.
 func Verify(report []byte, key string) error {
 	verifier, err := note.NewVerifier(strings.TrimSpace(key))
 	if err != nil {
-		return errors.New("the key is not one that remit ledger checkpoint --key prints")
+		return ErrKey
 	}
 	opened, err := note.Open(report, note.VerifierList(verifier))
 	if _, otherKey := errors.AsType[*note.UnverifiedNoteError](err); otherKey {

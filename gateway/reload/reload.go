@@ -12,9 +12,9 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"remit/gateway"
 	"remit/gateway/ledger"
@@ -23,6 +23,7 @@ import (
 	"remit/gateway/policy/source"
 	"remit/gateway/store"
 	"remit/gateway/wire"
+	"remit/policies"
 )
 
 // Stock is the name of the source that is built in.
@@ -38,30 +39,33 @@ type Options struct {
 	Metrics prometheus.Registerer
 }
 
+// A bundle that failed is tried again, since the fault may have been the
+// machine's: a ledger that could not be written, or a test that ran out of
+// time. The wait doubles, so one that is simply wrong costs little.
+const (
+	firstRetry   = time.Second
+	longestRetry = 5 * time.Minute
+)
+
 // Reloader follows one source.
 type Reloader struct {
-	g      *gateway.Gateway
-	source *source.Source // nil for the stock bundle, and for none
-	name   string         // "" if there is no source to follow
-	failed prometheus.Gauge
-	loads  *prometheus.CounterVec
-
-	mu      sync.Mutex // makes reloads and rollbacks take turns
+	g       *gateway.Gateway
+	source  *source.Source // nil for the stock bundle, and for none
+	name    string         // "" if there is no source to follow
+	metrics metrics
 	failure atomic.Pointer[wire.LoadFailure]
+
+	mu       sync.Mutex      // makes reloads and rollbacks take turns, and guards the rest
+	recorded bool            // whether the ledger has the failure
+	pending  *source.Content // what to try again when retry fires
+	retry    *time.Timer
+	wait     time.Duration
 }
 
 // Start puts a bundle in force: the source's if it passes, or else the one
 // that was in force before. It fails if there is neither.
-func Start(ctx context.Context, g *gateway.Gateway, opts Options) (r *Reloader, err error) {
-	r = &Reloader{
-		g: g,
-		failed: promauto.With(opts.Metrics).NewGauge(prometheus.GaugeOpts{
-			Name: "remit_policy_load_failed", Help: "1 while the bundle at the policy's source is not in force because it failed to load.",
-		}),
-		loads: promauto.With(opts.Metrics).NewCounterVec(prometheus.CounterOpts{
-			Name: "remit_policy_loads_total", Help: "Bundles offered by the policy's source, by result.",
-		}, []string{"result"}),
-	}
+func Start(ctx context.Context, g *gateway.Gateway, opts Options) (*Reloader, error) {
+	r := &Reloader{g: g, metrics: newMetrics(opts.Metrics), retry: time.NewTimer(longestRetry)}
 	last, err := store.Activations.Last(g.Store)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
@@ -70,61 +74,92 @@ func Start(ctx context.Context, g *gateway.Gateway, opts Options) (r *Reloader, 
 	switch cmp.Or(opts.Spec, last.Source, Stock) {
 	case Stock:
 		r.name = Stock
-		r.offer(ctx, stockContent)
+		files, err := policy.ReadFS(policies.Stock)
+		r.offer(ctx, source.Content{Files: files}, err)
 	case opts.Spec:
-		if r.source, err = source.Open(opts.Spec, opts.Source); err != nil {
+		if err := r.open(opts, last.Source); err != nil {
 			return nil, err
 		}
-		r.name = r.source.String()
 		if resumed != nil || last.Source != r.name { // otherwise a slow source need not delay the start
-			r.offer(ctx, func() (source.Content, error) { return r.source.Fetch(ctx) })
+			content, err := r.source.Fetch(ctx)
+			r.offer(ctx, content, err)
 		}
 	default:
 		g.Log.Warn("no --policy was given, so the last bundle stays in force and its source is not followed; "+
 			"give the source again, or --policy stock", "source", last.Source)
 	}
-	if failure := r.failure.Load(); g.Bundle() == nil && failure != nil {
+	switch failure := r.failure.Load(); {
+	case g.Bundle() != nil:
+		return r, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case failure == nil:
+		return nil, fmt.Errorf("the bundle that was last in force cannot be used: %w; give --policy, %s", resumed, wayBack)
+	case last.ID == 0:
 		return nil, fmt.Errorf("the policy from %s cannot be used: %s", r.name, failure.Error)
-	} else if g.Bundle() == nil {
-		return nil, fmt.Errorf("the bundle that was last in force cannot be used: %w; give --policy, or use remit policy rollback --data", resumed)
+	default:
+		return nil, fmt.Errorf("neither the last bundle nor the policy from %s can be used: %s; mend it, %s", r.name, failure.Error, wayBack)
 	}
-	return r, nil
 }
 
-func stockContent() (source.Content, error) {
-	stock, err := policy.Stock()
-	if err != nil {
-		return source.Content{}, err
+const wayBack = "or use remit policy rollback --data"
+
+func (r *Reloader) open(opts Options, lastName string) (err error) {
+	r.source, err = source.Open(opts.Spec, opts.Source)
+	switch {
+	case err == nil:
+		r.name = r.source.String()
+	case errors.Is(err, source.ErrSpec) && opts.Spec == lastName: // no slip, but a folder that has gone
+		r.name = lastName
+		r.source, err = source.Open("./"+opts.Spec, opts.Source)
 	}
-	return source.Content{Files: stock.Files}, nil
+	return err
 }
 
 // Keep follows the source until ctx ends.
 func (r *Reloader) Keep(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	if r.source != nil {
-		r.source.Watch(ctx, func(content source.Content, err error) {
-			r.offer(ctx, func() (source.Content, error) { return content, err })
-		})
+		watching.Go(func() { r.source.Watch(ctx, func(c source.Content, err error) { r.offer(ctx, c, err) }) })
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.retry.C:
+			r.mu.Lock()
+			if r.pending != nil {
+				r.try(ctx, *r.pending)
+			}
+			r.mu.Unlock()
+		}
 	}
 }
 
 // offer activates what the source has, or says why not.
-func (r *Reloader) offer(ctx context.Context, fetch func() (source.Content, error)) {
-	content, err := fetch()
+func (r *Reloader) offer(ctx context.Context, content source.Content, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var revision string
+	r.pending, r.wait = nil, firstRetry
 	if err == nil {
-		revision = content.Files.Digest()
-		err = r.activate(ctx, content, revision)
+		r.try(ctx, content)
+	} else if ctx.Err() == nil {
+		r.reject("", err)
 	}
-	switch last := r.failure.Load(); {
-	case ctx.Err() != nil:
+}
+
+func (r *Reloader) try(ctx context.Context, content source.Content) {
+	revision := content.Files.Digest()
+	switch err := r.activate(ctx, content, revision); {
 	case err == nil:
+		r.pending = nil
+		r.metrics.failing.Set(0)
 		r.failure.Store(nil)
-		r.failed.Set(0)
-	case last == nil || last.Bundle != revision || last.Error != err.Error():
+	case ctx.Err() == nil:
 		r.reject(revision, err)
+		r.retry.Reset(r.wait)
+		r.pending, r.wait = &content, min(2*r.wait, longestRetry)
 	}
 }
 
@@ -147,7 +182,7 @@ func (r *Reloader) activate(ctx context.Context, content source.Content, revisio
 	if _, err := r.g.Activate(ctx, author, b, gateway.Provenance{Source: r.name, Version: content.Version, Serial: content.Serial}); err != nil {
 		return err
 	}
-	r.loads.WithLabelValues("activated").Inc()
+	r.metrics.activated.Inc()
 	r.g.Log.Info("a bundle is in force", "revision", revision[:12], "source", r.name)
 	for _, warning := range r.warnings() {
 		r.g.Log.Warn("policy", "warning", warning)
@@ -175,74 +210,4 @@ func (r *Reloader) compileAndTest(ctx context.Context, files policy.Files) (*pol
 		return nil, err
 	}
 	return b, report.Err()
-}
-
-// checkSerial stops whoever controls the source from bringing back an old
-// bundle, whose signature is as good as ever.
-func checkSerial(history []store.Revision, content source.Content, revision string) error {
-	switch newest := highest(history); {
-	case !content.Signed:
-		return nil
-	case content.Serial == 0:
-		return errors.New("the bundle is signed without a serial, so an older one could not be told from it; build it with remit policy build --key")
-	case content.Serial < newest.Serial, content.Serial == newest.Serial && revision != newest.Bundle:
-		return fmt.Errorf("the bundle has serial %d, and serial %d has been in force; to go back, use remit policy rollback", content.Serial, newest.Serial)
-	default:
-		return nil
-	}
-}
-
-// highest returns the activation with the highest serial.
-func highest(history []store.Revision) (newest store.Revision) {
-	for _, a := range history {
-		if a.Serial > newest.Serial {
-			newest = a
-		}
-	}
-	return newest
-}
-
-func (r *Reloader) reject(revision string, cause error) {
-	r.failure.Store(&wire.LoadFailure{Time: r.g.Now(), Bundle: revision, Error: cause.Error()})
-	r.failed.Set(1)
-	r.loads.WithLabelValues("failed").Inc()
-	if r.g.Bundle() == nil {
-		return // Start fails with it
-	}
-	r.g.Log.Error("the policy was not loaded, and the last bundle stays in force", "source", r.name, "error", cause)
-	author := r.g.Notice(ledger.Notice{Actor: gateway.Self, Name: "policy.reject", Targets: []string{cmp.Or(revision, r.name)}})
-	if err := author.Commit(policy.Clip(cause.Error()), func(*store.Tx) error { return nil }); err != nil {
-		r.g.Log.Error("recording a failed load", "error", err)
-	}
-}
-
-func (r *Reloader) warnings() (warnings []string) {
-	for _, problem := range check.Warn(r.g.Bundle(), check.CatalogOf(r.g.Roster())) {
-		warnings = append(warnings, check.Problems{problem}.Error())
-	}
-	return warnings
-}
-
-// Status says what is in force, and why the source's bundle is not, if so.
-func (r *Reloader) Status() (*wire.PolicyStatus, error) {
-	last, err := store.Activations.Last(r.g.Store)
-	if err != nil {
-		return nil, err
-	}
-	return &wire.PolicyStatus{
-		ID: last.Bundle, Active: Describe(last), Watching: r.name, Roster: r.g.Roster().Revision, OPA: policy.OPAVersion,
-		Failure: r.failure.Load(), Warnings: r.warnings(),
-	}, nil
-}
-
-// Describe returns the API's form of a bundle's or roster's revision.
-func Describe(r store.Revision) wire.Revision {
-	described := wire.Revision{
-		ID: r.Bundle, Kind: "bundle", From: r.Time, By: r.By, Issuer: r.Issuer, Route: r.Route,
-		Source: r.Source, Version: r.Version, Serial: r.Serial, Passed: r.Passed,
-	}
-	if r.Bundle == "" {
-		described.ID, described.Kind = fmt.Sprint(r.ID), "roster"
-	}
-	return described
 }

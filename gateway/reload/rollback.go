@@ -15,7 +15,11 @@ import (
 func (r *Reloader) Rollback(ctx context.Context, author gateway.Author, to string) (store.Revision, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Rollback(ctx, r.g, author, to)
+	activation, err := Rollback(ctx, r.g, author, to)
+	if err == nil {
+		r.pending = nil // a retry that passed would end the rollback, with no change at the source
+	}
+	return activation, err
 }
 
 // Rollback activates an earlier bundle: the one whose revision starts with to,
@@ -34,10 +38,14 @@ func Rollback(ctx context.Context, g *gateway.Gateway, author gateway.Author, to
 		return store.Revision{}, err
 	}
 	last := history[len(history)-1]
-	return g.Activate(ctx, author, b, gateway.Provenance{Source: last.Source, Passed: cmp.Or(last.Passed, last.Bundle)})
+	from := gateway.Provenance{Source: last.Source, Passed: cmp.Or(last.Passed, last.Bundle)}
+	if from.Passed == b.Revision { // back in step with the source
+		from.Passed = ""
+	}
+	return g.Activate(ctx, author, b, from)
 }
 
-var errNoEarlier = fmt.Errorf("an earlier bundle to go back to: %w", store.ErrNotFound)
+var errNoEarlier = fmt.Errorf("%w: there is no earlier bundle to go back to; name a revision, or stock", store.ErrNotFound)
 
 func earlierBundle(g *gateway.Gateway, history []store.Revision, to string) (*policy.Bundle, error) {
 	if to == Stock {

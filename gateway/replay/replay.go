@@ -5,14 +5,16 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
-	"slices"
+	"runtime"
 	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"remit/gateway/client"
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff"
 	"remit/gateway/wire"
@@ -35,17 +37,20 @@ const maxExamples = 20
 // for, so that a busy machine does not show up as a difference.
 const Patience = time.Minute
 
-// Run replays samples. It calls fetch for the files of each bundle that they name.
-func Run(ctx context.Context, samples iter.Seq2[diff.Sample, error], fetch func(revision string) (policy.Files, error)) (*Report, error) {
+// Run replays samples. It asks the gateway for each bundle that they name.
+func Run(ctx context.Context, samples iter.Seq2[diff.Sample, error], c *client.Client) (*Report, error) {
+	// Little stays live, so the collector would run every few hundred decisions.
+	// This spaces it out, and being untouched, is not resident.
+	defer runtime.KeepAlive(make([]byte, 40<<20))
 	report := new(Report)
-	for v, err := range diff.Compare(ctx, samples, diff.AsRecorded, byOwnBundle(fetch)) {
+	for v, err := range diff.Compare(ctx, samples, diff.AsRecorded, byOwnBundle(c)) {
 		if err != nil {
 			return nil, err
 		}
 		switch report.ID = v.Origin; {
 		case v.Pruned:
 			report.Pruned++
-		case slices.Contains(policy.Rules(v.Old.Findings), policy.RuleTimeout):
+		case timedOut(v.Recorded):
 			report.TimedOut++
 		case v.Old.Equal(v.New):
 			report.Same++
@@ -59,34 +64,42 @@ func Run(ctx context.Context, samples iter.Seq2[diff.Sample, error], fetch func(
 	return report, nil
 }
 
+func timedOut(d policy.Decision) bool {
+	return len(d.Findings) > 0 && d.Findings[0].Rule == policy.RuleTimeout
+}
+
 func describe(d policy.Decision) string { return string(d.Effect) + ": " + policy.Reasons(d.Findings) }
 
-func byOwnBundle(fetch func(revision string) (policy.Files, error)) diff.Judge {
+func byOwnBundle(c *client.Client) diff.Judge {
 	type load = func() (*policy.Bundle, error)
 	recent, _ := lru.New[string, load](16) // it fails only for a size below 1
 	return func(ctx context.Context, s diff.Sample) (policy.Decision, error) {
+		if timedOut(s.Recorded) { // and would be as slow again
+			return s.Recorded, nil
+		}
 		bundle, ok := recent.Get(s.Bundle)
 		if !ok {
-			bundle = sync.OnceValues(func() (*policy.Bundle, error) { return compile(s.Bundle, fetch) })
+			bundle = sync.OnceValues(func() (*policy.Bundle, error) { return compile(ctx, c, s.Bundle) })
 			if first, raced, _ := recent.PeekOrAdd(s.Bundle, bundle); raced {
 				bundle = first
 			}
 		}
 		b, err := bundle()
 		if err != nil {
-			return policy.Decision{}, err
+			return policy.Decision{}, fmt.Errorf("bundle %.12s, which decision %s names: %w", s.Bundle, s.Origin, err)
 		}
 		return b.DecideValue(ctx, s.Input, nil), nil
 	}
 }
 
-func compile(revision string, fetch func(string) (policy.Files, error)) (*policy.Bundle, error) {
-	files, err := fetch(revision)
+func compile(ctx context.Context, c *client.Client, revision string) (*policy.Bundle, error) {
+	bundle, err := c.Bundle(ctx, revision)
 	if err != nil {
 		return nil, err
 	}
+	files := policy.Files(bundle.Files)
 	if files.Digest() != revision {
-		return nil, fmt.Errorf("the files given for bundle %.12s have another digest", revision)
+		return nil, errors.New("the files given for it have another digest")
 	}
 	b, err := policy.Load(files)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -83,21 +84,38 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-// enclosingRepository returns the root of the repository that holds the current directory.
-func enclosingRepository() (string, error) {
-	dir, err := os.Getwd()
-	if err == nil {
+// enclosingRepository returns the root of the repository that holds the current
+// directory, and the way from there to it.
+func enclosingRepository() (dir, here string, err error) {
+	if dir, err = os.Getwd(); err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	for ; ; dir = filepath.Dir(dir) {
+	for ; ; dir, here = filepath.Dir(dir), path.Join(filepath.Base(dir), here) {
 		if _, ok := gitDir(dir); ok {
-			return dir, nil
+			return dir, here, nil
 		}
 		if dir == filepath.Dir(dir) {
-			return "", errors.New("the current directory is not in a git repository")
+			return "", "", errors.New("the current directory is not in a git repository")
 		}
 	}
+}
+
+// IsRef reports whether REF, of a spec REF[:SUBDIR], names a commit in the
+// repository that holds the current directory.
+func IsRef(spec string) bool {
+	ref, _, _ := strings.Cut(spec, ":")
+	dir, _, err := enclosingRepository()
+	if err != nil || ref == "" {
+		return false
+	}
+	repo, err := openStorage(dir)
+	if err != nil {
+		return false
+	}
+	defer repo.Close()
+	_, err = resolve(repo, ref)
+	return err == nil
 }

@@ -24,7 +24,7 @@ var ErrSpec = errors.New("a policy source is a folder, a .tar.gz archive, an htt
 //	FILE.tar.gz
 //	https://HOST/PATH       a bundle server; needs [Options.Key]
 //	git+URL[#REF[:SUBDIR]]  over HTTP or SSH, or a local repository; REF is a branch, tag or commit
-//	git:REF[:SUBDIR]        the repository that holds the current directory; REF may be like HEAD~1
+//	git:REF[:SUBDIR]        the repository that holds the current directory; REF may be like HEAD~1, and SUBDIR like ./here
 //
 // Nothing is fetched yet, so a source that is down or missing can still be
 // watched. A missing folder must be spelt as a path: absolute, or from ./ or ../.
@@ -116,9 +116,12 @@ func openCurrentRepository(spec string) (origin, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := enclosingRepository()
+	dir, here, err := enclosingRepository()
 	if err != nil {
 		return nil, fmt.Errorf("git:%s: %w", spec, err)
+	}
+	if strings.Contains(spec, ":./") { // as git reads it
+		at.subdir = path.Join(here, at.subdir)
 	}
 	return &localRepository{dir: dir, at: at}, nil
 }
