@@ -21,6 +21,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"remit/gateway/holds"
+	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -47,6 +48,7 @@ type Gateway struct {
 	evalTimeout time.Duration
 	metrics     *metrics
 	toolboxes   []Toolbox
+	inputs      input.Builder
 	meters      sync.Map // *meter by engagement
 
 	// Calls read these without a lock. The mutexes make changes take turns.

@@ -30,7 +30,7 @@ type judgement struct {
 func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, facts Facts) *judgement {
 	bundle, now := g.Bundle(), g.Now()
 	j := &judgement{caller: caller, facts: facts, time: now, snapshot: s, bundle: bundle.Revision}
-	j.in = input.Build(s, caller, facts.Facts, now)
+	j.in = g.inputs.Build(s, caller, facts.Facts, now)
 	j.Decision = bundle.Decide(ctx, j.in)
 	if facts.Held != nil {
 		j.heldID = facts.Held.ID

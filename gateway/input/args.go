@@ -123,17 +123,31 @@ func (a *Args) UnmarshalJSON(data []byte) error {
 
 // Encode writes the form in which the input is stored.
 func (in *Input) Encode(b *bytes.Buffer) error {
-	facts := *in
-	facts.Args = nil // spliced in below: they can be megabytes, and are known to be valid
-	if err := json.MarshalWrite(b, &facts); err != nil {
+	shared, rest := in.Split()
+	rest.Args = nil // spliced in below: they can be megabytes, and are known to be valid
+	err := json.MarshalWrite(b, rest)
+	if err == nil && shared != nil {
+		var setting []byte
+		if setting, err = shared.json(); err == nil {
+			addMembers(b, "", setting[1:len(setting)-1])
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("encoding the policy's input: %w", err)
 	}
 	if in.Args != nil {
-		b.Truncate(b.Len() - len("}"))
-		b.Grow(len(in.Args.json) + 1024)
-		b.WriteString(`,"args":`)
-		b.Write(in.Args.json)
-		b.WriteByte('}')
+		addMembers(b, `"args":`, in.Args.json)
 	}
 	return nil
+}
+
+// addMembers continues the object that b ends with.
+func addMembers(b *bytes.Buffer, start string, rest []byte) {
+	const roomForRecord = 1024
+	b.Truncate(b.Len() - len("}"))
+	b.Grow(len(rest) + roomForRecord)
+	b.WriteByte(',')
+	b.WriteString(start)
+	b.Write(rest)
+	b.WriteByte('}')
 }

@@ -59,6 +59,13 @@ func (f *Facts) ToolName() string {
 // Build returns the input for one call. It is pure, and the result shares
 // memory with its arguments.
 func Build(s *roster.Snapshot, caller Caller, f Facts, now time.Time) *Input {
+	in, key := particulars(s, caller, &f, now)
+	in.set(settingOf(s, key))
+	return in
+}
+
+// particulars returns an input but for its setting, and says which setting that is.
+func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*Input, settingKey) {
 	in := &Input{
 		Version:   Version,
 		Kind:      f.Kind,
@@ -77,17 +84,11 @@ func Build(s *roster.Snapshot, caller Caller, f Facts, now time.Time) *Input {
 	if f.Kind == KindPerson {
 		in.Person, in.Project, agent = person(s, caller.Person), f.Project, f.Agent
 	}
-	if agent != "" {
-		in.Agent, in.Engagement = agentOf(s, agent), engagement(s, agent, in.Project)
-	}
-	if f.Connection != "" {
-		in.Connection, in.Terms = connection(s, agent, in.Project, f.Connection, f.Tool)
-	}
 	if f.Kind == KindTool {
 		in.Args = cmp.Or(in.Args, NoArgs())
-		in.Call, in.Approval = call(s, &f, in.Args), approval(s, f.Approval)
+		in.Call, in.Approval = call(s, f, in.Args), approval(s, f.Approval)
 	}
-	return in
+	return in, settingKey{agent, in.Project, f.Connection, f.Tool}
 }
 
 func person(s *roster.Snapshot, id string) *Person {

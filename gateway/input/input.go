@@ -59,6 +59,8 @@ type Input struct {
 
 	Held *Held `json:"held,omitzero" kinds:"tool?,person?" doc:"The held call that an operation or check_held_call is about."`
 	Args *Args `json:"args,omitzero" kinds:"tool,person?" doc:"A tool call's arguments, exactly as they would be sent, or an operation's details."`
+
+	shared *Shared // set by a Builder
 }
 
 // Agent describes an agent.

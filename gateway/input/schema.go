@@ -37,6 +37,9 @@ type Field struct {
 func Fields(t reflect.Type) []Field {
 	var fields []Field
 	for f := range t.Fields() {
+		if !f.IsExported() {
+			continue
+		}
 		key, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		fields = append(fields, Field{StructField: f, Key: key, Optional: options == "omitzero"})
 	}

@@ -82,15 +82,17 @@ func (l *Ledger) nudge() {
 // run is the committing goroutine.
 func (l *Ledger) run() {
 	defer close(l.finished)
+	lastBatch := 0
 	for range l.wake {
-		l.gather()
+		l.gather(lastBatch)
 		l.mu.Lock()
 		b, posted, head, stopped := l.open, l.posted, l.head, l.stopped
 		l.open, l.posted = nil, nil
 		l.mu.Unlock()
 
 		rows, err := posted, stopped
-		if b != nil {
+		if lastBatch = 0; b != nil {
+			lastBatch = len(b.rows)
 			rows = slices.Concat(posted, b.rows)
 		}
 		if err == nil && len(rows) > 0 {
@@ -113,11 +115,14 @@ func (l *Ledger) run() {
 	}
 }
 
-// gather lets callers that are ready to run join the batch first, for as long
-// as some do. A sync costs the same for one row as for many, and on an idle
-// gateway this takes no time.
-func (l *Ledger) gather() {
-	const rounds = 8
+// gather lets more callers join the batch, since a sync costs the same for one
+// row as for many. It waits only under a load at which a millisecond is small
+// beside the queue. Otherwise it just gives way to those that are ready to run.
+func (l *Ledger) gather(lastBatch int) {
+	const crowd, rounds = 8, 8
+	if lastBatch >= crowd {
+		time.Sleep(time.Millisecond)
+	}
 	for joined, round := 0, 0; round < rounds; round++ {
 		runtime.Gosched()
 		before := joined

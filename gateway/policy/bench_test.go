@@ -11,27 +11,30 @@ import (
 	"remit/gateway/roster"
 )
 
-func sample(t testing.TB, args string) *input.Input {
-	t.Helper()
-	parsed, err := input.ParseArgs([]byte(args))
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := roster.NewSnapshot(1, &roster.Roster{
+func sampleRoster(revision int) *roster.Snapshot {
+	return roster.NewSnapshot(int64(revision), &roster.Roster{
 		Team: roster.Team{
 			Connections: []roster.Connection{{
 				ID: "tracker", Scope: []roster.Template{"{repo}"}, Tools: map[string]roster.Tool{"get": {Policy: roster.PolicyRead}},
 			}},
 			Agents: []roster.Agent{{ID: "analyst", Connections: []string{"tracker"}}},
 			Engagements: []roster.Engagement{{
-				Agent: "analyst", Project: "PU", Supervisor: "lead", CallsPerMinute: new(1000),
+				Agent: "analyst", Project: "PU", Supervisor: "lead", CallsPerMinute: new(1000 * revision),
 				Connections: map[string]roster.Grant{"tracker": {Scope: []string{"acme/app"}}},
 			}},
 		},
 		Reviews: map[string]map[string]roster.Review{"tracker": {"get": {Digest: "d1", Status: roster.Accepted}}},
 	})
+}
+
+func sample(t testing.TB, args string) *input.Input {
+	t.Helper()
+	parsed, err := input.ParseArgs([]byte(args))
+	if err != nil {
+		t.Fatal(err)
+	}
 	facts := input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: "tracker", Tool: "get", Args: parsed}
-	return input.Build(s, input.Caller{Agent: "analyst", Project: "PU"}, facts, time.Date(2027, 1, 1, 23, 30, 0, 0, time.UTC))
+	return new(input.Builder).Build(sampleRoster(1), input.Caller{Agent: "analyst", Project: "PU"}, facts, time.Date(2027, 1, 1, 23, 30, 0, 0, time.UTC))
 }
 
 func BenchmarkDecide(b *testing.B) {

@@ -7,12 +7,14 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"pgregory.net/rapid"
 
 	"remit/gateway/input"
 	"remit/gateway/policy"
+	"remit/gateway/roster"
 )
 
 func TestMain(m *testing.M) {
@@ -146,4 +148,24 @@ func drawBody(t *rapid.T, depth int, variable string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func TestSharingASettingChangesNoInput(t *testing.T) {
+	t.Parallel()
+	var shared input.Builder
+	rosters := []*roster.Snapshot{sampleRoster(1), sampleRoster(2)}
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "name") }
+		args, _ := input.ParseArgs([]byte(drawArgs(t)))
+		s, caller := rapid.SampledFrom(rosters).Draw(t, "roster"), input.Caller{Agent: pick("analyst", "tester"), Project: pick("PU", "X")}
+		facts := input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: pick("tracker", "wiki"), Tool: pick("get", "put"), Args: args}
+		want, in := policy.Value(input.Build(s, caller, facts, time.Time{})).String(), shared.Build(s, caller, facts, time.Time{})
+		var stored bytes.Buffer
+		if err := in.Encode(&stored); err != nil {
+			t.Fatal(err)
+		}
+		if parsed, err := policy.ParseInput(stored.Bytes()); err != nil || parsed.String() != want || policy.Value(in).String() != want {
+			t.Fatalf("want   %s\njudged %v\nstored %v (%v)", want, policy.Value(in), parsed, err)
+		}
+	})
 }

@@ -12,7 +12,16 @@ import (
 
 // Value returns an input in OPA's form. It equals what [ParseInput] makes of
 // the input's JSON, which is why a stored decision replays.
-func Value(in *input.Input) ast.Value { return convertInput(reflect.ValueOf(in)).Value }
+func Value(in *input.Input) ast.Value {
+	shared, rest := in.Split()
+	items := inputMembers.appendItems(make([]item, 0, 24), reflect.ValueOf(rest).Elem())
+	if shared != nil {
+		items = append(items, input.Form(shared, func(s *input.Setting) []item {
+			return settingMembers.appendItems(nil, reflect.ValueOf(s).Elem())
+		})...)
+	}
+	return ast.NewObject(items...)
+}
 
 // ParseInput reads a stored input.
 func ParseInput(data []byte) (ast.Value, error) {
@@ -37,7 +46,10 @@ func ParseInput(data []byte) (ast.Value, error) {
 // out once keeps tags and type switches off the call path.
 type converter func(reflect.Value) *ast.Term
 
-var convertInput = converterFor(reflect.TypeFor[*input.Input]())
+var (
+	inputMembers   = membersOf(reflect.TypeFor[input.Input]())
+	settingMembers = membersOf(reflect.TypeFor[input.Setting]())
+)
 
 func converterFor(t reflect.Type) converter {
 	if t == reflect.TypeFor[*input.Args]() {
@@ -87,22 +99,35 @@ func sliceConverter(element converter) converter {
 }
 
 func structConverter(t reflect.Type) converter {
-	type member struct {
-		key      *ast.Term
-		optional bool
-		convert  converter
+	members := membersOf(t)
+	return func(v reflect.Value) *ast.Term { return ast.ObjectTerm(members.appendItems(make([]item, 0, 8), v)...) }
+}
+
+type item = [2]*ast.Term
+
+// structMembers converts the fields of one struct type.
+type structMembers []struct {
+	key      *ast.Term
+	index    int
+	optional bool
+	convert  converter
+}
+
+func membersOf(t reflect.Type) structMembers {
+	fields := input.Fields(t)
+	members := make(structMembers, len(fields))
+	for i, f := range fields {
+		m := &members[i]
+		m.key, m.index, m.optional, m.convert = ast.StringTerm(f.Key), f.Index[0], f.Optional, converterFor(f.Type)
 	}
-	var members []member
-	for _, f := range input.Fields(t) {
-		members = append(members, member{ast.StringTerm(f.Key), f.Optional, converterFor(f.Type)})
-	}
-	return func(v reflect.Value) *ast.Term {
-		items := make([][2]*ast.Term, 0, 24)
-		for i, m := range members {
-			if field := v.Field(i); !m.optional || !field.IsZero() {
-				items = append(items, ast.Item(m.key, m.convert(field)))
-			}
+	return members
+}
+
+func (members structMembers) appendItems(items []item, v reflect.Value) []item {
+	for _, m := range members {
+		if field := v.Field(m.index); !m.optional || !field.IsZero() {
+			items = append(items, ast.Item(m.key, m.convert(field)))
 		}
-		return ast.ObjectTerm(items...)
 	}
+	return items
 }
