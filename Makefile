@@ -3,6 +3,9 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(PATH)
 
+# Property tests draw the same cases in every run, unless another seed is given.
+export RAPID_SEED ?= 1
+
 .PHONY: build run test test-race lint bench
 
 build:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"remit/gateway/holds"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
@@ -36,6 +37,8 @@ type Facts struct {
 	Read bool
 	// Decides marks an operation by which a person decides the held call.
 	Decides bool
+
+	open *holds.Hold // of the same call, if there is one
 }
 
 var (

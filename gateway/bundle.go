@@ -99,7 +99,7 @@ func (g *Gateway) Activate(ctx context.Context, author Author, b *policy.Bundle,
 	content := store.NewPayload(data)
 	a := author.revision(g, last.ID+1, content)
 	a.Bundle, a.Source, a.Version, a.Serial, a.Passed = b.Revision, from.Source, from.Version, from.Serial, from.Passed
-	return a, author.Commit(fmt.Sprintf("bundle %s from %s", a.Bundle, a.Source), func(tx *store.Tx) error {
+	return a, author.Commit(a.Note(), func(tx *store.Tx) error {
 		tx.OnCommit(func() { g.bundle.Store(b) })
 		return store.Activations.Add(tx, a, content)
 	})

@@ -39,7 +39,10 @@ func (g *Gateway) attempt(ctx context.Context, caller Caller, action Action) (Ve
 	j := g.judge(ctx, snapshot, caller, facts)
 	switch {
 	case j.Counted() && caller.Agent != "":
-		return g.countRefusal(j, call)
+		call.takeBack()
+		return g.countRefusal(j, &call.meter.pastRate, storedPastRate)
+	case j.Failed() && caller.Agent != "":
+		return g.countRefusal(j, &call.meter.failures, storedFailures)
 	case j.Effect != policy.Allow && j.Effect != policy.Hold:
 		return g.record(j, ledger.Entry{})
 	case facts.Malformed != nil:
@@ -59,7 +62,8 @@ func (g *Gateway) admit(s *roster.Snapshot, caller Caller, facts *Facts) (call c
 	now := g.Now()
 	call, facts.Recent = g.meterOf(caller).take(now)
 	if facts.Kind == input.KindTool {
-		facts.Denial, err = g.Holds.Denial(callOf(s, caller, facts), facts.Args, now)
+		facts.open, facts.Denial, err = g.Holds.Earlier(callOf(s, caller, facts), facts.Args, now)
+		facts.Running = facts.open != nil && facts.open.Status == holds.Running
 	}
 	return call, err
 }
@@ -79,7 +83,7 @@ func (g *Gateway) run(ctx context.Context, j *judgement, action Action) (verdict
 		verdict.Result, err = action.Run(ctx, nil)
 		return verdict, err
 	}
-	verdict, err = g.record(j, ledger.Entry{Late: func(id ledger.ID) {
+	verdict, err = g.record(j, ledger.Entry{With: g.supersede(j), Late: func(id ledger.ID) {
 		g.Ledger.Post(ledger.Entry{Record: g.permit(j, id).outcome(ledger.Failed, notSent)})
 	}})
 	if err != nil {

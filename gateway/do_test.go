@@ -158,7 +158,7 @@ func (s scene) operations(t *testing.T) []stoppedOperation {
 
 func TestNoRuleLivesInGo(t *testing.T) {
 	s := setScene(t)
-	operations, anothers := s.operations(t), about(s.Analyst.Hold(create, st.InScope))
+	operations, anothers := s.operations(t), about(s.Analyst.Hold(create, titled("to check")))
 	other := s.agents["analyst/LOCKED"]
 
 	for _, c := range stoppedCalls {

@@ -27,6 +27,8 @@ func (g *Gateway) hold(j *judgement) (Verdict, error) {
 			return g.record(j, ledger.Entry{})
 		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return Verdict{}, err
+		case j.facts.Running: // it has ended since
+			return Verdict{}, ErrFactsChanged
 		}
 		if verdict, err := g.addHold(j, call, digest); !errors.Is(err, holds.ErrRace) {
 			return verdict, err
@@ -52,6 +54,24 @@ func (g *Gateway) addHold(j *judgement, call holds.Call, digest string) (Verdict
 		h.Decision = int64(id)
 		return g.Holds.Add(tx, h, args)
 	}})
+}
+
+// supersede returns the change that withdraws the pending hold of a call that
+// may now run unasked, or nil. Left pending, it could be approved and run again.
+func (g *Gateway) supersede(j *judgement) func(*store.Tx, ledger.ID) error {
+	h := j.facts.open
+	if h == nil || h.Status != holds.Pending {
+		return nil
+	}
+	j.heldID = h.ID
+	return func(tx *store.Tx, id ledger.ID) error {
+		h.Status, h.Ended = holds.Withdrawn, j.time
+		h.Note = fmt.Sprintf("the agent made the call again, and it was allowed without approval in decision %d", id)
+		if err := g.Holds.Save(tx, h); !errors.Is(err, holds.ErrRace) {
+			return err
+		}
+		return ErrFactsChanged
+	}
 }
 
 // Held returns a held call as it stands now.

@@ -257,3 +257,25 @@ func TestAnApprovedCallEndsAsTheServerLeftIt(t *testing.T) {
 		o.Ran(i + 1)
 	}
 }
+
+func TestAHeldCallThatIsRepeatedUnderANewStandingApprovalRunsOnce(t *testing.T) {
+	o := open(t)
+	first, second := o.Analyst.Hold(create, titled(1)), o.Analyst.Hold(create, titled(2))
+	repeats := make(chan string, 1)
+	o.Tracker.Handle("create_issue", func(r *upstreamtest.Request) string {
+		if r.Args == titled(1) {
+			if reply, err := o.Analyst.Send(r.Context(), st.CallMessage(create, titled(1))); err == nil {
+				repeats <- reply.Verdict() + " " + reply.Result.Meta.Decision.HeldID
+			}
+		}
+		return upstreamtest.Echo(r)
+	})
+	st.Must(o.Always(o.Lead, first))(t)
+	st.Same(t, "a repeat while it runs", <-repeats, "hold call.running "+first)
+
+	o.Restart()
+	o.Analyst.Expect("ran", create, titled(2))
+	st.Same(t, "the hold that was pending", o.Show(second).Status, "withdrawn")
+	st.Same(t, "approving it", st.Answer(o.Approve(o.Lead, second)), "409")
+	o.Ran(2)
+}

@@ -3,8 +3,6 @@ package gateway
 import (
 	"sync"
 	"time"
-
-	"remit/gateway/ledger"
 )
 
 // A meter counts one engagement's calls over the last minute.
@@ -17,12 +15,7 @@ type meter struct {
 	latest  int64   // the newest second in seconds
 	total   int
 
-	// The refusal that later ones are counted under. Held across its sync,
-	// which keeps only calls that are past the rate waiting.
-	refusalMu sync.Mutex
-	refusal   Verdict
-	refusedAt time.Time
-	repeats   int64 // not yet in the ledger
+	pastRate, failures tally
 }
 
 type engagement struct{ agent, project string }
@@ -68,38 +61,5 @@ func (c counted) takeBack() {
 	if slot := &m.seconds[c.second%window]; m.latest-c.second < window && *slot > 0 {
 		*slot--
 		m.total--
-	}
-}
-
-// countRefusal stores one such refusal a minute and counts the others, so that
-// an agent in a loop cannot fill the disk. They all get the stored one's id.
-func (g *Gateway) countRefusal(j *judgement, call counted) (_ Verdict, err error) {
-	call.takeBack()
-	m := call.meter
-	m.refusalMu.Lock()
-	defer m.refusalMu.Unlock()
-	if m.refusal.ID != 0 && j.time.Sub(m.refusedAt).Abs() < time.Minute {
-		m.repeats++
-		return j.verdict(m.refusal.ID), nil
-	}
-	g.postRepeatsOf(m)
-	m.refusal, err = g.record(j, ledger.Entry{})
-	m.refusedAt = j.time
-	return m.refusal, err
-}
-
-func (g *Gateway) postRepeats() {
-	for _, value := range g.meters.Range {
-		m := value.(*meter) //nolint:errcheck // the map holds nothing else
-		m.refusalMu.Lock()
-		g.postRepeatsOf(m)
-		m.refusalMu.Unlock()
-	}
-}
-
-func (g *Gateway) postRepeatsOf(m *meter) {
-	if m.repeats > 0 {
-		g.Ledger.Post(ledger.Entry{Record: ledger.Record{Repeats: &ledger.Repeats{Of: m.refusal.ID, Time: g.Now(), Count: m.repeats}}})
-		m.repeats = 0
 	}
 }

@@ -55,3 +55,15 @@ func TestAClockThatIsSetBackDoesNotLockAnAgentOut(t *testing.T) {
 	}
 	o.Ran(2)
 }
+
+func TestALoopOfFailedEvaluationsIsCountedToo(t *testing.T) {
+	o := open(t)
+	o.Site(`refuse contains {"rule": "site.drafts", "reason": "no"} if lower(input.args.title) == "draft"`)
+	for range 25 {
+		o.Analyst.Expect("refuse policy.error", get, `{"repo":"acme/app","title":5}`)
+	}
+	stored := o.Ledger(wire.LedgerFilter{Rule: "policy.error"})
+	st.Same(t, "stored", len(stored), 10)
+	st.Same(t, "counted", stored[9].Repeats, 15)
+	o.Ran(0)
+}

@@ -70,7 +70,7 @@ func (g *Gateway) EditRoster(author Author, edit RosterEdit) (*roster.Snapshot, 
 
 	next, content := roster.NewSnapshot(current.Revision+1, edited), store.NewPayload(after)
 	revision := author.revision(g, next.Revision, content)
-	return next, author.Commit(fmt.Sprintf("roster revision %d, %s", revision.ID, content.Digest), func(tx *store.Tx) error {
+	return next, author.Commit(revision.Note(), func(tx *store.Tx) error {
 		if with != nil {
 			if err := with(tx); err != nil {
 				return err

@@ -28,6 +28,11 @@ func Write(ctx context.Context, w io.Writer, g *gateway.Gateway, by string, peri
 	if err != nil {
 		return err
 	}
+	disagreements, err := r.checkHistory(ctx)
+	if err != nil {
+		return err
+	}
+	verified.Problems = append(verified.Problems, disagreements...)
 	from := "the beginning"
 	if !period.From.IsZero() {
 		from = stamp(period.From)

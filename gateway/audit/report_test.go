@@ -11,6 +11,7 @@ import (
 	"remit/gateway/audit"
 	"remit/gateway/server"
 	"remit/gateway/server/servertest"
+	"remit/gateway/store"
 	"remit/gateway/wire"
 )
 
@@ -116,4 +117,38 @@ func TestAReportVerifiesOfflineOnlyAsItWasSigned(t *testing.T) {
 		servertest.Mentions(t, fmt.Sprint(name, ": ", audit.Verify([]byte(c.text), checkpoint.Key)), c.want)
 	}
 	servertest.Same(t, "the error for a bad key", audit.Verify([]byte(r.Text), "nonsense"), audit.ErrKey)
+}
+
+func TestAStaleApprovalIsNotReportedAsAStandingOne(t *testing.T) {
+	t.Parallel()
+	o := servertest.StartOffice(t, server.Options{})
+	held := o.Analyst.Hold("tracker__create_issue", servertest.InScope)
+	servertest.Must(o.Admin.MoveEngagement(t.Context(), "analyst", "PU", "pause"))(t)
+	servertest.Same(t, "the hold", servertest.Must(o.Always(o.Lead, held))(t).Status, "stale")
+	o.Advance(time.Second)
+	servertest.Mentions(t, report(t, o, wire.Period{}).Text, "approved, with no standing approval added, held call "+held)
+}
+
+func TestAReportIsRefusedToSomeoneFromWhomAProjectIsKept(t *testing.T) {
+	t.Parallel()
+	o := servertest.StartOffice(t, server.Options{})
+	o.Site(`refuse contains {"rule": "site.closed", "reason": "closed"} if { input.person.id == "auditor"; input.project == "PU" }`)
+	servertest.Same(t, "the answer", servertest.Answer(o.Person("auditor").AuditReport(t.Context(), wire.Period{})), "403 site.closed")
+}
+
+func TestAReportSaysSoIfTheHistoryWasEdited(t *testing.T) {
+	t.Parallel()
+	for statement, about := range map[string]string{
+		`DELETE FROM rosters WHERE id = 1`: "roster revision 1",
+		`UPDATE rosters SET revision = replace(revision, '"by":"admin"', '"by":"lead"') WHERE id = 2`: "roster revision 2",
+		`INSERT INTO activations SELECT 2, time, revision FROM activations`:                           "bundle ",
+	} {
+		o := servertest.StartOffice(t, server.Options{})
+		err := o.Core().Store.Write(func(tx *store.Tx) error {
+			_, err := tx.SQL.Exec(statement)
+			return err
+		})
+		servertest.Same(t, "the edit", err, nil)
+		servertest.Mentions(t, report(t, o, wire.Period{}).Text, "DISAGREE about "+about)
+	}
 }

@@ -113,6 +113,8 @@ func (r *report) decisions(ctx context.Context) error {
 		}
 		if d.Effect != policy.Allow || row.Status == ledger.Failed {
 			verb = fmt.Sprintf("tried %s without effect (%s) on", d.Name, row.Status)
+		} else if d.Name == "held.always" && (row.Outcome == nil || row.Outcome.Note == "") { // it would name the roster's revision
+			verb = "approved, with no standing approval added,"
 		}
 		r.line(0, "%s  %s %s held call %s in %s (record %d)", stamp(d.Time), who(d.Actor, d.Issuer), verb, d.HeldID, d.Project, row.ID)
 		if row.Outcome != nil && row.Outcome.Note != "" {

@@ -31,15 +31,16 @@ var (
 // Holds is the held calls in one store.
 type Holds struct {
 	store   *store.Store
-	denials denials
+	earlier earlier
 }
 
-// Open reads the denials that are still in force.
+// Open reads the holds that are open, and the denials that are still in force.
 func Open(s *store.Store, now time.Time) (*Holds, error) {
-	h := &Holds{store: s}
-	denied, err := h.read(dbx.NewExp("status = 'denied' AND (expires = 0 OR expires > {:now})", dbx.Params{"now": now.UnixMicro()}), -1)
-	for _, hold := range denied {
-		h.denials.add(hold)
+	h := &Holds{store: s, earlier: earlier{byTool: map[heldTool]map[string]sameCall{}}}
+	found, err := h.read(dbx.NewExp("status IN ('pending', 'running') OR status = 'denied' AND (expires = 0 OR expires > {:now})",
+		dbx.Params{"now": now.UnixMicro()}), -1)
+	for _, hold := range found {
+		h.earlier.note(*hold)
 	}
 	return h, err
 }
@@ -62,7 +63,7 @@ func (h *Holds) Add(tx *store.Tx, hold *Hold, args store.Payload) error {
 	if err := tx.Put(args); err != nil {
 		return err
 	}
-	return put(tx, hold)
+	return h.put(tx, *hold)
 }
 
 // Save stores the next state of a hold, and fails with [ErrRace] if the stored
@@ -82,16 +83,12 @@ func (h *Holds) Save(tx *store.Tx, next *Hold) error {
 	}
 	saved := *next
 	saved.Version++
-	tx.OnCommit(func() {
-		next.Version = saved.Version
-		if saved.Status == Denied {
-			h.denials.add(&saved)
-		}
-	})
-	return put(tx, &saved)
+	tx.OnCommit(func() { next.Version = saved.Version })
+	return h.put(tx, saved)
 }
 
-func put(tx *store.Tx, hold *Hold) error {
+func (h *Holds) put(tx *store.Tx, hold Hold) error {
+	tx.OnCommit(func() { h.earlier.note(hold) })
 	document, err := json.Marshal(hold, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

@@ -136,7 +136,7 @@ func (m *machine) check(t *rapid.T) {
 	}
 	for n := 1; n <= differentCalls; n++ {
 		call, args, digest := m.call(n)
-		if denial := must(m.holds.Denial(call, args, m.now)); denied[digest] != (denial != nil) {
+		if _, denial, err := m.holds.Earlier(call, args, m.now); err != nil || denied[digest] != (denial != nil) {
 			t.Fatalf("call %d has the denial %v, but denied is %v", n, denial, denied[digest])
 		}
 	}

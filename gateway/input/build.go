@@ -32,6 +32,7 @@ type Facts struct {
 	Connection string
 	Tool       string // the connection's own name for it
 	Recent     int
+	Running    bool
 	Denial     *Denial
 	Approval   *Approval // its approvers' roles are filled in from the roster
 
@@ -157,7 +158,7 @@ func connection(s *roster.Snapshot, agent, project, id, name string) (*Connectio
 }
 
 func call(s *roster.Snapshot, f *Facts, args *Args) *Call {
-	facts := &Call{Recent: f.Recent}
+	facts := &Call{Recent: f.Recent, Running: f.Running}
 	if f.Denial != nil {
 		facts.Denied, facts.DeniedBy, facts.Note = true, f.Denial.By, f.Denial.Note
 	}

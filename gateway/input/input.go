@@ -106,6 +106,7 @@ type Call struct {
 	Recent   int    `json:"recent" doc:"The engagement's calls in the minute before this one; 0 for an approved call."`
 	Scope    Values `json:"scope" doc:"The tool's scope templates, filled in from the arguments."`
 	Branches Values `json:"branches" doc:"The values of the tool's branch arguments."`
+	Running  bool   `json:"running" doc:"Whether an approved hold of this very call is running now."`
 	Denied   bool   `json:"denied" doc:"Whether a person has denied this very call."`
 	DeniedBy string `json:"denied_by,omitzero" doc:"Who denied it."`
 	Note     string `json:"note,omitzero" doc:"The note that came with the denial."`

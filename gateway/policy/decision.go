@@ -79,6 +79,11 @@ func (d Decision) Counted() bool {
 	return d.Effect == Refuse && slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Counted })
 }
 
+// Failed reports whether the decision is a refusal for want of a verdict.
+func (d Decision) Failed() bool {
+	return d.Effect == Refuse && len(d.Findings) == 1 && (d.Findings[0].Rule == RuleError || d.Findings[0].Rule == RuleTimeout)
+}
+
 // Equal reports whether two decisions have the same effect and findings.
 func (d Decision) Equal(other Decision) bool {
 	return d.Effect == other.Effect && slices.EqualFunc(d.Findings, other.Findings, func(a, b Finding) bool {

@@ -80,7 +80,7 @@ func Start(ctx context.Context, g *gateway.Gateway, opts Options) (*Reloader, er
 		if err := r.open(opts, last.Source); err != nil {
 			return nil, err
 		}
-		if resumed != nil || last.Source != r.name { // otherwise a slow source need not delay the start
+		if resumed != nil || last.Source != r.name || r.source.OnDisk() { // otherwise a slow source need not delay the start
 			content, err := r.source.Fetch(ctx)
 			r.offer(ctx, content, err)
 		}
@@ -191,10 +191,12 @@ func (r *Reloader) activate(ctx context.Context, content source.Content, revisio
 }
 
 // nothingNew reports whether the source still has what it had at the last
-// activation. That is also how a rollback holds until the source changes.
+// activation. That is also how a rollback holds until the source changes,
+// however its name is spelt.
 func (r *Reloader) nothingNew(history []store.Revision, content source.Content, revision string) bool {
 	last := history[len(history)-1]
-	return last.Source == r.name && cmp.Or(last.Passed, last.Bundle) == revision && content.Serial <= highest(history).Serial
+	same := last.Passed == revision || last.Passed == "" && last.Bundle == revision && last.Source == r.name
+	return same && content.Serial <= highest(history).Serial
 }
 
 func (r *Reloader) compileAndTest(ctx context.Context, files policy.Files) (*policy.Bundle, error) {

@@ -117,3 +117,24 @@ func TestHistorySaysWhatWasInForceWhen(t *testing.T) {
 	then := servertest.Must(s.Admin.Bundle(t.Context(), "2030-03-04 10:30"))(t)
 	servertest.Same(t, "the bundle at half past ten", policy.Files(then.Files).Digest(), edition(2).Digest())
 }
+
+func TestARollbackOutlastsAnotherSpellingOfTheSource(t *testing.T) {
+	t.Parallel()
+	p := folder(t)
+	s := follow(t, p, edition(1), store.Options{})
+	s.advance(p, 2)
+	s.rollBack("")
+	s.Options.Policy += "/."
+	s.Restart()
+	s.judgesBy(1)
+}
+
+func TestAFolderThatChangedWhileStoppedIsInForceFromTheFirstCall(t *testing.T) {
+	t.Parallel()
+	p := folder(t)
+	s := follow(t, p, edition(1), store.Options{})
+	check(t, s.Stop())
+	p.put(edition(2))
+	s.Restart()
+	s.judgesBy(2)
+}

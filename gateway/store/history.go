@@ -25,6 +25,14 @@ type Revision struct {
 	Passed  string `json:"passed,omitzero"`  // for a rollback, the source's bundle that it passed over
 }
 
+// Note returns the words in which the ledger records the revision.
+func (r Revision) Note() string {
+	if r.Bundle != "" {
+		return fmt.Sprintf("bundle %s from %s", r.Bundle, r.Source)
+	}
+	return fmt.Sprintf("roster revision %d, %s", r.ID, r.Payload)
+}
+
 // History is a series of revisions, numbered from 1, of which the last is in force.
 type History struct {
 	table string

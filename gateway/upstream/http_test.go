@@ -70,6 +70,8 @@ func TestOnlyACertainRefusalIsNotSent(t *testing.T) {
 		{403, "", notSent, "403", 1},
 		{404, "", notSent, "session has ended", 2},
 		{404, rpcError("no such tool"), notSent, "no such tool", 1},
+		{408, "", unknown, "408", 1},
+		{499, "", unknown, "499", 1},
 		{413, "", notSent, "413", 1},
 		{429, "", notSent, "429", 1},
 		{500, rpcError("oops"), unknown, "oops", 1},

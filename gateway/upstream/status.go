@@ -25,6 +25,8 @@ func (l *httpLink) rejection(resp *http.Response, r *request) (message, error) {
 	switch {
 	case l.hasSession() && forgotSession(status, reply, r, text):
 		return message{}, notSent(fmt.Errorf("%w: %w", errSessionLost, err))
+	case status == http.StatusRequestTimeout, status == statusProxyGaveUp:
+		return message{}, err // a proxy may have passed the call on first
 	case refusedAtTheDoor(status), status/100 == 4 && (reply.err == nil || r == nil):
 		return message{}, notSent(err)
 	case status/100 == 4:
@@ -32,6 +34,8 @@ func (l *httpLink) rejection(resp *http.Response, r *request) (message, error) {
 	}
 	return message{}, err
 }
+
+const statusProxyGaveUp = 499 // as nginx and others use it
 
 // refusedAtTheDoor leaves out 302 and 303, which may follow work that was done.
 func refusedAtTheDoor(status int) bool {

@@ -22,7 +22,7 @@ read := {
 	},
 	"terms": {"policy": "read", "review": "accepted", "undeclared": [], "always": true, "standing": false},
 	"call": {
-		"recent": 0, "denied": false,
+		"recent": 0, "running": false, "denied": false,
 		"scope": {"named": ["acme/app"], "unfilled": []},
 		"branches": {"named": [], "unfilled": []},
 	},

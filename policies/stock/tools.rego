@@ -37,6 +37,14 @@ refuse contains {
 }
 
 # METADATA
+# title: call.running
+# description: A repeat of a call that was approved and is still running is that same hold, and does not run beside it.
+hold contains {"rule": "call.running", "reason": "this same call was approved, and is running now"} if {
+	input.kind == "tool"
+	not input.call.running == false
+}
+
+# METADATA
 # title: held.check
 # description: Every agent may ask what became of its held calls.
 permit contains {"rule": "held.check", "reason": "every agent may check its held calls"} if {

@@ -23,6 +23,13 @@ test_a_denied_call_is_refused_with_the_note if {
 	)
 }
 
+test_a_repeat_does_not_run_beside_its_running_hold if {
+	decision := decide(write, {"terms": {"standing": true}, "call": {"running": true}})
+	decision.effect == "hold"
+	decision.findings == {{"rule": "call.running", "reason": "this same call was approved, and is running now"}}
+	verdict_without(read, "call/running") == {"hold": {"call.running"}}
+}
+
 test_an_agent_checks_its_own_held_call if {
 	decide(check, {}) == allowed("held.check", "every agent may check its held calls")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -80,6 +81,7 @@ func (r *reply) send(status int, parts ...[]byte) {
 	for _, part := range parts {
 		length += len(part)
 	}
+	r.limitWriting(length)
 	r.w.Header()["Content-Type"] = jsonType
 	r.w.Header()["Content-Length"] = []string{strconv.Itoa(length)}
 	r.w.WriteHeader(status)
@@ -88,8 +90,18 @@ func (r *reply) send(status int, parts ...[]byte) {
 	}
 }
 
+// limitWriting keeps a client that stops reading from pinning a large message in memory.
+func (r *reply) limitWriting(length int) {
+	const large, patience = 1 << 20, 2 * time.Minute
+	if length > large {
+		_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(patience)) // the server clears it afterwards
+	}
+}
+
 func (r *reply) event(parts ...[]byte) bool {
-	return r.flush("event: message\ndata: %s\n\n", mcpwire.OneLine(bytes.Join(parts, nil)))
+	data := mcpwire.OneLine(bytes.Join(parts, nil))
+	r.limitWriting(len(data))
+	return r.flush("event: message\ndata: %s\n\n", data)
 }
 
 func (r *reply) flush(format string, args ...any) bool {

@@ -55,6 +55,12 @@ type Source struct {
 	last    atomic.Pointer[outcome]
 }
 
+// OnDisk reports whether the source is a folder or an archive, which is quick to read.
+func (s *Source) OnDisk() bool {
+	_, ok := s.origin.(*disk)
+	return ok
+}
+
 // An origin is one kind of source.
 type origin interface {
 	// read returns what is there now, which is last if its version still stands.

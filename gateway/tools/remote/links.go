@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -107,6 +108,9 @@ func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
 		config.Env = append(config.Env, c.SecretEnv+"="+secret)
 	case c.SecretHeader != "":
 		config.Header.Set(c.SecretHeader, secret)
+		if _, token, hasScheme := strings.Cut(secret, " "); hasScheme { // a server would repeat only what follows it
+			config.Secrets = append(config.Secrets, strings.TrimSpace(token))
+		}
 	default:
 		config.Header.Set("Authorization", "Bearer "+secret)
 	}

@@ -147,3 +147,11 @@ func TestChildThatDiesInACallIsUnknownAndNotRepeated(t *testing.T) {
 		t.Errorf("the children saw %d calls", calls)
 	}
 }
+
+func TestATokenIsMaskedWithoutItsScheme(t *testing.T) {
+	g := lease(t)
+	setSecret(t, g, "Token "+secret)
+	r := g.Rig(t, "up", st.RigOptions{Connection: "secret_header: Authorization, secret: key, tools: {echo: read}"})
+	r.Upstream.Handle("echo", func(*upstreamtest.Request) string { return upstreamtest.Text("key is " + secret) })
+	st.Same(t, "the result", r.Expect("ran", "up__echo", `{}`).Text(), "key is [masked]")
+}

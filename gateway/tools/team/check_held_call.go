@@ -136,6 +136,8 @@ func (c *check) describe(h *holds.Hold) string {
 		return fmt.Sprintf("was denied by %s, and has not run. Do not repeat it. The note: %s", h.DeniedBy, h.Note)
 	case holds.Unknown:
 		return fmt.Sprintf("was approved, but its outcome is unknown: %s. It may have run, so look before you repeat it.", h.Note)
+	case holds.Withdrawn:
+		return fmt.Sprintf("is withdrawn: %s.", h.Note)
 	case holds.Failed:
 		return fmt.Sprintf("was approved, but failed: %s.", h.Note)
 	default:
