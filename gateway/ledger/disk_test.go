@@ -90,7 +90,7 @@ type openFile struct {
 func TestMain(m *testing.M) {
 	tls := libc.NewTLS()
 	vfs := at[sqlite3.Tsqlite3_vfs](sqlite3.Xsqlite3_vfs_find(tls, 0))
-	realOpen, vfs.FxOpen = cast[openFunc](vfs.FxOpen), cast[uintptr](openFunc(hookedOpen))
+	realOpen, vfs.FxOpen = cast[openFunc](vfs.FxOpen), cast[uintptr](hookedOpen)
 	tls.Close()
 	m.Run()
 }
@@ -101,7 +101,7 @@ func hookedOpen(tls *libc.TLS, vfs, name, file uintptr, flags int32, outFlags ui
 	if d, ok := watching.(*disk); ok && code == sqlite3.SQLITE_OK && !strings.HasSuffix(path, "-journal") {
 		handle := at[sqlite3.Tsqlite3_file](file)
 		f := &openFile{disk: d, path: path, methods: *at[sqlite3.Tsqlite3_io_methods](handle.FpMethods)}
-		f.sync, f.methods.FxSync = cast[syncFunc](f.methods.FxSync), cast[uintptr](syncFunc(hookedSync))
+		f.sync, f.methods.FxSync = cast[syncFunc](f.methods.FxSync), cast[uintptr](hookedSync)
 		table := libc.Xmalloc(tls, uint64(unsafe.Sizeof(f.methods))) // SQLite may only point outside Go's heap
 		*at[sqlite3.Tsqlite3_io_methods](table), handle.FpMethods = f.methods, table
 		openFiles.Store(file, f)
