@@ -15,6 +15,7 @@ run: build
 	bin/remit serve --data data $(ARGS)
 
 test:
+	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
 	go test -timeout 20m $(TESTFLAGS) ./...
 
 # Some tests would take many minutes under the race detector, so a build tag
