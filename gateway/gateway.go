@@ -77,7 +77,7 @@ func Open(s *store.Store, opts Options) (_ *Gateway, err error) {
 	if g.Holds, err = holds.Open(s, g.Now()); err != nil {
 		return nil, fmt.Errorf("reading held calls: %w", err)
 	}
-	if g.Ledger, err = ledger.Open(s, ledger.Options{Timeout: opts.SyncTimeout, Now: g.Now}); err != nil {
+	if g.Ledger, err = ledger.Open(s, ledger.Options{Timeout: opts.SyncTimeout}); err != nil {
 		return nil, err
 	}
 	if err := g.recoverHolds(); err != nil {

@@ -38,14 +38,12 @@ var errClosed = fmt.Errorf("%w: the gateway is shutting down", ErrUnavailable)
 // Options may be zero.
 type Options struct {
 	Timeout time.Duration
-	Now     func() time.Time
 }
 
 // Ledger appends to and reads the chain in one store.
 type Ledger struct {
 	store   *store.Store
 	timeout time.Duration
-	now     func() time.Time
 	keys    signingKeys
 	opened  ID // the head at Open; a call from before then is no longer running
 
@@ -68,11 +66,8 @@ type Ledger struct {
 // Open continues the chain in s.
 func Open(s *store.Store, opts Options) (*Ledger, error) {
 	l := &Ledger{
-		store: s, timeout: cmp.Or(opts.Timeout, DefaultTimeout), now: opts.Now,
+		store: s, timeout: cmp.Or(opts.Timeout, DefaultTimeout),
 		wake: make(chan struct{}, 1), finished: make(chan struct{}),
-	}
-	if l.now == nil {
-		l.now = time.Now
 	}
 	var errs [4]error
 	l.keys, errs[0] = deriveKeys(s.SigningSeed())

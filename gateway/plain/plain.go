@@ -81,3 +81,11 @@ func Nearest(word string, names []string) string {
 	}
 	return nearest
 }
+
+// Count returns n with its noun, as in "1 rule" and "2 rules".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

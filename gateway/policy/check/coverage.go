@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"remit/gateway/plain"
+
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
@@ -36,7 +38,7 @@ type FileLines struct {
 
 func (c *Coverage) String() string {
 	// Rounding down keeps 100% for when every rule has fired.
-	text := fmt.Sprintf("%d of %s fired (%g%%)", c.Fired, count(c.Rules, "rule"), math.Floor(10*c.Percent)/10)
+	text := fmt.Sprintf("%d of %s fired (%g%%)", c.Fired, plain.Count(c.Rules, "rule"), math.Floor(10*c.Percent)/10)
 	if c.Percent < c.Minimum {
 		text += fmt.Sprintf(", below the minimum of %g%%", c.Minimum)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"remit/gateway/plain"
 )
 
 // A page is text for a terminal.
@@ -78,7 +80,7 @@ func (f *FailOpen) write(details, totals *page) {
 	for _, gap := range f.Gaps {
 		details.line(0, "fails open: %v", gap)
 	}
-	totals.line(0, "fail-open  %s in %s of %s", count(len(f.Gaps), "gap"), count(f.Variations, "variation"), count(f.Inputs, "held or refused input"))
+	totals.line(0, "fail-open  %s in %s of %s", plain.Count(len(f.Gaps), "gap"), plain.Count(f.Variations, "variation"), plain.Count(f.Inputs, "held or refused input"))
 }
 
 func (m *Mutation) write(details, totals *page) {

@@ -34,10 +34,3 @@ func oneOf(word string, names []string) string {
 	}
 	return "; it can be " + strings.Join(names, ", ")
 }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

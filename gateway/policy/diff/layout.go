@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/gateway/plain"
 	"remit/gateway/roster"
 )
 
@@ -53,13 +54,6 @@ func (p *page) list(texts []string) string {
 	return strings.Join(words, ", ")
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func (p *page) summary(r *Report) string {
 	calls := 0
 	for _, tried := range r.Coverage.Sources {
@@ -67,11 +61,11 @@ func (p *page) summary(r *Report) string {
 	}
 	found := "nothing is decided differently"
 	if r.Widens() || len(r.Narrowings)+len(r.OtherRules) > 0 {
-		found = fmt.Sprintf("%s, %s and %s", count(len(r.Widenings)+len(r.Grants), "widening"),
-			count(len(r.Narrowings), "narrowing"), count(len(r.OtherRules), "other difference"))
+		found = fmt.Sprintf("%s, %s and %s", plain.Count(len(r.Widenings)+len(r.Grants), "widening"),
+			plain.Count(len(r.Narrowings), "narrowing"), plain.Count(len(r.OtherRules), "other difference"))
 	}
 	return fmt.Sprintf("From %s to %s: %s.\nThat rests on %s, and is no proof about any other.\n",
-		p.code(r.Old.String()), p.code(r.New.String()), found, count(calls, "call"))
+		p.code(r.Old.String()), p.code(r.New.String()), found, plain.Count(calls, "call"))
 }
 
 func (p *page) group(g Group) string {
@@ -108,7 +102,7 @@ func (p *page) grant(g Grant) string {
 func (p *page) coverage(c Coverage) []string {
 	var lines []string
 	for _, t := range c.Sources {
-		line := fmt.Sprintf("%s: %s compared, %d decided differently", t.Source, count(t.Compared, "call"), t.Differing)
+		line := fmt.Sprintf("%s: %s compared, %d decided differently", t.Source, plain.Count(t.Compared, "call"), t.Differing)
 		if t.Pruned+t.OtherVersion > 0 {
 			line += fmt.Sprintf("; not compared: %d pruned, %d of another input version", t.Pruned, t.OtherVersion)
 		}
