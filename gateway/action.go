@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/wire"
 )
 
 // Caller is who asks for an action.
@@ -30,6 +32,13 @@ type Facts struct {
 	input.Facts
 	Reason string // the agent's, for the supervisor
 
+	// Changes says what the call does in Polarion, with the old values. A held
+	// call runs only if they are still the same.
+	Changes []wire.Change
+	// Release, if not nil, ends the call's turn at its targets. It is called
+	// once the call has run or will not, so what was judged stays true till then.
+	Release func()
+
 	// Malformed says why the action could not run even if it were allowed. A
 	// refusal still comes first: it is the better answer, and is recorded.
 	Malformed error
@@ -39,6 +48,12 @@ type Facts struct {
 	Decides bool
 
 	open *holds.Hold // of the same call, if there is one
+}
+
+func (f Facts) release() {
+	if f.Release != nil {
+		f.Release()
+	}
 }
 
 var (
@@ -55,6 +70,7 @@ type Result struct {
 	Error   []byte // a JSON-RPC error
 	IsError bool   // whether the result reports an error
 	Typed   bool   // whether the result has a resultType
+	Note    string // for the ledger: what was made, or how far it got
 	Release func() // if not nil, call it when JSON and Error are no longer needed
 }
 
@@ -110,6 +126,9 @@ type Permit struct {
 	ended   bool // whether the outcome has been recorded
 }
 
+// Decision returns the id of the decision that gave the permit.
+func (p *Permit) Decision() ledger.ID { return p.id }
+
 // Author returns an author whose change commits with the action's outcome.
 func (p *Permit) Author() Author {
 	author := Author{Actor: actorOf(p.in), Issuer: p.in.Issuer, Route: nameOf(p.in)}
@@ -135,8 +154,8 @@ func statusOf(result Result, err error) (_ ledger.Status, note string) {
 	case err != nil:
 		return ledger.Failed, err.Error()
 	case result.IsError || result.Error != nil:
-		return ledger.Failed, "the tool reported an error"
+		return ledger.Failed, cmp.Or(result.Note, "the tool reported an error")
 	default:
-		return ledger.Done, ""
+		return ledger.Done, result.Note
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
+	"remit/gateway/roster"
 	"remit/gateway/store"
 )
 
@@ -29,13 +30,20 @@ type Approval struct {
 // is stale, or is still pending for want of more approvers.
 func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Hold, error) {
 	var action Action
+	var facts Facts
+	defer func() { facts.release() }()
 	var permit *Permit // the held call's own, once it is claimed
 	h, err := g.whilePending(a.ID, func(h *holds.Hold) error {
-		if h.Digest != a.Digest {
+		if h.Seal() != a.Digest {
 			return ErrOtherCall
 		}
 		var err error
 		if action, err = g.resume(ctx, h); err != nil {
+			return err
+		}
+		facts.release() // those of an attempt that lost a race
+		snapshot := g.Roster()
+		if facts, err = action.Facts(ctx, snapshot); err != nil {
 			return err
 		}
 		if h.Lapsed(g.Now()) { // the server was slow to answer
@@ -44,7 +52,7 @@ func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Ho
 		author := p.Author()
 		h.Approvals = slices.DeleteFunc(h.Approvals, func(earlier holds.Approval) bool { return earlier.Person == author.Actor })
 		h.Approvals = append(h.Approvals, holds.Approval{Person: author.Actor, Issuer: author.Issuer, Time: g.Now()})
-		permit, err = g.judgeAgain(ctx, h, action)
+		permit, err = g.judgeAgain(ctx, snapshot, h, facts)
 		return err
 	})
 	if err != nil {
@@ -63,12 +71,7 @@ func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Ho
 
 // judgeAgain moves h as the new decision says, in that decision's transaction.
 // It returns a permit if the move was to running.
-func (g *Gateway) judgeAgain(ctx context.Context, h *holds.Hold, action Action) (*Permit, error) {
-	snapshot := g.Roster()
-	facts, err := action.Facts(ctx, snapshot)
-	if err != nil {
-		return nil, err
-	}
+func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *holds.Hold, facts Facts) (*Permit, error) {
 	facts.Reason, facts.Approval = h.Reason, &input.Approval{HeldID: h.ID, Rules: policy.Rules(h.Findings)}
 	for _, a := range h.Approvals {
 		facts.Approval.Approvers = append(facts.Approval.Approvers, input.Approver{ID: a.Person, Issuer: a.Issuer})
@@ -87,7 +90,7 @@ func (g *Gateway) judgeAgain(ctx context.Context, h *holds.Hold, action Action) 
 	if h.Status == holds.Running {
 		entry.Late = func(id ledger.ID) { g.finish(*h, g.permit(j, id), Result{}, errors.New(notSent)) }
 	}
-	verdict, err := g.record(j, entry)
+	verdict, err := g.record(j, j.withChanges(entry, h.Status == holds.Running))
 	switch {
 	case err != nil || j.Effect != policy.Allow:
 		return nil, err
@@ -98,6 +101,8 @@ func (g *Gateway) judgeAgain(ctx context.Context, h *holds.Hold, action Action) 
 		return g.permit(j, verdict.ID), nil
 	}
 }
+
+const targetChanged = "what it touches has changed since the call was held"
 
 // staleness says why the call can no longer run as its approvers saw it, or "".
 func staleness(h *holds.Hold, j *judgement) string {
@@ -112,6 +117,8 @@ func staleness(h *holds.Hold, j *judgement) string {
 		return "the tool's definition has changed since the call was held"
 	case j.facts.Malformed != nil:
 		return j.facts.Malformed.Error()
+	case j.changes.Digest != h.Changes:
+		return targetChanged
 	default:
 		return ""
 	}
@@ -144,7 +151,7 @@ func (g *Gateway) finish(h holds.Hold, permit *Permit, result Result, err error)
 	if result.Release != nil {
 		result.Release()
 	}
-	entry := ledger.Entry{Record: permit.outcome(status, ""), With: func(tx *store.Tx, _ ledger.ID) error {
+	entry := ledger.Entry{Record: permit.outcome(status, result.Note), With: func(tx *store.Tx, _ ledger.ID) error {
 		if err := tx.Put(payloads...); err != nil {
 			return err
 		}

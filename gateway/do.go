@@ -30,6 +30,7 @@ func (g *Gateway) attempt(ctx context.Context, caller Caller, action Action) (Ve
 	if err != nil {
 		return Verdict{}, err
 	}
+	defer facts.release()
 	var call counted
 	if caller.Agent != "" {
 		if call, err = g.admit(snapshot, caller, &facts); err != nil {
@@ -83,9 +84,9 @@ func (g *Gateway) run(ctx context.Context, j *judgement, action Action) (verdict
 		verdict.Result, err = action.Run(ctx, nil)
 		return verdict, err
 	}
-	verdict, err = g.record(j, ledger.Entry{With: g.supersede(j), Late: func(id ledger.ID) {
+	verdict, err = g.record(j, j.withChanges(ledger.Entry{With: g.supersede(j), Late: func(id ledger.ID) {
 		g.Ledger.Post(ledger.Entry{Record: g.permit(j, id).outcome(ledger.Failed, notSent)})
-	}})
+	}}, true))
 	if err != nil {
 		return verdict, err
 	}

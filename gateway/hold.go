@@ -22,9 +22,16 @@ func (g *Gateway) hold(j *judgement) (Verdict, error) {
 	for {
 		same, err := g.current(g.Holds.Same(digest))
 		switch {
+		case err == nil && same.Status == holds.Pending && same.Changes != j.changes.Digest:
+			// It could only go stale on approval, so the new call takes its place.
+			same.Status, same.Note = holds.Stale, targetChanged
+			if err := g.endHold(g.noticeAbout(same, "held.replace"), same); err != nil && !errors.Is(err, holds.ErrRace) {
+				return Verdict{}, err
+			}
+			continue
 		case err == nil && same.Status.Open():
 			j.heldID = same.ID
-			return g.record(j, ledger.Entry{})
+			return g.record(j, j.withChanges(ledger.Entry{}, false))
 		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return Verdict{}, err
 		case j.facts.Running: // it has ended since
@@ -40,20 +47,20 @@ func (g *Gateway) addHold(j *judgement, call holds.Call, digest string) (Verdict
 	args := store.NewPayload(j.in.Args.JSON())
 	h := &holds.Hold{
 		ID: store.NewID(), Status: holds.Pending, Call: call, Digest: digest, Args: args.Digest, Size: len(j.in.Args.JSON()),
-		Targets: targetsOf(j.in), Reason: j.facts.Reason, Findings: j.Findings, Created: j.time,
+		Changes: j.changes.Digest, Targets: targetsOf(j.in), Reason: j.facts.Reason, Findings: j.Findings, Created: j.time,
 	}
 	if j.caller.Task == "" { // a task's holds last as long as the task
 		h.Expires = j.time.Add(j.HoldFor)
 	}
 	j.heldID = h.ID
-	return g.record(j, ledger.Entry{With: func(tx *store.Tx, id ledger.ID) error {
+	return g.record(j, j.withChanges(ledger.Entry{With: func(tx *store.Tx, id ledger.ID) error {
 		// A denial that came while the call was being judged is for the policy to see.
 		if denied, err := g.Holds.Denied(tx, h); err != nil || denied && j.facts.Denial == nil {
 			return cmp.Or(err, ErrFactsChanged)
 		}
 		h.Decision = int64(id)
 		return g.Holds.Add(tx, h, args)
-	}})
+	}}, false))
 }
 
 // supersede returns the change that withdraws the pending hold of a call that

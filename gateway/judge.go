@@ -11,6 +11,7 @@ import (
 	"remit/gateway/plain"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
+	"remit/gateway/store"
 )
 
 // A judgement is a decision together with all that went into it.
@@ -22,6 +23,7 @@ type judgement struct {
 	time     time.Time
 	snapshot *roster.Snapshot
 	bundle   string
+	changes  store.Payload // zero unless the call may run or wait
 
 	heldID    string
 	decidedBy []string
@@ -32,6 +34,9 @@ func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, 
 	j := &judgement{caller: caller, facts: facts, time: now, snapshot: s, bundle: bundle.Revision}
 	j.in = g.inputs.Build(s, caller, facts.Facts, now)
 	j.Decision = bundle.Decide(ctx, j.in)
+	if j.Effect == policy.Allow || j.Effect == policy.Hold {
+		j.changes = packChanges(facts.Changes)
+	}
 	if facts.Held != nil {
 		j.heldID = facts.Held.ID
 	}
@@ -49,7 +54,7 @@ func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
 		Time: j.time, Kind: string(j.in.Kind), Actor: j.caller.Actor(), Issuer: j.caller.Issuer,
 		Project: j.in.Project, Task: j.in.Task, Name: nameOf(j.in), Targets: targetsOf(j.in), Reason: j.facts.Reason,
 		Effect: j.Effect, Findings: j.Findings, Bundle: j.bundle, Roster: j.snapshot.Revision, OPA: policy.OPAVersion,
-		HeldID: j.heldID, DecidedBy: j.decidedBy,
+		HeldID: j.heldID, DecidedBy: j.decidedBy, Changes: j.changes.Digest,
 	}
 	id, err := g.Ledger.Append(e)
 	if err != nil {
@@ -85,9 +90,13 @@ func targetsOf(in *input.Input) (targets []string) {
 	if in.Call == nil {
 		return nil
 	}
-	for i, value := range in.Call.Scope.Named {
+	named := in.Call.Scope.Named
+	if in.Polarion != nil {
+		named = namesIn(in)
+	}
+	for i, value := range named {
 		if i == maxTargets {
-			return append(targets, fmt.Sprintf("and %d more", len(in.Call.Scope.Named)-i))
+			return append(targets, fmt.Sprintf("and %d more", len(named)-i))
 		}
 		targets = append(targets, plain.Shorten(value, maxLength))
 	}

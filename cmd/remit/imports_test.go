@@ -15,11 +15,11 @@ var layers = [][]string{
 	{"gateway/server(/.*)?"},
 	{"gateway/door/mcp", "gateway/api"},
 	{"gateway/ops"},
-	{"gateway/audit"},
-	{"gateway/tools/remote", "gateway/tools/team", "gateway/reload", "gateway/replay"},
+	{"gateway/audit", "gateway/mirror"},
+	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/reload", "gateway/replay"},
 	{"gateway/tools"},
 	{"gateway"},
-	{"gateway/holds", "gateway/ledger", "gateway/upstream(/.*)?"},
+	{"gateway/alm", "gateway/provenance", "gateway/holds", "gateway/ledger", "gateway/upstream(/.*)?"},
 	{"gateway/store"},
 	{"gateway/policy/.*"},
 	{"gateway/policy"},
@@ -28,6 +28,7 @@ var layers = [][]string{
 	{"gateway/wire"},
 	{"gateway/roster"},
 	{"gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
+	{"polarion(/.*)?"},
 }
 
 // outOfReach says what packages may not depend on, however indirectly.
@@ -38,9 +39,9 @@ var outOfReach = map[string]string{
 
 // onlyImportedBy keeps the wiring in one place.
 var onlyImportedBy = map[string]string{
-	"gateway/(door/.*|api|tools/team)": "gateway/server",
-	"gateway/tools/remote":             "gateway/(server|ops|api)", // reviews are operations, with errors of their own
-	"gateway/upstream":                 "gateway/tools/remote",
+	"gateway/(door/.*|api|tools/team|tools/items)": "gateway/server",
+	"gateway/tools/remote":                         "gateway/(server|ops|api)", // reviews are operations, with errors of their own
+	"gateway/upstream":                             "gateway/tools/remote",
 }
 
 func is(pkg, pattern string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(pkg) }

@@ -14,6 +14,7 @@ import (
 	"remit/gateway/store"
 	"remit/gateway/tools/remote"
 	"remit/gateway/wire"
+	"remit/polarion"
 )
 
 // huma's own errors quote the offending value, which may be a secret.
@@ -47,7 +48,7 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case is[ops.InvalidError](err):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, remote.ErrUnreachable):
+	case errors.Is(err, remote.ErrUnreachable), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld):
 		return http.StatusBadGateway
 	case errors.Is(err, ledger.ErrUnavailable):
 		return http.StatusServiceUnavailable

@@ -26,7 +26,7 @@ const (
 	Denied    Status = "denied"
 	Withdrawn Status = "withdrawn"
 	Expired   Status = "expired"
-	Stale     Status = "stale" // approved, but the policy no longer lets it run as it was shown
+	Stale     Status = "stale" // it can no longer run as it was shown
 	Running   Status = "running"
 	Done      Status = "done"
 	Failed    Status = "failed"
@@ -54,8 +54,9 @@ type Hold struct {
 	Version int    `json:"version"` // counts the moves
 
 	Call
-	Digest   string           `json:"digest"` // of the call; an approval names it
-	Args     string           `json:"args"`   // the payload with the exact arguments
+	Digest   string           `json:"digest"`           // of the call
+	Changes  string           `json:"changes,omitzero"` // the payload with the old and new values
+	Args     string           `json:"args"`             // the payload with the exact arguments
 	Size     int              `json:"size"`
 	Targets  []string         `json:"targets,omitempty"`
 	Reason   string           `json:"reason,omitzero"` // in the agent's own words
@@ -94,6 +95,14 @@ func (c Call) DigestWith(args *input.Args) (string, error) {
 	}
 	parts := []string{c.Caller.Agent, c.Caller.Project, c.Caller.Task, c.Connection, c.Tool, c.Definition, store.Digest(canonical)}
 	return store.Digest(fmt.Appendf(nil, "%+q", parts)), nil
+}
+
+// Seal is what an approval names: the digest of the call and of all that it changes.
+func (h *Hold) Seal() string {
+	if h.Changes == "" {
+		return h.Digest
+	}
+	return store.Digest([]byte(h.Digest + h.Changes))
 }
 
 // Approval is one person's agreement.

@@ -33,6 +33,7 @@ type Facts struct {
 	Tool       string // the connection's own name for it
 	Recent     int
 	Running    bool
+	Polarion   *Polarion // which users are bots is filled in from the roster
 	Denial     *Denial
 	Approval   *Approval // its approvers' roles are filled in from the roster
 
@@ -87,7 +88,10 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 	}
 	if f.Kind == KindTool {
 		in.Args = cmp.Or(in.Args, NoArgs())
-		in.Call, in.Approval = call(s, f, in.Args), approval(s, f.Approval)
+		in.Call, in.Approval, in.Polarion = call(s, f, in.Args), approval(s, f.Approval), polarion(s, f.Polarion)
+	}
+	if f.Kind != KindPerson && f.Origin == FromBuiltin {
+		in.Pool = pool(s, agent)
 	}
 	return in, settingKey{agent, in.Project, f.Connection, f.Tool}
 }

@@ -50,6 +50,8 @@ type Input struct {
 	Origin     Origin      `json:"origin,omitzero" kinds:"tool,offer,person?" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
 	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,person?" doc:"The connection that has the tool."`
 	Terms      *Terms      `json:"terms,omitzero" kinds:"tool?,offer?,person?" doc:"What the roster says about the connection's tool."`
+	Pool       *Pool       `json:"pool,omitzero" kinds:"tool?,offer?" doc:"What the pool says about the agent. Every built-in tool has it."`
+	Polarion   *Polarion   `json:"polarion,omitzero" kinds:"tool?" doc:"What the call does in Polarion. Every call of a Polarion tool has it."`
 	Call       *Call       `json:"call,omitzero" kinds:"tool" doc:"What the gateway knows about this tool call. Offers have none."`
 	Approval   *Approval   `json:"approval,omitzero" kinds:"tool?" doc:"Present when a held call is judged again because a person approved it."`
 

@@ -44,6 +44,7 @@ type Decision struct {
 
 	HeldID    string   `json:"held_id,omitzero"`
 	DecidedBy []string `json:"decided_by,omitempty"`
+	Changes   string   `json:"changes,omitzero"` // the payload with the old and new values
 
 	// The chain holds only the input's digest, so that the input can be removed.
 	InputDigest string `json:"input_digest"`

@@ -106,6 +106,9 @@ func (s Session) onHold(ctx context.Context, facts gateway.Facts, work func(*gat
 	}
 	held := describeHold(h)
 	held.Args = args.JSON()
+	if held.Changes, err = s.Gateway.Changes(h.Changes); err != nil {
+		return nil, err
+	}
 	if held.Result, err = s.Gateway.Holds.Result(h); err != nil {
 		return nil, fmt.Errorf("held call %s is %s, but its result cannot be read: %w", h.ID, h.Status, err)
 	}
@@ -115,7 +118,7 @@ func (s Session) onHold(ctx context.Context, facts gateway.Facts, work func(*gat
 func describeHold(h *holds.Hold) wire.Held {
 	held := wire.Held{
 		ID: h.ID, Status: string(h.Status), Agent: h.Caller.Agent, Project: h.Caller.Project, Task: h.Caller.Task,
-		Tool: h.Name(), Targets: h.Targets, Reason: h.Reason, Findings: describeFindings(h.Findings), Digest: h.Digest,
+		Tool: h.Name(), Targets: h.Targets, Reason: h.Reason, Findings: describeFindings(h.Findings), Digest: h.Seal(),
 		Decision: fmt.Sprint(h.Decision), Created: h.Created, Expires: h.Expires,
 		DecidedBy: strings.Join(h.DecidedBy(), ","), Note: h.Note,
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"remit/gateway"
+	"remit/gateway/alm"
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/reload"
@@ -23,6 +24,7 @@ import (
 type Ops struct {
 	Gateway  *gateway.Gateway
 	Remote   *remote.Toolbox
+	Accounts *alm.Accounts
 	Reloader *reload.Reloader
 }
 

@@ -66,6 +66,11 @@ func (p Polarion) check(at place) {
 	at.in("secret").must(p.Secret, validID)
 	at.in("pool").ifSet(p.Pool, validID)
 	at.in("transcripts").ifSet(p.Transcripts, validID)
+	each(at.in("roles"), p.Roles, validID)
+	each(at.in("step_columns"), p.StepColumns, notEmpty)
+	at.in("ca").ifSet(p.CA, validCertificates)
+	notNegative(at.in("requests_per_second"), p.RequestsPerSecond)
+	notNegative(at.in("parallel"), p.Parallel)
 }
 
 func (p Provider) check(at place) {

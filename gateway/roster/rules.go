@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/mail"
@@ -71,6 +72,13 @@ func validURL(s string) error {
 		return errors.New("expected an http:// or https:// URL with a host")
 	case u.User != nil:
 		return errors.New("a URL may not hold a user or password; name a secret instead")
+	}
+	return nil
+}
+
+func validCertificates(s string) error {
+	if !x509.NewCertPool().AppendCertsFromPEM([]byte(s)) {
+		return errors.New("expected the text of PEM certificates, from -----BEGIN CERTIFICATE----- on")
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"remit/gateway"
+	"remit/gateway/alm"
 	"remit/gateway/api"
 	"remit/gateway/door/mcp"
 	"remit/gateway/ops"
@@ -41,6 +42,7 @@ type Options struct {
 	Now         func() time.Time
 	EvalTimeout time.Duration
 	SyncTimeout time.Duration
+	Backoff     time.Duration // the first wait before a request to Polarion is tried again
 }
 
 // Server is a running gateway.
@@ -78,6 +80,7 @@ func Open(ctx context.Context, opts Options) (*Server, error) {
 
 func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Registry) error {
 	g := s.Gateway
+	accounts := alm.NewAccounts(g.Store, opts.Backoff)
 	builtin := team.New(g, opts.PublicURL)
 	s.remote = remote.New(g, remote.Options{
 		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Reserved: builtin.Names(),
@@ -101,7 +104,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
-	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
+	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Accounts: accounts, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))

@@ -11,6 +11,7 @@ import (
 // released is never edited; a change of format is a new one at the end.
 var migrations = []*core.Migration{
 	{File: "remit_0001_gateway", Up: createGateway},
+	{File: "remit_0002_polarion", Up: execute(polarionTables)},
 }
 
 func (s *Store) migrate() error {
@@ -60,8 +61,14 @@ func createGateway(app core.App) error {
 			return err
 		}
 	}
-	_, err = app.DB().NewQuery(appendOnlyTables).Execute()
-	return err
+	return execute(appendOnlyTables)(app)
+}
+
+func execute(statements string) func(core.App) error {
+	return func(app core.App) error {
+		_, err := app.DB().NewQuery(statements).Execute()
+		return err
+	}
 }
 
 func text(name string) core.Field   { return &core.TextField{Name: name, Max: 1 << 20} }
@@ -101,4 +108,20 @@ CREATE TABLE rosters     (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revisio
 CREATE TABLE activations (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revision TEXT NOT NULL);
 CREATE TABLE events      (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, subject TEXT NOT NULL, project TEXT NOT NULL);
 CREATE TABLE data_key    (sealed BLOB NOT NULL);
+`
+
+const polarionTables = `
+CREATE TABLE made (
+	project TEXT NOT NULL, object TEXT NOT NULL, agent TEXT NOT NULL, content TEXT NOT NULL,
+	PRIMARY KEY (project, object)
+) WITHOUT ROWID;
+CREATE TABLE touches (
+	object TEXT NOT NULL, project TEXT NOT NULL, decision INTEGER NOT NULL, label TEXT NOT NULL,
+	PRIMARY KEY (object, project, decision)
+) WITHOUT ROWID;
+CREATE TABLE images (
+	agent TEXT NOT NULL, project TEXT NOT NULL, handle TEXT NOT NULL,
+	payload TEXT NOT NULL, media_type TEXT NOT NULL, tool TEXT NOT NULL, kept INTEGER NOT NULL,
+	PRIMARY KEY (agent, project, handle)
+) WITHOUT ROWID;
 `

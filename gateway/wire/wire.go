@@ -184,6 +184,7 @@ type Held struct {
 	Approvals []Approval     `json:"approvals"`
 	DecidedBy string         `json:"decided_by,omitzero"`
 	Note      string         `json:"note,omitzero"`
+	Changes   []Change       `json:"changes,omitempty" doc:"What it does in Polarion. Lists leave it out."`
 	Args      jsontext.Value `json:"args,omitzero" doc:"Exactly what is sent. Lists leave it out."`
 	Result    jsontext.Value `json:"result,omitzero" doc:"What the tool answered. Lists leave it out."`
 }

@@ -45,6 +45,7 @@ func Start(t testing.TB, opts server.Options) *Gateway {
 	g.URL, opts.PublicURL = web.URL, cmp.Or(opts.PublicURL, web.URL)
 	opts.Store.Dir, opts.Store.MinFree = cmp.Or(opts.Store.Dir, t.TempDir()), cmp.Or(opts.Store.MinFree, 1)
 	opts.EvalTimeout, opts.SyncTimeout = cmp.Or(opts.EvalTimeout, time.Minute), cmp.Or(opts.SyncTimeout, time.Minute)
+	opts.Backoff = cmp.Or(opts.Backoff, time.Millisecond)
 	if opts.Now == nil {
 		opts.Now = func() time.Time { return time.Now().UTC().Add(time.Duration(g.ahead.Load())) }
 	}

@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/input"
+	"remit/gateway/ledger"
+	"remit/gateway/provenance"
+	"remit/gateway/store"
+	"remit/gateway/wire"
+)
+
+// packChanges returns the form in which changes are stored. It is zero if there are none.
+func packChanges(changes []wire.Change) store.Payload {
+	if len(changes) == 0 {
+		return store.Payload{}
+	}
+	encoded, _ := json.Marshal(changes, jsontext.AllowInvalidUTF8(true)) // strings always encode
+	return store.NewPayload(encoded)
+}
+
+// Changes returns the changes that a decision or a held call has under that digest.
+func (g *Gateway) Changes(digest string) (changes []wire.Change, _ error) {
+	if digest == "" {
+		return nil, nil
+	}
+	encoded, err := g.Store.Payload(digest)
+	if err == nil {
+		err = json.Unmarshal(encoded, &changes)
+	}
+	return changes, err
+}
+
+// withChanges has a call's changes commit with its decision, so that the old
+// values are on disk before anything overwrites them.
+func (j *judgement) withChanges(e ledger.Entry, runs bool) ledger.Entry {
+	if j.changes.Digest == "" {
+		return e
+	}
+	rest := e.With
+	e.With = func(tx *store.Tx, id ledger.ID) error {
+		if err := tx.Put(j.changes); err != nil {
+			return err
+		}
+		if runs {
+			if err := j.touch(tx, id); err != nil {
+				return err
+			}
+		}
+		if rest == nil {
+			return nil
+		}
+		return rest(tx, id)
+	}
+	return e
+}
+
+// touch enters the call in the history of each object that it changes.
+func (j *judgement) touch(tx *store.Tx, id ledger.ID) error {
+	for _, target := range j.in.Polarion.Targets {
+		if !slices.ContainsFunc(j.facts.Changes, func(c wire.Change) bool { return c.Target == target.ID }) {
+			continue
+		}
+		touch := provenance.Touch{Object: provenance.Object{Project: target.Project, ID: target.ID}, Decision: int64(id), Label: target.ID}
+		if err := provenance.AddTouch(tx, touch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namesIn returns the distinct objects that a call names in Polarion.
+func namesIn(in *input.Input) (names []string) {
+	for _, target := range in.Polarion.Targets {
+		name := target.ID
+		if target.Project != in.Project {
+			name = target.Project + "/" + name
+		}
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,55 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Change is one thing that a call does to an item or a document. Its JSON form
+// is stored, and a held call's digest covers it, so fields are only ever added.
+type Change struct {
+	Target string `json:"target" doc:"An item's id, a document's space/name, or words for an item that is yet to be made."`
+	Field  string `json:"field" doc:"The field or part that changes."`
+	Old    string `json:"old" doc:"What is there, as text or Markdown; empty for an addition."`
+	New    string `json:"new" doc:"What takes its place; empty for a removal."`
+
+	OldExact string `json:"old_exact,omitzero" doc:"The old value as Polarion holds it, where that is not just the text."`
+	NewExact string `json:"new_exact,omitzero" doc:"Likewise the value that is written."`
+
+	Images []string `json:"images,omitempty" doc:"The handles of the images that it adds."`
+}
+
+// Image is an image that a connected system returned to an agent.
+type Image struct {
+	ID        string `json:"id" doc:"Its handle."`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// ItemChange is one call by which an agent changed an item or a document.
+type ItemChange struct {
+	ID      string    `json:"id" doc:"The decision's id in the ledger."`
+	Time    time.Time `json:"time"`
+	Agent   string    `json:"agent"`
+	Project string    `json:"project"`
+	Task    string    `json:"task,omitzero"`
+	Tool    string    `json:"tool"`
+	Reason  string    `json:"reason,omitzero" doc:"In the agent's own words."`
+	Rules   []Finding `json:"rules" doc:"The rules that let it run."`
+	Bundle  string    `json:"bundle"`
+	Outcome string    `json:"outcome" enum:"done,failed,unknown,running"`
+	Note    string    `json:"note,omitzero" doc:"What was done, if not all of it."`
+	Changes []Change  `json:"changes" doc:"What it did to this item. If it was held, this is what its approvers saw."`
+
+	HeldID      string         `json:"held_id,omitzero"`
+	HeldBecause []Finding      `json:"held_because,omitempty"`
+	Approvals   []Approval     `json:"approvals,omitempty"`
+	Args        jsontext.Value `json:"args,omitzero" doc:"The held call's arguments."`
+}
+
+// ItemRef names an item, or a document by its space/name.
+type ItemRef struct {
+	ID      string `query:"id" required:"true" maxLength:"1024"`
+	Project string `query:"project" maxLength:"128" doc:"Needed only if several projects have that id."`
+}

@@ -1,0 +1,49 @@
+package polarion
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"mime/multipart"
+	"net/http"
+	"path"
+)
+
+// Attachment describes a file that is attached to an item.
+type Attachment struct {
+	ID       string `json:"-"` // such as 5-name.png
+	FileName string `json:"fileName"`
+	Title    string `json:"title,omitzero"`
+	Length   int64  `json:"length,omitzero"`
+}
+
+func attachmentOf(r resource[Attachment]) Attachment {
+	r.Attributes.ID = path.Base(r.ID)
+	return r.Attributes
+}
+
+// Attach attaches a file to an item, and returns the id that Polarion gave it.
+func (p Project) Attach(ctx context.Context, item, fileName, title string, content []byte) (string, error) {
+	r := sending(http.MethodPost, p.item(item, "attachments"), page[resource[Attachment]]{Data: []resource[Attachment]{
+		{Type: "workitem_attachments", Attributes: Attachment{FileName: fileName, Title: title}},
+	}})
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	err := form.WriteField("resource", string(r.body)) // as a plain field: with a JSON content type, Polarion fails
+	file, fileErr := form.CreateFormFile("files", fileName)
+	if fileErr == nil {
+		_, fileErr = file.Write(content)
+	}
+	if err := errors.Join(err, fileErr, form.Close()); err != nil {
+		return "", err
+	}
+	r.body, r.contentType = body.Bytes(), form.FormDataContentType()
+	return lastOf(created(ctx, p.client, r, 1))
+}
+
+// Detach removes an attachment from an item.
+func (p Project) Detach(ctx context.Context, item, attachment string) error {
+	r := p.item(item, "attachments", attachment)
+	r.method = http.MethodDelete
+	return p.client.do(ctx, r, nil)
+}
