@@ -39,6 +39,8 @@ test_no_rule_speaks_for_another_kind if {
 			"origin": "connection", "terms": {"policy": "block"}, "connection": {"granted": true},
 			"call": {"scope": {"named": [".."]}, "branches": {"named": ["main"]}},
 		},
+		"a granted tool": object.union(edit, {"pool": {"bot_user": "", "skills": [generous]}, "polarion": null}),
+		"a tool of everyone's": object.union(edit, {"tool": "propose_memory"}),
 		"a role": object.union(visit, {"person": {"roles": ["admin"], "projects": ["PU"]}}),
 		"a pause": object.union(visit, {"person": {"id": "lead"}, "operation": "engagement.pause"}),
 		"a decision": object.union(visit, {"person": {"id": "lead"}, "operation": "held.always"}),

@@ -100,6 +100,6 @@ test_a_connections_terms_say_nothing_about_a_builtin_tool if {
 	}
 
 	every changes in examples {
-		verdict(object.union(write, {"origin": "builtin"}), changes) == {"refuse": {"no_permit"}}
+		verdict(object.union(write, {"origin": "builtin"}), changes) == {"refuse": {"grant.missing"}}
 	}
 }

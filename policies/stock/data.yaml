@@ -10,6 +10,77 @@ branches: ["agent/*", "feature/*"]
 # How long a held call waits for a decision, and how long a denial lasts.
 hold_hours: 72
 
+# The built-in tools that need no skill.
+everyones_tools:
+  - add_hyperlink
+  - describe_type
+  - list_documents
+  - propose_memory
+  - query_work_items
+  - read_document
+  - read_work_item
+
+# A skill that lists one of these tools also grants those under it.
+bundled_tools:
+  create_work_item:
+    - attach_file
+    - comment_document
+    - create_document
+    - edit_document_text
+    - extend_document
+    - link_work_items
+    - move_to_document
+    - record_test_run
+    - remove_document_part
+    - request_review
+    - set_test_steps
+    - update_field
+    - update_fields
+    - workflow_action
+  delegate:
+    - answer_teammate
+    - review_subtask
+
+# The built-in tools that act in Polarion, and so need a bot user.
+polarion_tools:
+  - add_hyperlink
+  - add_image
+  - attach_file
+  - comment
+  - comment_document
+  - create_document
+  - create_work_item
+  - describe_type
+  - edit_document_text
+  - extend_document
+  - link_work_items
+  - list_documents
+  - move_to_document
+  - query_work_items
+  - read_document
+  - read_work_item
+  - record_test_run
+  - remove_document_part
+  - request_review
+  - set_images
+  - set_test_steps
+  - update_field
+  - update_fields
+  - workflow_action
+
+# In the next five lists, letter case and blanks round a name do not count.
+
+# The item types and link roles in which Remit keeps its own records.
+remit_types: [aiAgent, aiConnection, aiEngagement, aiMemory, aiRun, aiSkill, aiTask, aiTranscript]
+remit_link_roles: [ai_produced_by]
+
+# The fields that agents never write.
+reserved_fields: [aiGenerated, author, resolution, status]
+
+# A workflow action may lead only to an open status. One that is in both lists is closed.
+open_statuses: [draft, in_progress, in_review, inprogress, inreview, new, open, proposed, reopened]
+closed_statuses: [accepted, approved, closed, done, obsolete, rejected, released, verified]
+
 # What each role may do, in every project.
 admin_operations:
   - agent.restore
@@ -27,6 +98,7 @@ admin_operations:
   - ledger.export
   - ledger.read
   - ledger.verify
+  - polarion.setup
   - policy.read
   - policy.rollback
   - roster.apply

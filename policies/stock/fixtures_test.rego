@@ -47,6 +47,33 @@ check := object.union(object.remove(read, {"connection", "terms"}), {
 	"call": {"scope": {"named": []}},
 })
 
+# A skill that brings most of the Polarion tools.
+skill := {"id": "requirements", "approved": true, "tools": ["create_work_item", "comment"]}
+
+# The question whether one of them is listed.
+builtin_offer := object.union(object.remove(offer, {"connection", "terms"}), {
+	"tool": "update_field", "origin": "builtin",
+	"pool": {"skills": [skill], "bot_user": "bot-analyst"},
+})
+
+# A call of it that touches nothing yet.
+edit := object.union(builtin_offer, {
+	"kind": "tool", "call": check.call, "args": {},
+	"polarion": {"task": "", "targets": [], "users": []},
+})
+
+# A change to an item that the analyst made, and that nobody has touched since.
+own := {
+	"access": "fields", "kind": "item", "project": "PU", "id": "PU-1", "type": "requirement", "status": "draft",
+	"maker": "analyst", "intact": true, "fields": [], "role": "",
+}
+
+# The changes for a call with some targets, each given by how it differs from that one.
+touching(targets) := {"polarion": {"targets": [object.union(own, changes) | some changes in targets]}}
+
+# The verdict on such a call when nothing stands in its way.
+runs := {"allow": {"grant.bundled"}}
+
 # Someone with no role and no project, about to act on the analyst's engagement.
 visit := object.union(object.filter(read, {"version", "now", "project", "agent", "engagement"}), {
 	"kind": "person", "operation": "team.read",

@@ -17,7 +17,7 @@ security_may := auditors_may | {
 
 admins_may := (security_may | supervisors_may) | {
 	"agent.restore", "connection.enable", "engagement.edit", "engagement.rehire",
-	"roster.apply", "secret.delete", "secret.set", "token.create",
+	"polarion.setup", "roster.apply", "secret.delete", "secret.set", "token.create",
 }
 
 # Those of the operations above that a person is allowed.

@@ -40,7 +40,7 @@ _hiding(name) := findings - _before_any_call(name, "") if {
 # What the site's rules say about a tool without the facts that only a call has,
 # so that they say the same when it is listed and when it is called.
 _before_any_call(name, kind) := findings if {
-	facts := object.union(object.remove(input, {"approval", "args", "call", "held"}), {"kind": kind})
+	facts := object.union(object.remove(input, {"approval", "args", "call", "held", "polarion"}), {"kind": kind})
 
 	# regal ignore:with-outside-test-context
 	findings := site(name) with input as facts

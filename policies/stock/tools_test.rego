@@ -51,7 +51,7 @@ test_an_agent_learns_nothing_of_other_held_calls if {
 }
 
 test_other_builtin_tools_need_a_permit_of_their_own if {
-	verdict(object.remove(check, {"held"}), {"tool": "other"}) == {"refuse": {"no_permit"}}
+	verdict(object.remove(check, {"held"}), {"tool": "other"}) == {"refuse": {"grant.missing"}}
 }
 
 test_a_connections_tool_cannot_pose_as_the_check if {
