@@ -11,12 +11,55 @@ import (
 
 	"remit/gateway/audit"
 	"remit/gateway/client"
+	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/wire"
 )
 
 func auditCommand() *cobra.Command {
-	return group("audit", "Write and verify signed reports", reportCommand(), verifyReportCommand())
+	return group("audit", "Trace the changes to an item, and write and verify signed reports", itemCommand(), reportCommand(), verifyReportCommand())
+}
+
+func itemCommand() *cobra.Command {
+	var project string
+	cmd := online("item ID", "List each change that an agent made to an item, or to a document's space/name", func(in invocation, c *client.Client) error {
+		changes, err := c.ItemChanges(in, wire.ItemRef{ID: in.args[0], Project: project})
+		if err != nil {
+			return err
+		}
+		return in.show(changes, func() {
+			if len(changes) == 0 {
+				in.line("No agent has changed %s in %s.", in.args[0], cmp.Or(project, "any project whose ledger you may read"))
+			}
+			for i, change := range changes {
+				if i > 0 {
+					in.write("\n")
+				}
+				printItemChange(in.printer, change)
+			}
+		})
+	})
+	cmd.Flags().StringVar(&project, "project", "", "only in this project")
+	return cmd
+}
+
+func printItemChange(p *printer, c wire.ItemChange) {
+	fields := []string{
+		"Decision", c.ID, "Time", stamp(c.Time), "Agent", roster.EngagementID(c.Agent, c.Project), "Task", c.Task,
+		"Tool", c.Tool, "Outcome", c.Outcome, "Note", c.Note,
+	}
+	for _, f := range c.Rules {
+		fields = append(fields, "Allowed because", describeFinding(f))
+	}
+	fields = append(fields, "Bundle", short(c.Bundle), "Held call", c.HeldID)
+	fields = append(fields, approvalFields(c.HeldBecause, c.Approvals)...)
+	p.fields(append(fields, "The agent says", c.Reason)...)
+	if c.HeldID == "" {
+		printChanges(p, "Changes", c.Changes)
+	} else {
+		printChanges(p, "Changes, as the approvers saw them", c.Changes)
+		p.document("Arguments", c.Args)
+	}
 }
 
 func reportCommand() *cobra.Command {

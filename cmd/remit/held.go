@@ -3,24 +3,23 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"remit/gateway/client"
+	"remit/gateway/input"
 	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
 func heldCommand() *cobra.Command {
-	return group("held", "See and decide the calls that wait for a person", listHeldCommand(),
-		online("show ID", "Show a held call, with every argument", func(in invocation, c *client.Client) error {
-			h, err := c.Held(in, in.args[0])
-			if err != nil {
-				return err
-			}
-			return in.show(h, func() { printHeld(in.printer, h) })
-		}),
-		approveCommand(), denyCommand())
+	return group("held", "See and decide the calls that wait for a person", listHeldCommand(), showHeldCommand(), approveCommand(), denyCommand())
 }
 
 func listHeldCommand() *cobra.Command {
@@ -41,6 +40,53 @@ func listHeldCommand() *cobra.Command {
 	return cmd
 }
 
+func showHeldCommand() *cobra.Command {
+	var dir string
+	cmd := online("show ID", "Show a held call, with what it changes and every argument", func(in invocation, c *client.Client) error {
+		h, err := c.Held(in, in.args[0])
+		if err != nil {
+			return err
+		}
+		if err := in.show(h, func() { printHeld(in.printer, h) }); err != nil {
+			return err
+		}
+		if dir != "" {
+			return saveImages(in, c, h.ID, dir)
+		}
+		if slices.ContainsFunc(h.Changes, func(c wire.Change) bool { return len(c.Images) > 0 }) {
+			in.note("To see its images: remit held show %s --images DIR", h.ID)
+		}
+		return nil
+	})
+	cmd.Flags().StringVar(&dir, "images", "", "save the images that it adds in this `folder`")
+	return cmd
+}
+
+// A server chose the media type, so only these get a name that opens them.
+var imageEndings = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
+
+func saveImages(in invocation, c *client.Client, id, dir string) error {
+	images, err := c.HeldImages(in, id)
+	if err != nil {
+		return err
+	}
+	if len(images) == 0 {
+		in.note("It adds no images.")
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	for _, image := range images {
+		path := filepath.Join(dir, url.QueryEscape(image.ID)+cmp.Or(imageEndings[image.MediaType], ".bin"))
+		if err := os.WriteFile(path, image.Data, 0o600); err != nil {
+			return err
+		}
+		in.note("Saved %s.", path)
+	}
+	return nil
+}
+
 func printHeld(p *printer, h wire.Held) {
 	fields := []string{
 		"Held call", h.ID, "Status", h.Status, "Note", h.Note, "Tool", h.Tool,
@@ -49,18 +95,39 @@ func printHeld(p *printer, h wire.Held) {
 	if h.Status == "pending" {
 		fields = append(fields, "Expires", stamp(h.Expires))
 	}
-	for _, f := range h.Findings {
-		fields = append(fields, "Held because", describeFinding(f))
-	}
-	for _, a := range h.Approvals {
-		fields = append(fields, "Approved by", via(a.Person, a.Issuer)+", "+stamp(a.Time))
-	}
+	fields = append(fields, approvalFields(h.Findings, h.Approvals)...)
 	if h.Status == "denied" {
 		fields = append(fields, "Denied by", h.DecidedBy)
 	}
 	p.fields(append(fields, "Digest", h.Digest, "The agent says", h.Reason)...)
+	printChanges(p, "Changes", h.Changes)
 	p.document("Arguments", h.Args)
-	p.document("Result", h.Result)
+	printResult(p, h)
+}
+
+func approvalFields(heldBecause []wire.Finding, approvals []wire.Approval) (fields []string) {
+	for _, f := range heldBecause {
+		fields = append(fields, "Held because", describeFinding(f))
+	}
+	for _, a := range approvals {
+		fields = append(fields, "Approved by", via(a.Person, a.Issuer)+", "+stamp(a.Time))
+	}
+	return fields
+}
+
+// printResult prints a built-in tool's result as the text that it is. A server's may hold anything.
+func printResult(p *printer, h wire.Held) {
+	var result struct {
+		Content []struct {
+			Text string `json:"text"`
+		} `json:"content"`
+	}
+	if fromServer := strings.Contains(h.Tool, input.Separator); fromServer || json.Unmarshal(h.Result, &result) != nil || len(result.Content) != 1 {
+		p.document("Result", h.Result)
+		return
+	}
+	p.line("Result:")
+	p.block(result.Content[0].Text)
 }
 
 func describeFinding(f wire.Finding) string {
@@ -108,7 +175,7 @@ func printApproved(p *printer, h wire.Held) {
 	default:
 		p.line("Held call %s is approved, and its outcome is %s: %s", h.ID, h.Status, h.Note)
 	}
-	p.document("Result", h.Result)
+	printResult(p, h)
 }
 
 func denyCommand() *cobra.Command {

@@ -45,7 +45,7 @@ func root() *cobra.Command {
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
 		serveCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), heldCommand(), standingCommand(),
-		policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
+		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 
 Commands that need the gateway read REMIT_URL (default ` + defaultURL + `) and REMIT_TOKEN.

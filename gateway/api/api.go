@@ -63,6 +63,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 	a.heldRoutes()
 	a.ledgerRoutes()
 	a.policyRoutes()
+	a.polarionRoutes()
 }
 
 // schemaName keeps the team file's types apart from the API's of the same name.

@@ -31,6 +31,9 @@ func (a *api) ledgerRoutes() {
 	route(a, "audit-report", "POST /audit/report", "Write a signed report on a period", func(ctx context.Context, s ops.Session, p *wire.Period) (*wire.AuditReport, error) {
 		return s.AuditReport(ctx, *p)
 	})
+	route(a, "audit-item", "GET /audit/item", "List the agents' changes to an item or document, oldest first", func(ctx context.Context, s ops.Session, ref *wire.ItemRef) ([]wire.ItemChange, error) {
+		return s.ItemChanges(ctx, *ref)
+	})
 
 	export := operation("export-ledger", "GET /ledger/export", "Export decisions with their inputs, oldest first")
 	entry := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[wire.Entry](), true, "")

@@ -8,6 +8,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/ledger"
+	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -46,9 +47,9 @@ func statusOf(err error) int {
 	switch {
 	case is[*gateway.RefusedError](err):
 		return http.StatusForbidden
-	case is[ops.InvalidError](err):
+	case is[ops.InvalidError](err), is[mirror.UnfitError](err):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, remote.ErrUnreachable), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld):
+	case errors.Is(err, remote.ErrUnreachable), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
 		return http.StatusBadGateway
 	case errors.Is(err, ledger.ErrUnavailable):
 		return http.StatusServiceUnavailable

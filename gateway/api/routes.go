@@ -69,8 +69,14 @@ func (a *api) heldRoutes() {
 		return s.HeldCalls(ctx, *f)
 	})
 	on(a, "get-held", "GET /held/{id}", "Get a held call with its arguments", ops.Session.Held)
+	on(a, "get-held-images", "GET /held/{id}/images", "Get the images that a held call adds", ops.Session.HeldImages)
 	postOn(a, "approve-held", "POST /held/{id}/approve", "Approve a held call, and run it", ops.Session.Approve)
 	postOn(a, "deny-held", "POST /held/{id}/deny", "Deny a held call", ops.Session.Deny)
+}
+
+func (a *api) polarionRoutes() {
+	list(a, "get-polarion-status", "GET /polarion", "Try each Polarion token, and list what is waiting to be written", ops.Session.PolarionStatus)
+	post(a, "set-up-polarion", "POST /polarion/setup", "Add Remit's types, fields, link roles and bot users to Polarion", ops.Session.SetUpPolarion)
 }
 
 func (a *api) policyRoutes() {

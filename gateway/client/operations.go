@@ -119,6 +119,11 @@ func (c *Client) Held(ctx context.Context, id string) (wire.Held, error) {
 	return call[wire.Held](ctx, c, to("GET /held/%s", id))
 }
 
+// HeldImages returns the images that a held call adds.
+func (c *Client) HeldImages(ctx context.Context, id string) ([]wire.Image, error) {
+	return call[[]wire.Image](ctx, c, to("GET /held/%s/images", id))
+}
+
 // Approve approves a held call, and returns once it has run, if it can.
 func (c *Client) Approve(ctx context.Context, id string, a wire.Approve) (wire.Held, error) {
 	return call[wire.Held](ctx, c, with(to("POST /held/%s/approve", id), a))
@@ -154,6 +159,21 @@ func (c *Client) Checkpoint(ctx context.Context) (wire.Checkpoint, error) {
 // AuditReport returns a signed report on a period.
 func (c *Client) AuditReport(ctx context.Context, p wire.Period) (wire.AuditReport, error) {
 	return call[wire.AuditReport](ctx, c, where(to("POST /audit/report"), p))
+}
+
+// ItemChanges lists the agents' changes to an item or a document, oldest first.
+func (c *Client) ItemChanges(ctx context.Context, ref wire.ItemRef) ([]wire.ItemChange, error) {
+	return call[[]wire.ItemChange](ctx, c, where(to("GET /audit/item"), ref))
+}
+
+// SetUpPolarion adds whatever Polarion lacks for the team. If it fails midway, the error says what was done.
+func (c *Client) SetUpPolarion(ctx context.Context, s wire.Setup) (wire.SetupReport, error) {
+	return call[wire.SetupReport](ctx, c, with(to("POST /polarion/setup"), s))
+}
+
+// PolarionStatus says whether each Polarion token signs in, and what is waiting to be written.
+func (c *Client) PolarionStatus(ctx context.Context) (wire.PolarionStatus, error) {
+	return call[wire.PolarionStatus](ctx, c, to("GET /polarion"))
 }
 
 // PolicyStatus says which bundle is in force.

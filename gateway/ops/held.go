@@ -3,11 +3,13 @@ package ops
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"remit/gateway"
 	"remit/gateway/holds"
 	"remit/gateway/policy"
+	"remit/gateway/provenance"
 	"remit/gateway/wire"
 )
 
@@ -41,6 +43,27 @@ func (s Session) Held(ctx context.Context, id string) (*wire.Held, error) {
 	facts := aboutHold("held.read", h)
 	facts.Read = true
 	return s.onHold(ctx, facts, func(*gateway.Permit) (*holds.Hold, error) { return h, nil })
+}
+
+// HeldImages returns the images that a held call adds.
+func (s Session) HeldImages(ctx context.Context, id string) (images []wire.Image, _ error) {
+	held, err := s.Held(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var handles []string
+	for _, change := range held.Changes {
+		handles = append(handles, change.Images...)
+	}
+	slices.Sort(handles)
+	for _, handle := range slices.Compact(handles) {
+		image, content, err := provenance.GetImage(s.Gateway.Store, held.Agent, held.Project, handle)
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, wire.Image{ID: handle, MediaType: image.MediaType, Data: content})
+	}
+	return images, nil
 }
 
 // Approve agrees to a held call, which then runs unless it needs more approvers or has gone stale.

@@ -11,8 +11,8 @@ import (
 	"fmt"
 
 	"remit/gateway"
-	"remit/gateway/alm"
 	"remit/gateway/input"
+	"remit/gateway/mirror"
 	"remit/gateway/policy"
 	"remit/gateway/reload"
 	"remit/gateway/roster"
@@ -24,7 +24,7 @@ import (
 type Ops struct {
 	Gateway  *gateway.Gateway
 	Remote   *remote.Toolbox
-	Accounts *alm.Accounts
+	Mirror   *mirror.Mirror
 	Reloader *reload.Reloader
 }
 

@@ -18,6 +18,7 @@ import (
 	"remit/gateway/alm"
 	"remit/gateway/api"
 	"remit/gateway/door/mcp"
+	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
@@ -101,10 +102,12 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.background.Go(func() { g.Keep(running) })
 	s.background.Go(func() { reloader.Keep(running) })
 	s.background.Go(func() { s.remote.Keep(running) })
+	follower := mirror.New(g, accounts, opts.Backoff)
+	s.background.Go(func() { follower.Keep(running) })
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
-	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Accounts: accounts, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
+	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Mirror: follower, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))

@@ -12,6 +12,7 @@ import (
 var migrations = []*core.Migration{
 	{File: "remit_0001_gateway", Up: createGateway},
 	{File: "remit_0002_polarion", Up: execute(polarionTables)},
+	{File: "remit_0003_mirror", Up: execute(mirrorTables)},
 }
 
 func (s *Store) migrate() error {
@@ -124,4 +125,15 @@ CREATE TABLE images (
 	payload TEXT NOT NULL, media_type TEXT NOT NULL, tool TEXT NOT NULL, kept INTEGER NOT NULL,
 	PRIMARY KEY (agent, project, handle)
 ) WITHOUT ROWID;
+`
+
+const mirrorTables = `
+CREATE TABLE mirror_position (event INTEGER NOT NULL);
+INSERT INTO mirror_position SELECT coalesce(max(id), 0) FROM events;
+CREATE TABLE mirror_jobs (
+	kind TEXT NOT NULL, project TEXT NOT NULL, cause TEXT NOT NULL, subject TEXT NOT NULL,
+	seed TEXT NOT NULL, added INTEGER NOT NULL, done INTEGER NOT NULL DEFAULT 0,
+	PRIMARY KEY (kind, project, cause, subject)
+) WITHOUT ROWID;
+CREATE INDEX mirror_jobs_waiting ON mirror_jobs (added) WHERE done = 0;
 `

@@ -1,0 +1,103 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/gateway"
+	"remit/gateway/alm"
+	"remit/gateway/wire"
+	"remit/polarion"
+)
+
+// UnfitError reports something in the team file or in Polarion that a person
+// must put right first. Nothing has been written.
+type UnfitError struct{ error }
+
+func (e UnfitError) Unwrap() error { return e.error }
+
+func unfit(format string, args ...any) error { return UnfitError{fmt.Errorf(format, args...)} }
+
+// Setup adds whatever Polarion lacks of Remit's types, fields, link roles and
+// bot users. It looks at everything before it writes anything, and never removes
+// or alters what is there. If it fails midway, its error says what was done.
+func (m *Mirror) Setup(ctx context.Context, request wire.Setup) (*wire.SetupReport, error) {
+	m.configuring.Lock()
+	defer m.configuring.Unlock()
+	s := m.g.Roster()
+	service, err := m.accounts.Service(s)
+	if err != nil {
+		return nil, UnfitError{err}
+	}
+	survey := newSurvey(service, s, request.Projects)
+	steps, err := survey.steps(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was changed: %w", err)
+	}
+	if !request.DryRun && len(steps) > 0 {
+		if err := carryOut(ctx, survey, steps); err != nil {
+			return nil, err
+		}
+	}
+	return &wire.SetupReport{
+		ID: s.Roster.Team.Polarion.URL, DryRun: request.DryRun, Projects: survey.projects(), Changes: describe(steps),
+		Tokens: slices.DeleteFunc(signIn(ctx, m.botTrials(s, survey.work)), func(in wire.SignIn) bool { return in.Problem == "" }),
+		ByHand: byHand,
+	}, nil
+}
+
+var byHand = []string{
+	"Give each bot user a licence. A REST call takes a seat.",
+	"Let the bot users' roles use the REST API in their projects, and the service account read and comment there. " +
+		"If it may also set a comment's author, decisions appear under the decider's name.",
+	"Add workflows and form layouts for the types " + strings.Join(alm.Types, ", ") +
+		", and put the fields " + alm.FieldGenerated + " and " + alm.FieldScreens + " on the forms of your own types.",
+	"Set up the test step columns of each project. If it has no test case with steps yet, name them under polarion: step_columns in the team file.",
+}
+
+// A step is one write.
+type step struct {
+	what string
+	do   func(context.Context) error
+}
+
+func describe(steps []step) (lines []string) {
+	for _, s := range steps {
+		lines = append(lines, s.what)
+	}
+	return lines
+}
+
+// carryOut takes the steps, and then surveys again to see that none is left.
+func carryOut(ctx context.Context, survey *survey, steps []step) error {
+	for i, s := range steps {
+		err := s.do(ctx)
+		if errors.Is(err, polarion.ErrUncertain) {
+			err = fmt.Errorf("%w: %w", gateway.ErrMayHaveRun, err)
+		}
+		if err != nil {
+			return stopped(fmt.Errorf("%s: %w", s.what, err), steps[:i], steps[i+1:])
+		}
+	}
+	switch left, err := survey.steps(ctx); {
+	case err != nil:
+		return stopped(fmt.Errorf("reading it all back: %w", err), steps, nil)
+	case len(left) > 0:
+		return stopped(fmt.Errorf("reading it all back: %w", polarion.ErrNotKept), steps, left)
+	default:
+		return nil
+	}
+}
+
+func stopped(cause error, done, left []step) error {
+	list := func(steps []step) string {
+		if len(steps) == 0 {
+			return " nothing"
+		}
+		return "\n  " + strings.Join(describe(steps), "\n  ")
+	}
+	return fmt.Errorf("the setup stopped, and is safe to run again: %w\nDone:%s\nStill to do:%s", cause, list(done), list(left))
+}

@@ -1,0 +1,112 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"remit/gateway/alm"
+	"remit/gateway/roster"
+	"remit/gateway/wire"
+	"remit/polarion"
+)
+
+// Status tries every token, and says what is waiting to be written.
+func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
+	s := m.g.Roster()
+	config := s.Roster.Team.Polarion
+	if config == nil {
+		return nil, UnfitError{alm.ErrNoPolarion}
+	}
+	last, err := m.g.Store.LastEvent()
+	if err != nil {
+		return nil, err
+	}
+	status := &wire.PolarionStatus{ID: config.URL, Unread: max(0, last-m.read.Load())}
+	status.Waiting = m.waitingJobs() // after Unread, so that no job is missed between the two
+
+	service, err := m.accounts.Service(s)
+	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, newSurvey(service, s, nil).projects())
+	trials = append(trials, m.botTrials(s, workProjects(s))...)
+	status.SignIns = signIn(ctx, trials)
+	if i := slices.IndexFunc(status.SignIns, func(in wire.SignIn) bool { return in.Project != "" && in.Problem == "" }); i >= 0 {
+		metadata, _ := trials[i].client.Metadata(ctx) // signing in has just read it
+		status.Release = int(metadata.Release)
+	}
+	return status, nil
+}
+
+func (m *Mirror) waitingJobs() (jobs []wire.WaitingJob) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for j, s := range m.waiting {
+		waiting := wire.WaitingJob{What: kinds[j.Kind].describe(j), Project: j.Project, Since: time.UnixMicro(j.Added).UTC(), NextTry: s.next}
+		if s.err != nil {
+			waiting.Problem = s.err.Error()
+		}
+		jobs = append(jobs, waiting)
+	}
+	slices.SortFunc(jobs, func(a, b wire.WaitingJob) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.What, b.What)) })
+	return jobs
+}
+
+// A trial is a token to be tried in a project.
+type trial struct {
+	wire.SignIn
+	client *polarion.Client // nil if there is no token that may be used
+}
+
+// botTrials covers each bot user, in those of the projects where its agent is engaged.
+func (m *Mirror) botTrials(s *roster.Snapshot, among []string) (trials []trial) {
+	for _, agent := range s.Roster.Team.Agents {
+		if agent.Polarion == nil {
+			continue
+		}
+		projects := projectsWhere(s, func(e roster.Engagement) bool {
+			return e.Agent == agent.ID && engaged(s, e) && slices.Contains(among, e.Project)
+		})
+		bot, err := m.accounts.Bot(s, agent.ID)
+		account := wire.SignIn{Agent: agent.ID, User: agent.Polarion.User, Secret: agent.Polarion.Secret}
+		trials = append(trials, trialsOf(account, bot, err, projects)...)
+	}
+	return trials
+}
+
+func trialsOf(account wire.SignIn, client *polarion.Client, err error, projects []string) (trials []trial) {
+	if err != nil {
+		account.Problem, account.Replace = err.Error(), true
+		return []trial{{SignIn: account}}
+	}
+	token := client.Token()
+	account.User, account.Expires = cmp.Or(account.User, token.User), token.Expires.UTC()
+	if len(projects) == 0 {
+		return []trial{{account, client}}
+	}
+	for _, account.Project = range projects {
+		trials = append(trials, trial{account, client})
+	}
+	return trials
+}
+
+// signIn runs the trials. A person is waiting, so a silent server is not waited out.
+func signIn(ctx context.Context, trials []trial) []wire.SignIn {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	results := make([]wire.SignIn, len(trials))
+	var all sync.WaitGroup
+	for i, t := range trials {
+		if results[i] = t.SignIn; t.Project == "" {
+			continue
+		}
+		all.Go(func() {
+			if _, err := t.client.Project(t.Project).Name(ctx); err != nil {
+				results[i].Problem, results[i].Replace = err.Error(), errors.Is(err, polarion.ErrBadToken)
+			}
+		})
+	}
+	all.Wait()
+	return results
+}

@@ -1,0 +1,71 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/gateway/ledger"
+	"remit/gateway/provenance"
+	"remit/gateway/wire"
+)
+
+// ItemChanges lists the calls by which agents changed an item or a document,
+// oldest first, in the projects whose ledger the person may read.
+func (s Session) ItemChanges(ctx context.Context, ref wire.ItemRef) (changes []wire.ItemChange, _ error) {
+	reach, err := s.reach(ctx, "ledger.read", ref.Project)
+	if err != nil {
+		return nil, err
+	}
+	s.flush()
+	touches, err := provenance.Touches(s.Gateway.Store, ref.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, touch := range touches {
+		if !reach.includes(touch.Project) {
+			continue
+		}
+		change, err := s.describeTouch(ctx, touch)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, *change)
+	}
+	return changes, nil
+}
+
+func (s Session) describeTouch(ctx context.Context, touch provenance.Touch) (*wire.ItemChange, error) {
+	row, err := s.Gateway.Ledger.Get(ctx, ledger.ID(touch.Decision))
+	if err != nil {
+		return nil, err
+	}
+	d := row.Decision
+	changes, err := s.Gateway.Changes(d.Changes)
+	if err != nil {
+		return nil, err
+	}
+	change := &wire.ItemChange{
+		ID: row.ID.String(), Time: d.Time, Agent: d.Actor, Project: touch.Project, Task: d.Task, Tool: d.Name, Reason: d.Reason,
+		Rules: describeFindings(d.Findings), Bundle: d.Bundle, Outcome: string(row.Status), Note: cmp.Or(row.Outcome, &ledger.Outcome{}).Note,
+		Changes: slices.DeleteFunc(changes, func(c wire.Change) bool { return c.Target != touch.Label }),
+	}
+	if len(d.DecidedBy) == 0 { // it may name a hold that it took the place of, which nobody approved
+		return change, nil
+	}
+	return change, s.addApproval(change, d.HeldID)
+}
+
+func (s Session) addApproval(change *wire.ItemChange, heldID string) error {
+	h, err := s.Gateway.Holds.Get(heldID)
+	if err != nil {
+		return err
+	}
+	args, err := s.Gateway.Holds.Args(h)
+	if err != nil {
+		return err
+	}
+	held := describeHold(h)
+	change.HeldID, change.HeldBecause, change.Approvals, change.Args = h.ID, held.Findings, held.Approvals, args.JSON()
+	return nil
+}
