@@ -19,7 +19,8 @@ import (
 var ErrNotKept = errors.New("the write was accepted, but Polarion did not keep it as it was sent")
 
 // AddOptions adds those options whose ids an enumeration lacks. If the project
-// inherits the enumeration, it gets a copy of its own.
+// inherits the enumeration, it gets a copy of its own. Before 2606 the API does
+// not show link rules, so adding to [LinkRoles] may lose them.
 func (p Project) AddOptions(ctx context.Context, e Enumeration, options ...Option) error {
 	present, err := p.Enumeration(ctx, e)
 	if err != nil && !errors.Is(err, ErrNotFound) {

@@ -27,6 +27,11 @@ func (c *Client) User(ctx context.Context, id string) (User, error) {
 	return user, err
 }
 
+// LackingRoles returns those of roles that the user does not have in a project.
+func (u User) LackingRoles(project string, roles []string) []string {
+	return Lacking(u.RolesIn(project), roles, func(role string) string { return role })
+}
+
 // RolesIn returns the user's roles in one project.
 func (u User) RolesIn(project string) (roles []string) {
 	for _, full := range u.ProjectRoles {
@@ -53,7 +58,7 @@ func (p Project) AddRoles(ctx context.Context, user string, roles []string) (add
 	if err != nil {
 		return nil, err
 	}
-	if added = Lacking(found.RolesIn(p.ID), roles, func(role string) string { return role }); len(added) == 0 {
+	if added = found.LackingRoles(p.ID, roles); len(added) == 0 {
 		return nil, nil
 	}
 	return added, p.client.setProjectRoles(ctx, found.ID, append(found.ProjectRoles, each(added, p.full)...))

@@ -28,13 +28,14 @@ func setupCommand() *cobra.Command {
 	})
 	cmd.Flags().StringArrayVar(&request.Projects, "project", nil, "the `id` of a project to set up; may be repeated (default: each that has an engagement)")
 	cmd.Flags().BoolVar(&request.DryRun, "dry-run", false, "show what would change, and change nothing")
+	cmd.Flags().BoolVar(&request.DropLinkRules, "drop-link-rules", false, "before Polarion 2606, add link roles even though that may erase the projects' link rules")
 	return cmd
 }
 
 func printSetup(p *printer, report wire.SetupReport) {
 	switch changes := plain.Count(len(report.Changes), "change"); {
 	case len(report.Changes) == 0:
-		p.line("Nothing to change: the types, fields, link roles and bot users are in place.")
+		p.line("Nothing to change: everything that can be set up from here is in place.")
 	case report.DryRun:
 		p.line("This is a dry run. Without --dry-run, it would make %s:", changes)
 	default:

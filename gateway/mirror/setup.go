@@ -32,36 +32,33 @@ func (m *Mirror) Setup(ctx context.Context, request wire.Setup) (*wire.SetupRepo
 	if err != nil {
 		return nil, UnfitError{err}
 	}
-	survey := newSurvey(service, s, request.Projects)
-	steps, err := survey.steps(ctx)
+	if request.Projects = distinct(request.Projects); len(request.Projects) == 0 {
+		request.Projects = workProjects(s)
+	}
+	survey, err := makeSurvey(ctx, service, s, request)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}
-	if !request.DryRun && len(steps) > 0 {
-		if err := carryOut(ctx, survey, steps); err != nil {
+	if !request.DryRun && len(survey.steps) > 0 {
+		if err := survey.carryOut(ctx); err != nil {
 			return nil, err
 		}
 	}
+	tokens := signIn(ctx, m.botTrials(s, request.Projects))
 	return &wire.SetupReport{
-		ID: s.Roster.Team.Polarion.URL, DryRun: request.DryRun, Projects: survey.projects(), Changes: describe(steps),
-		Tokens: slices.DeleteFunc(signIn(ctx, m.botTrials(s, survey.work)), func(in wire.SignIn) bool { return in.Problem == "" }),
-		ByHand: byHand,
+		ID: s.Roster.Team.Polarion.URL, DryRun: request.DryRun, Projects: allProjects(s, request.Projects), Changes: describe(survey.steps),
+		Tokens: slices.DeleteFunc(tokens, func(in wire.SignIn) bool { return in.Problem == "" }),
+		ByHand: slices.Concat(survey.byHand, alwaysByHand),
 	}, nil
 }
 
-var byHand = []string{
+var alwaysByHand = []string{
 	"Give each bot user a licence. A REST call takes a seat.",
 	"Let the bot users' roles use the REST API in their projects, and the service account read and comment there. " +
 		"If it may also set a comment's author, decisions appear under the decider's name.",
 	"Add workflows and form layouts for the types " + strings.Join(alm.Types, ", ") +
 		", and put the fields " + alm.FieldGenerated + " and " + alm.FieldScreens + " on the forms of your own types.",
 	"Set up the test step columns of each project. If it has no test case with steps yet, name them under polarion: step_columns in the team file.",
-}
-
-// A step is one write.
-type step struct {
-	what string
-	do   func(context.Context) error
 }
 
 func describe(steps []step) (lines []string) {
@@ -72,21 +69,21 @@ func describe(steps []step) (lines []string) {
 }
 
 // carryOut takes the steps, and then surveys again to see that none is left.
-func carryOut(ctx context.Context, survey *survey, steps []step) error {
-	for i, s := range steps {
+func (v *survey) carryOut(ctx context.Context) error {
+	for i, s := range v.steps {
 		err := s.do(ctx)
 		if errors.Is(err, polarion.ErrUncertain) {
 			err = fmt.Errorf("%w: %w", gateway.ErrMayHaveRun, err)
 		}
 		if err != nil {
-			return stopped(fmt.Errorf("%s: %w", s.what, err), steps[:i], steps[i+1:])
+			return stopped(fmt.Errorf("%s: %w", s.what, err), v.steps[:i], v.steps[i:])
 		}
 	}
-	switch left, err := survey.steps(ctx); {
+	switch again, err := makeSurvey(ctx, v.service, v.roster, v.request); {
 	case err != nil:
-		return stopped(fmt.Errorf("reading it all back: %w", err), steps, nil)
-	case len(left) > 0:
-		return stopped(fmt.Errorf("reading it all back: %w", polarion.ErrNotKept), steps, left)
+		return stopped(fmt.Errorf("reading it all back: %w", err), v.steps, nil)
+	case len(again.steps) > 0:
+		return stopped(fmt.Errorf("reading it all back: %w", polarion.ErrNotKept), v.steps, again.steps)
 	default:
 		return nil
 	}

@@ -28,9 +28,10 @@ func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
 	status := &wire.PolarionStatus{ID: config.URL, Unread: max(0, last-m.read.Load())}
 	status.Waiting = m.waitingJobs() // after Unread, so that no job is missed between the two
 
+	work := workProjects(s)
 	service, err := m.accounts.Service(s)
-	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, newSurvey(service, s, nil).projects())
-	trials = append(trials, m.botTrials(s, workProjects(s))...)
+	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, allProjects(s, work))
+	trials = append(trials, m.botTrials(s, work)...)
 	status.SignIns = signIn(ctx, trials)
 	if i := slices.IndexFunc(status.SignIns, func(in wire.SignIn) bool { return in.Project != "" && in.Problem == "" }); i >= 0 {
 		metadata, _ := trials[i].client.Metadata(ctx) // signing in has just read it

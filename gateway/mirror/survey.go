@@ -10,88 +10,97 @@ import (
 
 	"remit/gateway/alm"
 	"remit/gateway/roster"
+	"remit/gateway/wire"
 	"remit/polarion"
 )
 
-// A survey finds what a setup has to write. It only reads.
+// A survey is what a setup has to do. Making one only reads.
 type survey struct {
+	steps  []step
+	byHand []string
+
 	service *polarion.Client
 	roster  *roster.Snapshot
-	work    []string                     // the projects in which agents get roles
-	types   map[string][]polarion.Option // that each project needs, be it for work or not
+	request wire.Setup
 }
 
-func newSurvey(service *polarion.Client, s *roster.Snapshot, projects []string) *survey {
-	if len(projects) == 0 {
-		projects = workProjects(s)
+// A step is one write.
+type step struct {
+	what string
+	do   func(context.Context) error
+}
+
+func makeSurvey(ctx context.Context, service *polarion.Client, s *roster.Snapshot, request wire.Setup) (*survey, error) {
+	v := &survey{service: service, roster: s, request: request}
+	types := typesByProject(s, request.Projects)
+	for _, id := range slices.Sorted(maps.Keys(types)) {
+		if err := v.project(ctx, service.Project(id), types[id]); err != nil {
+			return nil, fmt.Errorf("project %s: %w", id, err)
+		}
 	}
-	v := &survey{service, s, distinct(projects), map[string][]polarion.Option{}}
-	need := func(project string, types []polarion.Option) {
+	var seen []string // agents can share a user
+	for _, agent := range s.Roster.Team.Agents {
+		if agent.Polarion == nil || containsFold(seen, agent.Polarion.User) {
+			continue
+		}
+		seen = append(seen, agent.Polarion.User)
+		if err := v.user(ctx, agent); err != nil {
+			return nil, fmt.Errorf("user %s: %w", agent.Polarion.User, err)
+		}
+	}
+	return v, nil
+}
+
+// typesByProject says which of our types the pool, the project for transcripts and each project for work need.
+func typesByProject(s *roster.Snapshot, work []string) map[string][]polarion.Option {
+	types := map[string][]polarion.Option{}
+	need := func(project string, more []polarion.Option) {
 		if project != "" {
-			v.types[project] = slices.Concat(v.types[project], types)
+			types[project] = slices.Concat(types[project], more)
 		}
 	}
 	need(s.Roster.Team.Polarion.Pool, alm.PoolTypes)
 	need(s.Roster.Team.Polarion.Transcripts, alm.TranscriptTypes)
-	for _, project := range v.work {
+	for _, project := range work {
 		need(project, alm.ProjectTypes)
 	}
-	return v
+	return types
 }
 
-func (v *survey) projects() []string { return slices.Sorted(maps.Keys(v.types)) }
-
-func (v *survey) steps(ctx context.Context) (steps []step, _ error) {
-	for _, id := range v.projects() {
-		found, err := v.project(ctx, v.service.Project(id))
-		if err != nil {
-			return nil, fmt.Errorf("project %s: %w", id, err)
-		}
-		steps = append(steps, found...)
-	}
-	var users []string
-	for _, agent := range v.roster.Roster.Team.Agents {
-		if agent.Polarion == nil || containsFold(users, agent.Polarion.User) {
-			continue
-		}
-		found, err := v.user(ctx, agent)
-		if err != nil {
-			return nil, fmt.Errorf("user %s: %w", agent.Polarion.User, err)
-		}
-		users, steps = append(users, agent.Polarion.User), append(steps, found...)
-	}
-	return steps, nil
+func allProjects(s *roster.Snapshot, work []string) []string {
+	return slices.Sorted(maps.Keys(typesByProject(s, work)))
 }
 
-func (v *survey) project(ctx context.Context, p polarion.Project) (steps []step, _ error) {
+func (v *survey) plan(what string, do func(context.Context) error) {
+	v.steps = append(v.steps, step{what, do})
+}
+
+func (v *survey) project(ctx context.Context, p polarion.Project, types []polarion.Option) error {
 	if _, err := p.Name(ctx); errors.Is(err, polarion.ErrNotFound) {
-		return nil, unfit("Polarion has no such project; create it there first")
+		return unfit("Polarion has no such project; create it there first")
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	if p.ID == v.roster.Roster.Team.Polarion.Pool {
 		if err := v.checkPool(ctx, p); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	for _, e := range []enumeration{
-		{polarion.ItemTypes, "item types", v.types[p.ID]},
-		{polarion.LinkRoles, "link roles", alm.LinkRoles},
-		{polarion.HyperlinkRoles, "hyperlink roles", alm.HyperlinkRoles},
-	} {
-		found, err := e.steps(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		steps = append(steps, found...)
+	if err := v.options(ctx, p, polarion.ItemTypes, "item types", types); err != nil {
+		return err
 	}
-	found, err := fieldSteps(ctx, p)
-	return append(steps, found...), err
+	if err := v.linkRoles(ctx, p); err != nil {
+		return err
+	}
+	if err := v.options(ctx, p, polarion.HyperlinkRoles, "hyperlink roles", alm.HyperlinkRoles); err != nil {
+		return err
+	}
+	return v.fields(ctx, p)
 }
 
 func (v *survey) checkPool(ctx context.Context, p polarion.Project) error {
 	const advice = "name an empty project as the pool"
-	if containsFold(slices.Concat(v.work, workProjects(v.roster)), p.ID) {
+	if containsFold(slices.Concat(v.request.Projects, workProjects(v.roster)), p.ID) {
 		return unfit("it is the pool, and so cannot be a project that agents work in; %s", advice)
 	}
 	hits, err := p.Search(ctx, polarion.Search{WithoutTypes: alm.Types, Page: 1, Size: 3})
@@ -102,111 +111,66 @@ func (v *survey) checkPool(ctx context.Context, p polarion.Project) error {
 	return unfit("it is to be the pool, but holds work of other types, such as %s; %s", examples, advice)
 }
 
-// An enumeration is the options that one of Polarion's needs to have.
-type enumeration struct {
-	polarion.Enumeration
-	noun   string
-	wanted []polarion.Option
+func (v *survey) options(ctx context.Context, p polarion.Project, e polarion.Enumeration, noun string, wanted []polarion.Option) error {
+	lacking, err := lackingOptions(ctx, p, e, wanted)
+	if len(lacking) > 0 {
+		v.plan(fmt.Sprintf("%s: add the %s %s", p.ID, noun, join(lacking, optionID)), func(ctx context.Context) error {
+			return p.AddOptions(ctx, e, lacking...)
+		})
+	}
+	return err
 }
 
-func (e enumeration) steps(ctx context.Context, p polarion.Project) ([]step, error) {
-	present, err := p.Enumeration(ctx, e.Enumeration)
+// linkRoles leaves the roles to a person before 2606, whose API is the first to
+// show their link rules. A list that is written back without those may lose them.
+func (v *survey) linkRoles(ctx context.Context, p polarion.Project) error {
+	metadata, err := v.service.Metadata(ctx)
+	if err != nil {
+		return err
+	}
+	if metadata.Release >= polarion.Release2606 || v.request.DropLinkRules {
+		return v.options(ctx, p, polarion.LinkRoles, "link roles", alm.LinkRoles)
+	}
+	lacking, err := lackingOptions(ctx, p, polarion.LinkRoles, alm.LinkRoles)
+	if len(lacking) > 0 {
+		roles := join(lacking, func(o polarion.Option) string { return fmt.Sprintf("%s (%s / %s)", o.ID, o.Name, o.OppositeName) })
+		v.byHand = append(v.byHand, fmt.Sprintf("Add to %s the link roles %s. Release %d does not show link rules over REST, "+
+			"so adding a role that way could erase them. If %[1]s has none to lose, run the setup with --drop-link-rules.", p.ID, roles, metadata.Release))
+	}
+	return err
+}
+
+func lackingOptions(ctx context.Context, p polarion.Project, e polarion.Enumeration, wanted []polarion.Option) ([]polarion.Option, error) {
+	present, err := p.Enumeration(ctx, e)
 	if err != nil && !errors.Is(err, polarion.ErrNotFound) {
 		return nil, err
 	}
-	id := func(o polarion.Option) string { return o.ID }
-	lacking := polarion.Lacking(present, e.wanted, id)
-	if len(lacking) == 0 {
-		return nil, nil
-	}
-	return []step{{fmt.Sprintf("%s: add the %s %s", p.ID, e.noun, join(lacking, id)), func(ctx context.Context) error {
-		return p.AddOptions(ctx, e.Enumeration, lacking...)
-	}}}, nil
+	return polarion.Lacking(present, wanted, optionID), nil
 }
 
-// fieldSteps defines our fields for all types at once, and for a single type
-// only where that has not reached it.
-func fieldSteps(ctx context.Context, p polarion.Project) (steps []step, _ error) {
-	add := func(itemType, where string, fields []polarion.CustomField) {
-		if len(fields) > 0 {
-			steps = append(steps, step{fmt.Sprintf("%s: add the fields %s to %s", p.ID, join(fields, fieldID), where), func(ctx context.Context) error {
-				return p.AddCustomFields(ctx, itemType, fields...)
-			}})
-		}
-	}
-	shared, err := p.CustomFields(ctx, polarion.None)
-	if err != nil {
-		return nil, err
-	}
-	types, err := p.Enumeration(ctx, polarion.ItemTypes)
-	if err != nil {
-		return nil, err
-	}
-	coming, err := lackingFields(shared, "every type")
-	if err != nil {
-		return nil, err
-	}
-	add(polarion.None, "every type", coming)
-	for _, t := range types {
-		lacking, err := lackingFieldsOfType(ctx, p, t.ID)
-		if err != nil {
-			return nil, err
-		}
-		add(t.ID, "the type "+t.ID, polarion.Lacking(coming, lacking, fieldID))
-	}
-	return steps, nil
-}
+func optionID(o polarion.Option) string { return o.ID }
 
-func lackingFieldsOfType(ctx context.Context, p polarion.Project, itemType string) ([]polarion.CustomField, error) {
-	fields, err := p.FieldsOfType(ctx, itemType)
-	if err != nil {
-		return nil, err
-	}
-	present := make([]polarion.CustomField, len(fields))
-	for i, f := range fields {
-		if present[i].ID, present[i].Type.Kind = f.ID, f.Kind; f.Multi {
-			present[i].Type.Kind = "list"
-		}
-	}
-	return lackingFields(present, "the type "+itemType)
-}
-
-// lackingFields returns those of our fields that are not present. It fails if another has the id of one.
-func lackingFields(present []polarion.CustomField, where string) ([]polarion.CustomField, error) {
-	for _, theirs := range present {
-		for _, ours := range alm.Fields {
-			if theirs.ID == ours.ID && theirs.Type.Kind != ours.Type.Kind {
-				return nil, unfit("%s has a field %s of the kind %s, where Remit needs %s; give that field another id in Polarion",
-					where, ours.ID, theirs.Type.Kind, ours.Type.Kind)
-			}
-		}
-	}
-	return polarion.Lacking(present, alm.Fields, fieldID), nil
-}
-
-func fieldID(f polarion.CustomField) string { return f.ID }
-
-func (v *survey) user(ctx context.Context, agent roster.Agent) (steps []step, _ error) {
+func (v *survey) user(ctx context.Context, agent roster.Agent) error {
 	id := agent.Polarion.User
 	user, err := v.service.User(ctx, id)
 	if errors.Is(err, polarion.ErrNotFound) {
-		steps = append(steps, step{fmt.Sprintf("create the user %s for the agent %s", id, agent.ID), func(ctx context.Context) error {
+		v.plan(fmt.Sprintf("create the user %s for the agent %s", id, agent.ID), func(ctx context.Context) error {
 			return v.service.CreateUser(ctx, id, agent.ID+" (AI agent)")
-		}})
+		})
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	for _, project := range projectsOf(v.roster, id) {
-		lacking := polarion.Lacking(user.RolesIn(project), rolesOf(v.roster), func(role string) string { return role })
-		if len(lacking) == 0 || !slices.Contains(v.work, project) {
+		lacking := user.LackingRoles(project, rolesOf(v.roster))
+		if len(lacking) == 0 || !slices.Contains(v.request.Projects, project) {
 			continue
 		}
-		steps = append(steps, step{fmt.Sprintf("%s: give %s the roles %s", project, id, strings.Join(lacking, ", ")), func(ctx context.Context) error {
+		v.plan(fmt.Sprintf("%s: give %s the roles %s", project, id, strings.Join(lacking, ", ")), func(ctx context.Context) error {
 			_, err := v.service.Project(project).AddRoles(ctx, id, lacking)
 			return err
-		}})
+		})
 	}
-	return steps, nil
+	return nil
 }
 
 func containsFold(ids []string, id string) bool {

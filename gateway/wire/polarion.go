@@ -6,6 +6,8 @@ import "time"
 type Setup struct {
 	Projects []string `json:"projects,omitempty" maxItems:"1000" doc:"The projects that agents work in. The default is every project that has an engagement."`
 	DryRun   bool     `json:"dry_run,omitzero"`
+
+	DropLinkRules bool `json:"drop_link_rules,omitzero" doc:"Before release 2606, add link roles even though that may erase the projects' link rules."`
 }
 
 // SetupReport is what a setup changed, or would change.
