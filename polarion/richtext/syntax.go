@@ -1,0 +1,65 @@
+package richtext
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+var referenceSyntax = regexp.MustCompile(`^(!?)\[\[(` + referencePattern + `)\]\]`)
+
+// atomParser reads [[PU-3]] and {{keep:3f2a hint}}.
+type atomParser struct{}
+
+func (atomParser) Trigger() []byte { return []byte("[{!") }
+
+func (atomParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	r := renderingOf(pc)
+	line, _ := block.PeekLine()
+	if r.err != nil {
+		return nil
+	}
+	if rest, ok := bytes.CutPrefix(line, []byte(placeholderOpen)); ok {
+		inner, _, closed := bytes.Cut(rest, []byte(placeholderClose))
+		if !closed {
+			r.fail(fmt.Errorf("the placeholder %.20q is not closed: end it with }} on the same line", line))
+			return nil
+		}
+		block.Advance(len(placeholderOpen) + len(inner) + len(placeholderClose))
+		name, hint, _ := strings.Cut(string(inner), " ")
+		return r.place(r.atoms.kept(name, hint))
+	}
+	match := referenceSyntax.FindSubmatch(line)
+	if match == nil {
+		return nil
+	}
+	if len(match[1]) > 0 { // the end of a sentence, not the start of an image
+		block.Advance(1)
+		return literal("!")
+	}
+	block.Advance(len(match[0]))
+	return r.place(r.atoms.reference(string(match[2])))
+}
+
+func (r *rendering) place(a *atom, err error) ast.Node {
+	if err != nil {
+		r.fail(err)
+		return literal("")
+	}
+	return marker(a)
+}
+
+// doubleTilde strikes out only between ~~, so that "5~10 or 20~30" stays text.
+type doubleTilde struct{ parser.InlineParser }
+
+func (d doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+		return nil
+	}
+	return d.InlineParser.Parse(parent, block, pc)
+}
