@@ -106,14 +106,18 @@ func (o *Office) Core() *gateway.Gateway { return o.Server.Gateway }
 // Team returns the office's team file. Edits are pairs of a text in it and what replaces that.
 func (o *Office) Team(edits ...string) string {
 	o.t.Helper()
-	team := officeTeam
+	return strings.ReplaceAll(edited(o.t, officeTeam, edits), "URL", o.Tracker.URL)
+}
+
+func edited(t testing.TB, team string, edits []string) string {
+	t.Helper()
 	for edit := range slices.Chunk(edits, 2) {
 		if !strings.Contains(team, edit[0]) {
-			o.t.Fatalf("the team file has no %q", edit[0])
+			t.Fatalf("the team file has no %q", edit[0])
 		}
 		team = strings.Replace(team, edit[0], edit[1], 1)
 	}
-	return strings.ReplaceAll(team, "URL", o.Tracker.URL)
+	return team
 }
 
 // Prune makes the roster's team exactly that of the file.
