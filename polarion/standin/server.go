@@ -97,6 +97,7 @@ func New(opts Options) (*Server, error) {
 	}
 	s := &Server{opts: opts, mux: http.NewServeMux(), searches: searches, state: st}
 	s.routeREST()
+	s.routePages()
 	if opts.File != "" {
 		if err := s.save(); err != nil {
 			return nil, err
