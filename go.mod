@@ -27,8 +27,11 @@ require github.com/hashicorp/golang-lru/v2 v2.0.7
 require (
 	github.com/aymerick/douceur v0.2.0 // indirect
 	github.com/getkin/kin-openapi v0.153.0 // indirect
+	github.com/go-openapi/jsonpointer v0.22.5 // indirect
+	github.com/go-openapi/swag/jsonname v0.25.5 // indirect
 	github.com/gorilla/css v1.0.1 // indirect
 	github.com/microcosm-cc/bluemonday v1.0.27 // indirect
+	go.yaml.in/yaml/v4 v4.0.0 // indirect
 )
 
 require (
