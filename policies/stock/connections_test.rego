@@ -102,4 +102,5 @@ test_a_connections_terms_say_nothing_about_a_builtin_tool if {
 	every changes in examples {
 		verdict(object.union(write, {"origin": "builtin"}), changes) == {"refuse": {"grant.missing"}}
 	}
+	verdict(edit, {"terms": write.terms}) == runs
 }

@@ -35,6 +35,7 @@ refuse contains {
 		is_array(input.polarion.users)
 		every target in _in_project {
 			is_array(target.fields)
+			is_string(target.maker)
 		}
 	}
 }

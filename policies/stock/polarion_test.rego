@@ -21,7 +21,12 @@ test_other_builtin_tools_need_nothing_of_polarion if {
 test_a_call_with_no_targets_is_not_refused if verdict(edit, {}) == runs
 
 test_a_call_must_list_what_it_touches if {
-	every changes in [{"polarion": {"targets": null}}, {"polarion": {"users": null}}, touching([{"fields": "status"}])] {
+	gaps := [
+		{"polarion": {"targets": null}}, {"polarion": {"users": null}},
+		touching([{"fields": "status"}]), touching([{"maker": null}]),
+	]
+
+	every changes in gaps {
 		decide(edit, changes) == refused(
 			"polarion.incomplete",
 			"the call does not say what it does in Polarion; tell an administrator",

@@ -93,10 +93,9 @@ _others[_column(target)] contains target if {
 	}
 }
 
-_column(target) := "agents" if {
-	is_string(target.maker)
-	target.maker != ""
-} else := "persons"
+_column(target) := "persons" if {
+	target.maker == ""
+} else := "agents"
 
 _why_not_own(target) := $"a person has edited, approved or adopted {target.id} since you made it" if {
 	target.maker == input.agent.id

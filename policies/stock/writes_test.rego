@@ -60,7 +60,7 @@ test_a_hold_says_whose_work_it_is if {
 }
 
 test_the_strictest_cell_wins if {
-	decide(edit, touching([{}, testers, {"access": "steps", "maker": null}])) == refused(
+	decide(edit, touching([{}, testers, {"access": "steps", "maker": ""}])) == refused(
 		"write.persons_refused",
 		"PU-1 is a person's work, and you may do this only to your own; ask a person to do it",
 	)

@@ -60,8 +60,8 @@ func TestNoFileOrSettingIsSilentlyIgnored(t *testing.T) {
 }
 
 func TestFilesSavedOnWindowsWork(t *testing.T) {
-	saved := refusing(`input.tool in data.site.closed`).
-		and("site/data.yml", "---\nclosed: [tracker__pay]\n").
+	saved := refusing(`input.tool in data.site.guarded`).
+		and("site/data.yml", "---\nguarded: [tracker__pay]\n").
 		and("team.yaml", "people: []\n").
 		and("site/pay_cases.yml", team+"- {name: a, call: {tool: tracker__pay}, expect: {effect: refuse, rules: [site.x]}}\n")
 	for name, text := range saved {
