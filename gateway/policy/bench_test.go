@@ -67,6 +67,53 @@ func BenchmarkDecide(b *testing.B) {
 	}
 }
 
+// touching returns a call that reads n items or changes their fields. One agent made them all or, for "", people did.
+func touching(access input.Access, n int, maker string) *input.Input {
+	team := roster.NewSnapshot(1, &roster.Roster{Team: roster.Team{
+		Polarion:    &roster.Polarion{},
+		Skills:      []roster.Skill{{ID: "requirements", Approved: true, Tools: []string{"create_work_item"}}},
+		Agents:      []roster.Agent{{ID: "analyst", Skills: []string{"requirements"}, Polarion: &roster.BotUser{User: "bot-analyst"}}},
+		Engagements: []roster.Engagement{{Agent: "analyst", Project: "PU", Supervisor: "lead"}},
+	}})
+	facts := input.Facts{Kind: input.KindTool, Origin: input.FromBuiltin, Tool: "update_fields", Polarion: &input.Polarion{}}
+	fields := []string{"title", "description"}
+	if access == input.Read {
+		facts.Tool, fields = "read_work_item", nil
+	}
+	for i := range n {
+		facts.Polarion.Targets = append(facts.Polarion.Targets, input.Target{
+			Access: access, Kind: input.Item, Project: "PU", ID: fmt.Sprint("PU-", i+1), Type: "requirement",
+			Maker: maker, Intact: maker != "", Fields: fields,
+		})
+	}
+	return input.Build(team, input.Caller{Agent: "analyst", Project: "PU"}, facts, time.Time{})
+}
+
+func BenchmarkDecideInPolarion(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		in   *input.Input
+		want policy.Effect
+	}{
+		{"1 read", touching(input.Read, 1, ""), policy.Allow},
+		{"200 reads", touching(input.Read, 200, ""), policy.Allow},
+		{"1 own item", touching(input.SetFields, 1, "analyst"), policy.Allow},
+		{"200 own items", touching(input.SetFields, 200, "analyst"), policy.Allow},
+		{"200 people's items", touching(input.SetFields, 200, ""), policy.Hold},
+		{"2,000 people's items", touching(input.SetFields, 2000, ""), policy.Hold},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			bundle := mustLoad(b)
+			b.ReportAllocs()
+			for b.Loop() {
+				if d := bundle.Decide(b.Context(), c.in); d.Effect != c.want {
+					b.Fatal(d)
+				}
+			}
+		})
+	}
+}
+
 func BenchmarkLoad(b *testing.B) {
 	stock, err := policy.Stock()
 	if err != nil {
