@@ -12,7 +12,7 @@ build:
 	go build -o bin/remit ./cmd/remit
 
 run: build
-	bin/remit serve --data data $(ARGS)
+	bin/remit demo $(ARGS)
 
 test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."

@@ -21,9 +21,9 @@ package main
 //	<!-- gateway -->          starts a gateway on ./data and runs testdata/start.sh, which applies
 //	                          testdata/team.yaml and sets REMIT_TOKEN and REMIT_AGENT_TOKEN
 //
-// A line "remit serve … &" is waited for until it serves, and ends with the page,
-// or at "kill $!; wait". It gets a free port, which REMIT_URL names and which
-// stands in for 127.0.0.1:8420 in commands, files and output. In the same way,
+// A line "remit serve … &" or "remit demo … &" is waited for until it serves, and
+// ends with the page, or at "kill $!; wait". It gets a free port, which REMIT_URL names
+// and which stands in for 127.0.0.1:8420 in commands, files and output. In the same way,
 // testdata/tracker is always serving at http://127.0.0.1:9000/mcp. An agent's call is
 //
 //	testdata/call tracker__get_issue '{"repo": "acme/app"}'
@@ -101,7 +101,7 @@ func newReader(t *testing.T) *reader {
 
 var (
 	blockOrComment = regexp.MustCompile("(?ms)^( *)```([^\n]*)\n(.*?)^ *```$|^ *<!--(.*?)-->")
-	serveLine      = regexp.MustCompile(`(?m)^.*\bremit serve (?:.*\\\n)*.*& *(?:#.*)?$`)
+	serveLine      = regexp.MustCompile(`(?m)^.*\bremit (?:serve|demo) (?:.*\\\n)*.*& *(?:#.*)?$`)
 	consoleCommand = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
 	exitComment    = regexp.MustCompile(`# exits (\d+)`)
 )
@@ -193,7 +193,7 @@ func (r *reader) console(text string) {
 // serve starts a gateway, and returns what it logged on the way up.
 func (r *reader) serve(line string) (log string) {
 	line = strings.ReplaceAll(line, "--listen "+defaultListen, "")
-	line = strings.Replace(line, "remit serve", "remit serve "+strings.Join(patient, " "), 1)
+	line = regexp.MustCompile(`\bremit (?:serve|demo) `).ReplaceAllString(line, "${0}"+strings.Join(patient, " ")+" ")
 	_, logFile := r.run(line)
 	servertest.Eventually(r.t, line+" serves", func() bool {
 		if log = readFile(r.t, logFile); strings.Contains("\n"+log, "\nremit: ") {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
@@ -23,86 +24,105 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	var opts server.Options
-	var listen string
+	var h host
 	cmd := local("serve", "Run the gateway", func(in invocation) error {
-		opts.Version, opts.PolicySource.Token = version(), os.Getenv("REMIT_POLICY_TOKEN")
-		opts.Logger = slog.New(slog.NewTextHandler(in.notes, nil))
-		return serve(in.untilInterrupted(), listen, opts)
+		if h.PolicySource.Key != nil && cmp.Or(h.Policy, reload.Stock) == reload.Stock {
+			return errors.New("--policy-key needs a --policy to check")
+		}
+		h.PolicySource.Token = os.Getenv("REMIT_POLICY_TOKEN")
+		return h.run(in, func(ctx context.Context, listener net.Listener) error {
+			s, err := server.Open(ctx, h.Options)
+			if err != nil {
+				return err
+			}
+			return errors.Join(h.serve(ctx, listener, s), s.Close())
+		})
 	})
 	f := cmd.Flags()
-	f.StringVar(&opts.Store.Dir, "data", "", "the data `folder`")
-	f.StringVar(&listen, "listen", defaultListen, "the `address` to listen on")
-	f.Func("public-url", "the gateway's `URL` as people reach it, for links (default: from --listen)", func(text string) error {
-		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return errors.New("give a URL such as https://remit.example.com")
-		}
-		opts.PublicURL = strings.TrimRight(text, "/")
-		return nil
-	})
-	f.BoolVar(&opts.AllowCommands, "allow-commands", false, "let connections run programs on this host")
-	f.StringVar(&opts.Policy, "policy", "", "the bundle's `source`: stock, a folder, a .tar.gz, a URL or git+URL#REF[:SUBDIR]")
-	f.Func("policy-key", "accept only bundles signed with the public key in this `file`", keyFile(&opts.PolicySource.Key, source.ParsePublicKey))
-	f.DurationVar(&opts.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
-	f.Func("eval-timeout", "refuse a call that takes longer than this `duration` to judge (default 250ms)", func(text string) (err error) {
-		opts.EvalTimeout, err = parseSpan(text)
-		return err
-	})
-	f.StringVar(&opts.Store.KeyFile, "secrets-key", "", "the `file` with the key that seals secrets (default: secrets.key in the data folder)")
-	f.Func("min-free", "refuse agents' calls below this `size` of free disk (default: 1GiB, or a tenth of a small disk)", func(text string) error {
-		size, err := humanize.ParseBytes(text)
-		if opts.Store.MinFree = int64(min(max(size, 1), 1<<62)); err != nil {
-			return errors.New("give a size, such as 500MB or 2GiB")
-		}
-		return nil
-	})
+	h.addFlags(f, "")
+	f.StringVar(&h.Policy, "policy", "", "the bundle's `source`: stock, a folder, a .tar.gz, a URL or git+URL#REF[:SUBDIR]")
+	f.Func("policy-key", "accept only bundles signed with the public key in this `file`", keyFile(&h.PolicySource.Key, source.ParsePublicKey))
+	f.DurationVar(&h.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
 	_ = cmd.MarkFlagRequired("data")
 	return cmd
 }
 
-func serve(ctx context.Context, address string, opts server.Options) error {
+// A host runs a gateway in this process, for serve and for demo.
+type host struct {
+	server.Options
+	address string
+}
+
+func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
+	f.StringVar(&h.Store.Dir, "data", defaultData, "the data `folder`")
+	f.StringVar(&h.address, "listen", defaultListen, "the `address` to listen on")
+	f.Func("public-url", "the gateway's `URL` as people reach it, for links (default: from --listen)", func(text string) error {
+		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return errors.New("give a URL such as https://remit.example.com")
+		}
+		h.PublicURL = strings.TrimRight(text, "/")
+		return nil
+	})
+	f.BoolVar(&h.AllowCommands, "allow-commands", false, "let connections run programs on this host")
+	f.Func("eval-timeout", "refuse a call that takes longer than this `duration` to judge (default 250ms)", func(text string) (err error) {
+		h.EvalTimeout, err = parseSpan(text)
+		return err
+	})
+	f.StringVar(&h.Store.KeyFile, "secrets-key", "", "the `file` with the key that seals secrets (default: secrets.key in the data folder)")
+	f.Func("min-free", "refuse agents' calls below this `size` of free disk (default: 1GiB, or a tenth of a small disk)", func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if h.Store.MinFree = int64(min(max(size, 1), 1<<62)); err != nil {
+			return errors.New("give a size, such as 500MB or 2GiB")
+		}
+		return nil
+	})
+}
+
+// run takes the address and completes the options, before use touches the data
+// folder. A request waits until use serves it. A signal ends the context.
+func (h *host) run(in invocation, use func(context.Context, net.Listener) error) error {
 	// Either is likely a variable that was not set, and would mean this folder, or every interface.
-	if opts.Store.Dir == "" || address == "" {
+	if h.Store.Dir == "" || h.address == "" {
 		return errors.New("neither --data nor --listen may be empty")
-	}
-	if opts.PolicySource.Key != nil && cmp.Or(opts.Policy, reload.Stock) == reload.Stock {
-		return errors.New("--policy-key needs a --policy to check")
 	}
 	// The live heap is a few megabytes, so under load the collector would run
 	// hundreds of times a second. This spaces it out, and being untouched, is not resident.
 	ballast := make([]byte, 40<<20)
 	defer runtime.KeepAlive(ballast)
 
-	listener, err := net.Listen("tcp", address)
+	listener, err := net.Listen("tcp", h.address)
 	if err != nil {
 		return fmt.Errorf("%w; --listen takes a free address, as HOST:PORT", err)
 	}
 	defer listener.Close()
-	opts.PublicURL = cmp.Or(opts.PublicURL, "http://"+reachable(listener.Addr()))
-	s, err := server.Open(ctx, opts)
-	if err != nil {
-		return err
-	}
+	h.PublicURL = cmp.Or(h.PublicURL, "http://"+reachable(listener.Addr()))
+	h.Version, h.Logger = version(), slog.New(slog.NewTextHandler(in.notes, nil))
+	return use(in.untilInterrupted(), listener)
+}
+
+// serve answers requests until ctx ends, and leaves s open.
+func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Server) error {
 	web := &http.Server{
-		Handler: s, ErrorLog: slog.NewLogLogger(opts.Logger.Handler(), slog.LevelWarn),
+		Handler: s, ErrorLog: slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	web.RegisterOnShutdown(s.EndStreams)
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	opts.Logger.Info("serving", "url", opts.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
+	h.Logger.Info("serving", "url", h.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
 
 	select {
-	case err = <-failed:
+	case err := <-failed:
+		return err
 	case <-ctx.Done():
-		opts.Logger.Info("stopping, once the calls in flight have ended")
+		h.Logger.Info("stopping, once the calls in flight have ended")
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 		defer cancel()
 		if web.Shutdown(grace) != nil {
-			opts.Logger.Warn("some calls were cut off, and their outcome is unknown")
+			h.Logger.Warn("some calls were cut off, and their outcome is unknown")
 		}
+		return nil
 	}
-	return errors.Join(err, s.Close())
 }
 
 // reachable returns an address that can be put in a link.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/cmd/remit/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	var h host
+	cmd := local("demo", "Run the gateway with a stand-in for Polarion, a sample MCP server and a sample team", func(in invocation) error {
+		return h.run(in, func(ctx context.Context, listener net.Listener) error {
+			d, err := demo.Open(ctx, h.Options)
+			if err != nil {
+				return err
+			}
+			w := welcome{h.PublicURL, d.PolarionURL, d.PolicyDir, d.AdminToken}
+			if err = in.show(w, func() { w.print(in.printer) }); err == nil {
+				err = h.serve(ctx, listener, d.Server)
+			}
+			return errors.Join(err, d.Close())
+		})
+	})
+	h.addFlags(cmd.Flags(), "demo-data")
+	return cmd
+}
+
+// A welcome says where a demo's parts are.
+type welcome struct {
+	URL        string `json:"id"`
+	Polarion   string `json:"standin"`
+	Policy     string `json:"policy"`
+	AdminToken string `json:"admin_token_file"`
+}
+
+func (w welcome) print(p *printer) {
+	p.write("\nThe Remit demo is ready. Its project PU, its team and its tracker are samples.\n\n")
+	p.fields("  Gateway", w.URL+"/mcp", "  Polarion stand-in", w.Polarion+" (not Polarion; its pages are read-only)",
+		"  Policy folder", w.Policy+" (your rules go in site/, and take effect when saved)")
+
+	p.write("\nIn another terminal, make tokens for the agent analyst (or tester, or designer) and its supervisor lead:\n\n")
+	if dir := notOnPath(); dir != "" {
+		p.line("  export PATH=%s:$PATH", shellWord(dir))
+	}
+	p.line("  export REMIT_URL=%s", shellWord(w.URL))
+	p.line("  export REMIT_TOKEN=$(cat %s)", shellWord(w.AdminToken))
+	p.write(`  export REMIT_AGENT_TOKEN=$(remit token create --agent analyst --project PU)
+  LEAD=$(remit token create --person lead)
+
+Connect an MCP client as the agent. Start it without REMIT_TOKEN, which is the admin's:
+
+`)
+	p.line("  %s", setups(w.URL)[0].Text)
+	p.write(`  env -u REMIT_TOKEN claude    # for other clients: remit connect
+
+Ask it to improve PU-1. A person wrote that, so the change waits for lead:
+
+  REMIT_TOKEN=$LEAD remit held list
+  REMIT_TOKEN=$LEAD remit held approve ID
+
+`)
+}
+
+// notOnPath returns this program's folder, unless "remit" already means this program.
+func notOnPath() string {
+	self, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	found, _ := exec.LookPath("remit")
+	theirs, _ := os.Stat(found)
+	if ours, _ := os.Stat(self); os.SameFile(ours, theirs) {
+		return ""
+	}
+	return filepath.Dir(self)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
