@@ -67,7 +67,7 @@ func merge[E entry](live, file []E, prune bool) []E {
 func (f *File) checkMerged(live, merged *Team) error {
 	r, declared, all := newReport(f.name), f.entries(), merged.entries(nil)
 	checkEntries(r, declared)
-	refs := references{team: newDirectory(all), before: newDirectory(live.entries(nil))}
+	refs := newReferences(all, live.entries(nil))
 	inFile := newDirectory(declared)
 	for _, e := range all {
 		at := r.at(e)

@@ -96,6 +96,13 @@ func TestReferencesMustHoldAfterwards(t *testing.T) {
 				`team.yaml:10: engagement a/P: connections.e: there is no connection "e"`,
 			},
 		},
+		"another's account in Polarion": {
+			"agents:\n- id: a\n  polarion:\n    user: Lead\n    secret: polarion-service", keep,
+			[]string{
+				`team.yaml:4: agent a: polarion.user: "Lead" is the polarion_user of the person lead; give the agent a user of its own`,
+				`team.yaml:5: agent a: polarion.secret: "polarion-service" is the service account's token; give the agent one of its own`,
+			},
+		},
 		"a kept entry": {
 			"providers: [{id: company, format: google}]", keep,
 			[]string{`team.yaml: agent analyst (not in the file, but staying on the roster): model: provider "company" has no model "small"`},

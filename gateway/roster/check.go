@@ -10,7 +10,7 @@ import (
 func (t *Team) Check() error {
 	r, entries := newReport(""), t.entries(nil)
 	checkEntries(r, entries)
-	refs := references{team: newDirectory(entries)}
+	refs := newReferences(entries, nil)
 	for _, e := range entries {
 		refs.check(r.at(e), e.entry)
 	}
@@ -62,7 +62,7 @@ func notNegative[N int | USD](at place, n N) {
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 func (p Polarion) check(at place) {
-	at.in("url").must(p.URL, validURL)
+	at.in("url").must(p.URL, validPolarionURL)
 	at.in("secret").must(p.Secret, validID)
 	at.in("pool").ifSet(p.Pool, validID)
 	at.in("transcripts").ifSet(p.Transcripts, validID)

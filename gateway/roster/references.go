@@ -10,6 +10,18 @@ import (
 type references struct {
 	team   directory
 	before directory // the team before a file was applied, to explain what pruning took
+
+	people map[string]string // by their Polarion users, in lower case
+}
+
+func newReferences(team, before []located) references {
+	r := references{newDirectory(team), newDirectory(before), map[string]string{}}
+	for _, e := range team {
+		if p, ok := e.entry.(Person); ok && p.PolarionUser != "" {
+			r.people[strings.ToLower(p.PolarionUser)] = p.ID
+		}
+	}
+	return r
 }
 
 func (r references) check(at place, e entry) {
@@ -27,6 +39,20 @@ func (r references) checkAgent(at place, a Agent) {
 	each(at.in("connections"), a.Connections, r.exists(KindConnection))
 	if a.Unprefixed != "" && !slices.Contains(a.Connections, a.Unprefixed) {
 		at.in("unprefixed").errorf("%s is not one of the agent's connections", quote(a.Unprefixed))
+	}
+	if a.Polarion != nil {
+		r.checkBot(at.in("polarion"), *a.Polarion)
+	}
+}
+
+// checkBot keeps an agent from working under another's name, and that user
+// from losing their roles when the agent is let go.
+func (r references) checkBot(at place, bot BotUser) {
+	if person, taken := r.people[strings.ToLower(bot.User)]; taken {
+		at.in("user").errorf("%s is the polarion_user of the person %s; give the agent a user of its own", quote(bot.User), person)
+	}
+	if service, ok := r.team[key{kind: KindPolarion}].entry.(Polarion); ok && service.Secret == bot.Secret {
+		at.in("secret").errorf("%s is the service account's token; give the agent one of its own", quote(bot.Secret))
 	}
 }
 

@@ -76,6 +76,14 @@ func validURL(s string) error {
 	return nil
 }
 
+// validPolarionURL catches the address of a page, as copied from a browser.
+func validPolarionURL(s string) error {
+	if err := validURL(s); err != nil || !strings.ContainsAny(s, "#?") {
+		return err
+	}
+	return errors.New("expected the server's address, such as https://alm.example.com/polarion, with nothing from # or ? on")
+}
+
 func validCertificates(s string) error {
 	if !x509.NewCertPool().AppendCertsFromPEM([]byte(s)) {
 		return errors.New("expected the text of PEM certificates, from -----BEGIN CERTIFICATE----- on")

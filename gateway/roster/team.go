@@ -31,11 +31,11 @@ type Polarion struct {
 	Pool        string `json:"pool,omitempty"`
 	Transcripts string `json:"transcripts,omitempty"`
 
-	Roles             []string `json:"roles,omitempty"`              // a bot user's in each of its projects; nil means the default
-	StepColumns       []string `json:"step_columns,omitempty"`       // of test steps; nil means those of existing test cases
-	CA                string   `json:"ca,omitempty"`                 // PEM certificates to trust beside the system's
-	RequestsPerSecond int      `json:"requests_per_second,omitzero"` // 0 means no limit
-	Parallel          int      `json:"parallel,omitzero"`            // requests at a time; 0 means the default
+	Roles             []string `json:"roles,omitzero" file:"noblank"` // a bot user's in each of its projects; nil means the default; empty means none
+	StepColumns       []string `json:"step_columns,omitempty"`        // of test steps; nil means those of existing test cases
+	CA                string   `json:"ca,omitempty"`                  // PEM certificates to trust beside the system's
+	RequestsPerSecond int      `json:"requests_per_second,omitzero"`  // 0 means no limit
+	Parallel          int      `json:"parallel,omitzero"`             // requests at a time; 0 means the default
 }
 
 // Provider is a model endpoint with its price table.
