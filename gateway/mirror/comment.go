@@ -1,12 +1,15 @@
 package mirror
 
 import (
+	"context"
 	"fmt"
 	"html"
 	"strings"
 
 	"remit/gateway/holds"
+	"remit/gateway/ledger"
 	"remit/gateway/plain"
+	"remit/gateway/policy"
 	"remit/polarion"
 )
 
@@ -20,13 +23,14 @@ var outcomes = map[holds.Status]string{
 
 // decisionText tells of a decision. It may appear under a person's name, so it
 // leaves out the agent's reason, and errors, which can quote the agent.
-func decisionText(h *holds.Hold, fields []string, mark string) polarion.Text {
+func decisionText(verdict string, h *holds.Hold, fields []string, mark string) polarion.Text {
 	paragraphs := []string{
-		fmt.Sprintf("%s: %s by the agent %s (%s).", verdictOf(h), h.Name(), h.Caller.Agent, listFields(fields)),
+		fmt.Sprintf("%s: %s by the agent %s (%s).", verdict, h.Name(), h.Caller.Agent, listFields(fields)),
 		outcomes[h.Status],
 	}
 	if h.Status == holds.Denied {
-		paragraphs = append(paragraphs, "Note: "+h.Note)
+		// Polarion stores XML, which cannot hold most control characters.
+		paragraphs = append(paragraphs, "Note: "+plain.Text(strings.ReplaceAll(h.Note, "\r\n", "\n")))
 	}
 	paragraphs = append(paragraphs, fmt.Sprintf("Posted by Remit for held call %s, %s. Reference %s.", h.ID, h.Ended.UTC().Format("2006-01-02 15:04 MST"), mark))
 	var text strings.Builder
@@ -36,17 +40,27 @@ func decisionText(h *holds.Hold, fields []string, mark string) polarion.Text {
 	return polarion.HTML(text.String())
 }
 
-func verdictOf(h *holds.Hold) string {
-	if h.Status == holds.Denied {
-		return "Denied by " + h.DeniedBy
+func (m *Mirror) verdictOf(ctx context.Context, h *holds.Hold) (string, error) {
+	if h.Status != holds.Denied {
+		return "Approved by " + join(h.Approvals, func(a holds.Approval) string { return signature(a.Person, a.Issuer) }), nil
 	}
-	approvers := h.Approvers()
-	for i, a := range h.Approvals {
-		if a.Issuer != "" {
-			approvers[i] += " (token from " + a.Issuer + ")"
+	// Only the ledger knows whose token it was.
+	for row, err := range m.g.Ledger.Read(ctx, ledger.Filter{HeldID: h.ID, Name: "held.deny", Actor: h.DeniedBy, Effect: policy.Allow}) {
+		if err != nil {
+			return "", err
+		}
+		if row.Status != ledger.Failed {
+			return "Denied by " + signature(h.DeniedBy, row.Decision.Issuer), nil
 		}
 	}
-	return "Approved by " + strings.Join(approvers, " and ")
+	return "Denied by " + h.DeniedBy, nil
+}
+
+func signature(person, issuer string) string {
+	if issuer == "" {
+		return person
+	}
+	return person + " (token from " + issuer + ")"
 }
 
 func listFields(fields []string) string {

@@ -27,7 +27,8 @@ func (m *Mirror) planDecision(event store.Event) ([]job, error) {
 }
 
 // postDecision comments on each thing that a held call changes, or would have.
-func (m *Mirror) postDecision(ctx context.Context, p polarion.Project, j job) (note string, _ error) {
+func (m *Mirror) postDecision(ctx context.Context, service *polarion.Client, j job) (note string, _ error) {
+	p := service.Project(j.Project)
 	h, err := m.g.Holds.Get(j.Cause)
 	if err != nil {
 		return "", err
@@ -36,11 +37,15 @@ func (m *Mirror) postDecision(ctx context.Context, p polarion.Project, j job) (n
 	if err != nil {
 		return "", err
 	}
+	verdict, err := m.verdictOf(ctx, h)
+	if err != nil {
+		return "", err
+	}
 	var gone []string
 	var failures []error
 	for _, t := range threads {
 		mark := store.Digest([]byte(j.Seed + t.id))[:16]
-		err := t.postOnce(ctx, mark, polarion.Comment{Author: m.authorOf(h), Text: decisionText(h, t.fields, mark)})
+		err := t.postOnce(ctx, mark, polarion.Comment{Author: m.authorOf(h), Text: decisionText(verdict, h, t.fields, mark)})
 		if errors.Is(err, polarion.ErrNotFound) {
 			// Some servers say the same when their REST API is off.
 			if _, err = p.Name(ctx); err == nil {

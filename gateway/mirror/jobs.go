@@ -16,7 +16,7 @@ import (
 type kind struct {
 	describe func(job) string
 	// do may be called again after any failure or crash. Its note, if any, goes to the ledger.
-	do func(*Mirror, context.Context, polarion.Project, job) (note string, err error)
+	do func(*Mirror, context.Context, *polarion.Client, job) (note string, err error)
 }
 
 // The names of the kinds are stored, and are those of their notices in the ledger.
@@ -32,36 +32,44 @@ var kinds = map[string]kind{
 	restoreRoles: {func(j job) string { return "give back the roles of " + j.Subject }, (*Mirror).restoreRoles},
 }
 
-// A setback is why a job is still waiting. It is zero until an attempt fails.
+// A setback says why a job is still waiting, and until when. Its error is nil until an attempt fails.
 type setback struct {
 	err  error
 	next time.Time
 }
 
-// start gives each job a goroutine, unless it has one.
-func (m *Mirror) start(ctx context.Context, jobs []job) {
+// start gives each job a goroutine, unless it has one. A job that is resumed
+// may have had a comment on its way when the gateway stopped.
+func (m *Mirror) start(ctx context.Context, jobs []job, resumed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, j := range jobs {
-		if _, started := m.waiting[j]; !started {
-			m.waiting[j] = setback{}
-			m.jobs.Go(func() { m.persevere(ctx, j) })
+		if _, started := m.waiting[j]; started {
+			continue
 		}
+		var wait time.Duration
+		if m.waiting[j] = (setback{}); resumed && j.Kind == postDecision {
+			wait = m.landing()
+			m.waiting[j] = setback{next: m.g.Now().Add(wait)}
+		}
+		m.jobs.Go(func() { m.persevere(ctx, j, wait) })
 	}
 }
 
-func (m *Mirror) persevere(ctx context.Context, j job) {
+// landing is how long a write with no answer gets to show, before it is looked for.
+func (m *Mirror) landing() time.Duration { return 60 * m.backoff }
+
+func (m *Mirror) persevere(ctx context.Context, j job, wait time.Duration) {
 	for waits := m.waits(); ; {
+		sleep(ctx, wait)
 		err := m.attempt(ctx, j)
 		if err == nil || ctx.Err() != nil {
 			break
 		}
-		wait := waits.NextBackOff()
-		if errors.Is(err, polarion.ErrUncertain) { // let the write land before looking for it
-			wait = max(wait, 60*m.backoff)
+		if wait = waits.NextBackOff(); errors.Is(err, polarion.ErrUncertain) {
+			wait = max(wait, m.landing())
 		}
 		m.setBack(j, setback{err, m.g.Now().Add(wait)})
-		sleep(ctx, wait)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -77,7 +85,7 @@ func (m *Mirror) attempt(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
-	note, err := kinds[j.Kind].do(m, ctx, service.Project(j.Project), j)
+	note, err := kinds[j.Kind].do(m, ctx, service, j)
 	switch {
 	case err != nil:
 		return err

@@ -80,7 +80,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.start(ctx, jobs)
+	m.start(ctx, jobs, true)
 	m.read.Store(saved)
 	for event, err := range m.g.Store.Follow(ctx, saved) {
 		if err == nil {
@@ -93,7 +93,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m.start(ctx, jobs)
+		m.start(ctx, jobs, false)
 		m.read.Store(event.ID)
 	}
 	return nil

@@ -51,29 +51,35 @@ func (m *Mirror) rosterAt(id int64) (*roster.Snapshot, error) {
 
 // removeRoles and restoreRoles go by the roster of now, so that after an outage
 // it does not matter which of them comes first.
-func (m *Mirror) removeRoles(ctx context.Context, p polarion.Project, j job) (note string, _ error) {
+func (m *Mirror) removeRoles(ctx context.Context, service *polarion.Client, j job) (note string, _ error) {
 	m.configuring.Lock()
 	defer m.configuring.Unlock()
-	if slices.Contains(projectsOf(m.g.Roster(), j.Subject), p.ID) {
+	if slices.Contains(projectsOf(m.g.Roster(), j.Subject), j.Project) || isService(service, j.Subject) {
 		return "", nil
 	}
+	p := service.Project(j.Project)
 	removed, err := p.RemoveRoles(ctx, j.Subject)
-	if errors.Is(err, polarion.ErrNotFound) { // there is no such user, unless the REST API is off
-		_, err = p.Name(ctx)
-		return "", err
-	}
-	return rolesNote("took %s from %s", removed, j.Subject), err
+	return rolesNote("took %s from %s", removed, j.Subject), unlessGone(ctx, p, removed, err)
 }
 
-func (m *Mirror) restoreRoles(ctx context.Context, p polarion.Project, j job) (note string, _ error) {
+func (m *Mirror) restoreRoles(ctx context.Context, service *polarion.Client, j job) (note string, _ error) {
 	m.configuring.Lock()
 	defer m.configuring.Unlock()
 	s := m.g.Roster()
-	if !slices.Contains(projectsOf(s, j.Subject), p.ID) {
+	if !slices.Contains(projectsOf(s, j.Subject), j.Project) {
 		return "", nil
 	}
+	p := service.Project(j.Project)
 	added, err := p.AddRoles(ctx, j.Subject, rolesOf(s))
-	return rolesNote("gave %s back to %s", added, j.Subject), err
+	return rolesNote("gave %s back to %s", added, j.Subject), unlessGone(ctx, p, added, err)
+}
+
+// unlessGone drops the error of reading a user who does not exist.
+func unlessGone(ctx context.Context, p polarion.Project, changed []string, err error) error {
+	if len(changed) == 0 && errors.Is(err, polarion.ErrNotFound) {
+		_, err = p.Name(ctx) // some servers say the same when their REST API is off
+	}
+	return err
 }
 
 func rolesNote(format string, roles []string, user string) string {

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,31 +71,35 @@ func describe(steps []step) (lines []string) {
 
 // carryOut takes the steps, and then surveys again to see that none is left.
 func (v *survey) carryOut(ctx context.Context) error {
+	all := describe(v.steps)
 	for i, s := range v.steps {
-		err := s.do(ctx)
-		if errors.Is(err, polarion.ErrUncertain) {
-			err = fmt.Errorf("%w: %w", gateway.ErrMayHaveRun, err)
-		}
-		if err != nil {
-			return stopped(fmt.Errorf("%s: %w", s.what, err), v.steps[:i], v.steps[i:])
+		switch err := s.do(ctx); {
+		case errors.Is(err, polarion.ErrUncertain):
+			return stopped(fmt.Errorf("%s: %w: %w", s.what, gateway.ErrMayHaveRun, err), all[:i], all[i:i+1], all[i+1:])
+		case errors.Is(err, polarion.ErrNotKept):
+			return stopped(fmt.Errorf("%s: %w", s.what, err), all[:i], all[i:i+1], all[i+1:])
+		case err != nil:
+			return stopped(fmt.Errorf("%s: %w", s.what, err), all[:i], nil, all[i:])
 		}
 	}
-	switch again, err := makeSurvey(ctx, v.service, v.roster, v.request); {
-	case err != nil:
-		return stopped(fmt.Errorf("reading it all back: %w", err), v.steps, nil)
-	case len(again.steps) > 0:
-		return stopped(fmt.Errorf("reading it all back: %w", polarion.ErrNotKept), v.steps, again.steps)
-	default:
-		return nil
+	again, err := makeSurvey(ctx, v.service, v.roster, v.request)
+	if err != nil {
+		return stopped(fmt.Errorf("reading it all back: %w", err), all, nil, nil)
 	}
+	if left := describe(again.steps); len(left) > 0 {
+		done := slices.DeleteFunc(all, func(what string) bool { return slices.Contains(left, what) })
+		return stopped(fmt.Errorf("reading it all back: %w", polarion.ErrNotKept), done, nil, left)
+	}
+	return nil
 }
 
-func stopped(cause error, done, left []step) error {
-	list := func(steps []step) string {
+func stopped(cause error, done, perhaps, left []string) error {
+	list := func(heading string, steps []string) string {
 		if len(steps) == 0 {
-			return " nothing"
+			return ""
 		}
-		return "\n  " + strings.Join(describe(steps), "\n  ")
+		return "\n" + heading + ":\n  " + strings.Join(steps, "\n  ")
 	}
-	return fmt.Errorf("the setup stopped, and is safe to run again: %w\nDone:%s\nStill to do:%s", cause, list(done), list(left))
+	return fmt.Errorf("the setup stopped, and is safe to run again: %w%s%s%s",
+		cause, cmp.Or(list("Done", done), "\nDone: nothing"), list("Perhaps done", perhaps), list("Still to do", left))
 }

@@ -31,7 +31,8 @@ func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
 	work := workProjects(s)
 	service, err := m.accounts.Service(s)
 	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, allProjects(s, work))
-	trials = append(trials, m.botTrials(s, work)...)
+	idle := func(t trial) bool { return t.Project == "" } // such an agent needs no token
+	trials = append(trials, slices.DeleteFunc(m.botTrials(s, work), idle)...)
 	status.SignIns = signIn(ctx, trials)
 	if i := slices.IndexFunc(status.SignIns, func(in wire.SignIn) bool { return in.Project != "" && in.Problem == "" }); i >= 0 {
 		metadata, _ := trials[i].client.Metadata(ctx) // signing in has just read it
@@ -62,10 +63,7 @@ type trial struct {
 
 // botTrials covers each bot user, in those of the projects where its agent is engaged.
 func (m *Mirror) botTrials(s *roster.Snapshot, among []string) (trials []trial) {
-	for _, agent := range s.Roster.Team.Agents {
-		if agent.Polarion == nil {
-			continue
-		}
+	for _, agent := range bots(s) {
 		projects := projectsWhere(s, func(e roster.Engagement) bool {
 			return e.Agent == agent.ID && engaged(s, e) && slices.Contains(among, e.Project)
 		})
@@ -79,10 +77,10 @@ func (m *Mirror) botTrials(s *roster.Snapshot, among []string) (trials []trial) 
 func trialsOf(account wire.SignIn, client *polarion.Client, err error, projects []string) (trials []trial) {
 	if err != nil {
 		account.Problem, account.Replace = err.Error(), true
-		return []trial{{SignIn: account}}
+	} else {
+		token := client.Token()
+		account.User, account.Expires = cmp.Or(account.User, token.User), token.Expires.UTC()
 	}
-	token := client.Token()
-	account.User, account.Expires = cmp.Or(account.User, token.User), token.Expires.UTC()
 	if len(projects) == 0 {
 		return []trial{{account, client}}
 	}
@@ -99,7 +97,7 @@ func signIn(ctx context.Context, trials []trial) []wire.SignIn {
 	results := make([]wire.SignIn, len(trials))
 	var all sync.WaitGroup
 	for i, t := range trials {
-		if results[i] = t.SignIn; t.Project == "" {
+		if results[i] = t.SignIn; t.Project == "" || t.client == nil {
 			continue
 		}
 		all.Go(func() {

@@ -39,8 +39,8 @@ func makeSurvey(ctx context.Context, service *polarion.Client, s *roster.Snapsho
 		}
 	}
 	var seen []string // agents can share a user
-	for _, agent := range s.Roster.Team.Agents {
-		if agent.Polarion == nil || containsFold(seen, agent.Polarion.User) {
+	for _, agent := range bots(s) {
+		if containsFold(seen, agent.Polarion.User) {
 			continue
 		}
 		seen = append(seen, agent.Polarion.User)
@@ -86,14 +86,14 @@ func (v *survey) project(ctx context.Context, p polarion.Project, types []polari
 			return err
 		}
 	}
-	if err := v.options(ctx, p, polarion.ItemTypes, "item types", types); err != nil {
-		return err
-	}
-	if err := v.linkRoles(ctx, p); err != nil {
-		return err
-	}
-	if err := v.options(ctx, p, polarion.HyperlinkRoles, "hyperlink roles", alm.HyperlinkRoles); err != nil {
-		return err
+	for _, a := range []addition{
+		{polarion.ItemTypes, "item types", types},
+		{polarion.LinkRoles, "link roles", alm.LinkRoles},
+		{polarion.HyperlinkRoles, "hyperlink roles", alm.HyperlinkRoles},
+	} {
+		if err := v.options(ctx, p, a); err != nil {
+			return err
+		}
 	}
 	return v.fields(ctx, p)
 }
@@ -111,47 +111,11 @@ func (v *survey) checkPool(ctx context.Context, p polarion.Project) error {
 	return unfit("it is to be the pool, but holds work of other types, such as %s; %s", examples, advice)
 }
 
-func (v *survey) options(ctx context.Context, p polarion.Project, e polarion.Enumeration, noun string, wanted []polarion.Option) error {
-	lacking, err := lackingOptions(ctx, p, e, wanted)
-	if len(lacking) > 0 {
-		v.plan(fmt.Sprintf("%s: add the %s %s", p.ID, noun, join(lacking, optionID)), func(ctx context.Context) error {
-			return p.AddOptions(ctx, e, lacking...)
-		})
-	}
-	return err
-}
-
-// linkRoles leaves the roles to a person before 2606, whose API is the first to
-// show their link rules. A list that is written back without those may lose them.
-func (v *survey) linkRoles(ctx context.Context, p polarion.Project) error {
-	metadata, err := v.service.Metadata(ctx)
-	if err != nil {
-		return err
-	}
-	if metadata.Release >= polarion.Release2606 || v.request.DropLinkRules {
-		return v.options(ctx, p, polarion.LinkRoles, "link roles", alm.LinkRoles)
-	}
-	lacking, err := lackingOptions(ctx, p, polarion.LinkRoles, alm.LinkRoles)
-	if len(lacking) > 0 {
-		roles := join(lacking, func(o polarion.Option) string { return fmt.Sprintf("%s (%s / %s)", o.ID, o.Name, o.OppositeName) })
-		v.byHand = append(v.byHand, fmt.Sprintf("Add to %s the link roles %s. Release %d does not show link rules over REST, "+
-			"so adding a role that way could erase them. If %[1]s has none to lose, run the setup with --drop-link-rules.", p.ID, roles, metadata.Release))
-	}
-	return err
-}
-
-func lackingOptions(ctx context.Context, p polarion.Project, e polarion.Enumeration, wanted []polarion.Option) ([]polarion.Option, error) {
-	present, err := p.Enumeration(ctx, e)
-	if err != nil && !errors.Is(err, polarion.ErrNotFound) {
-		return nil, err
-	}
-	return polarion.Lacking(present, wanted, optionID), nil
-}
-
-func optionID(o polarion.Option) string { return o.ID }
-
 func (v *survey) user(ctx context.Context, agent roster.Agent) error {
 	id := agent.Polarion.User
+	if isService(v.service, id) {
+		return unfit("it is the service account, and so cannot be an agent's; give %s a user of its own", agent.ID)
+	}
 	user, err := v.service.User(ctx, id)
 	if errors.Is(err, polarion.ErrNotFound) {
 		v.plan(fmt.Sprintf("create the user %s for the agent %s", id, agent.ID), func(ctx context.Context) error {
@@ -171,6 +135,20 @@ func (v *survey) user(ctx context.Context, agent roster.Agent) error {
 		})
 	}
 	return nil
+}
+
+// bots returns the agents that have a bot user, but for the retired.
+func bots(s *roster.Snapshot) (agents []roster.Agent) {
+	for _, agent := range s.Roster.Team.Agents {
+		if _, status := s.Agent(agent.ID); agent.Polarion != nil && status != roster.Retired {
+			agents = append(agents, agent)
+		}
+	}
+	return agents
+}
+
+func isService(service *polarion.Client, user string) bool {
+	return strings.EqualFold(service.Token().User, user)
 }
 
 func containsFold(ids []string, id string) bool {
