@@ -104,7 +104,7 @@ func split(html string) (runs []run, gaps []string) {
 	for {
 		start := slices.IndexFunc(nodes, isContent)
 		if start < 0 {
-			return runs, append(gaps, run(nodes).html())
+			return runs, append(gaps, markup.Raw(nodes...))
 		}
 		end := start + 1
 		for i := end; i < len(nodes) && !nodes[start].IsBlock() && !nodes[i].IsBlock(); i++ {
@@ -112,25 +112,11 @@ func split(html string) (runs []run, gaps []string) {
 				end = i + 1
 			}
 		}
-		runs, gaps = append(runs, nodes[start:end]), append(gaps, run(nodes[:start]).html())
+		runs, gaps = append(runs, nodes[start:end]), append(gaps, markup.Raw(nodes[:start]...))
 		nodes = nodes[end:]
 	}
 }
 
 func isContent(n *markup.Node) bool {
 	return n.Kind != markup.Stray && n.Kind != markup.Comment && strings.TrimSpace(n.Raw) != ""
-}
-
-func (r run) html() string {
-	var b strings.Builder
-	for _, n := range r {
-		b.WriteString(n.Raw)
-	}
-	return b.String()
-}
-
-// closed returns the HTML with the end tags that it lacks.
-func (r run) closed() string {
-	last := len(r) - 1
-	return r[:last].html() + r[last].Closed()
 }

@@ -4,14 +4,17 @@ import (
 	"fmt"
 	"html"
 	"slices"
+	"strings"
 
+	"remit/polarion/richtext"
 	"remit/polarion/richtext/markup"
 )
 
 // AppendHeading adds a heading, which Polarion turns into a work item when the
 // body is saved. A level outside 1 to 6 is taken as the nearest of those.
 func (b *Body) AppendHeading(level int, text string) {
-	b.AppendText(fmt.Sprintf("<h%d>%s</h%[1]d>", min(max(level, 1), 6), html.EscapeString(text)))
+	text = strings.Join(strings.Fields(text), " ")
+	b.AppendText(fmt.Sprintf("<h%d>%s</h%[1]d>", min(max(level, 1), 6), richtext.FromPlain(text)))
 }
 
 // AppendText adds each block of src, which comes from richtext, as a part with a
@@ -20,7 +23,7 @@ func (b *Body) AppendText(src string) {
 	parts := b.adopt(src, nil)
 	if last := len(b.Parts) - 1; last >= 0 && len(parts) > 0 {
 		// If it was left open, the new parts would be inside it.
-		b.Parts[last].HTML = b.Parts[last].nodes().closed()
+		b.Parts[last].HTML = markup.Closed(b.Parts[last].nodes()...)
 	}
 	b.insert(len(b.Parts), parts)
 }
@@ -120,7 +123,7 @@ func asBlocks(src string) []*markup.Node {
 	runs, _ := split(src)
 	var blocks []*markup.Node
 	for _, r := range runs {
-		closed := r.closed()
+		closed := markup.Closed(r...)
 		switch {
 		case r[0].IsBlock():
 		case slices.ContainsFunc(r, func(n *markup.Node) bool { return n.Contains((*markup.Node).IsBlock) }):

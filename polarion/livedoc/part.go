@@ -39,7 +39,7 @@ const (
 func (r run) part() Part {
 	n := r[0]
 	if !n.IsBlock() {
-		return Part{Kind: Text, HTML: r.html()}
+		return Part{Kind: Text, HTML: markup.Raw(r...)}
 	}
 	p := Part{ID: partID(n), Kind: kindOf(n), Level: n.HeadingLevel(), HTML: n.Raw}
 	if name, params := macro(n); name == itemMacro {

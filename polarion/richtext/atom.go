@@ -30,6 +30,8 @@ type atom struct {
 	unique   bool   // it holds an id, so it cannot be copied
 }
 
+func (a *atom) piece(in *frame) piece { return piece{kind: atomPiece, raw: a.raw, in: in, atom: a} }
+
 // An atomSet holds the atoms of one stored text by key.
 type atomSet map[string]*atom
 

@@ -62,7 +62,7 @@ func (r *reader) flow(kind blockKind, nodes []*markup.Node) *block {
 			return parent.keyed()
 		}
 		b, length := r.nextBlock(rest[start:])
-		b.continues = b.sharesBox(previous)
+		b.continues = b.sharesBox(previous) && !r.fresh
 		if b.gap = r.hidden(rest[:start]); !b.continues {
 			b.gap = b.claimHead(previous.claimTail(b.gap))
 		}

@@ -117,24 +117,10 @@ func (m marks) shared(other marks) marks {
 	return m
 }
 
-// key returns a string that differs for different marks, and cannot occur in text.
-func (m marks) key() string {
-	if m == (marks{}) {
-		return "\x01\x01"
-	}
-	flags := []byte("\x01----")
-	for i, set := range []bool{m.struck, m.bold, m.italic, m.code} {
-		if set {
-			flags[i+1] = '+'
-		}
-	}
-	return string(flags) + m.link + "\x01"
-}
-
 // safeURL returns href in its encoded form if an agent may link to it, or "".
 func safeURL(href string) string {
 	u, err := url.Parse(string(util.URLEscape([]byte(strings.TrimSpace(href)), false)))
-	if err != nil || !slices.Contains(linkSchemes, u.Scheme) {
+	if err != nil || !slices.Contains(linkSchemes, u.Scheme) || len(u.String()) > maxURL {
 		return ""
 	}
 	return u.String()

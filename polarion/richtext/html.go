@@ -84,7 +84,7 @@ func attributeText(n *markup.Node) string {
 var lineBreaks = strings.NewReplacer("\r\n", "<br/>", "\r", "<br/>", "\n", "<br/>")
 
 // FromPlain returns a text/plain value as HTML.
-func FromPlain(text string) string { return lineBreaks.Replace(html.EscapeString(text)) }
+func FromPlain(text string) string { return lineBreaks.Replace(html.EscapeString(printable(text))) }
 
 // Image returns the tag that shows an attachment. The src is "workitemimg:" or
 // "attachment:" and the attachment's id, not yet encoded.

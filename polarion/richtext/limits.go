@@ -13,12 +13,17 @@ import (
 
 const (
 	maxMarkdown = 2 << 20     // bytes; Polarion takes no larger request
+	maxLines    = 100_000     // of Markdown, each of which takes about 2 KB to convert
+	maxGrowth   = 16 << 20    // bytes of HTML that one edit can add
+	maxURL      = 2048        // bytes; a longer address stays text
 	maxDepth    = 32          // elements; stored HTML that is deeper becomes a placeholder
 	maxCells    = 100_000     // in all tables, where short rows are padded to their header
-	maxWork     = 100_000_000 // see meter
+	maxNumber   = 999_999_999 // of a list item, as in CommonMark
+	maxWork     = 1e9         // see meter
 )
 
 var (
+	errTooLong  = fmt.Errorf("the text would grow by more than %d MiB: split it up, and make fewer copies of placeholders", maxGrowth>>20)
 	errTooDeep  = errors.New("the Markdown is nested too deeply: use fewer levels of lists, quotes and emphasis")
 	errTooDense = errors.New("the Markdown has very long paragraphs with too many of the characters * _ ~ ` [ ] <: split them with empty lines, or use a fenced code block")
 )
@@ -29,6 +34,8 @@ func checkSource(markdown string) error {
 		return fmt.Errorf("the Markdown has %d bytes, and the limit is %d: split it up", len(markdown), maxMarkdown)
 	case !utf8.ValidString(markdown):
 		return errors.New("the Markdown is not valid UTF-8")
+	case strings.Count(markdown, "\n") > maxLines:
+		return fmt.Errorf("the Markdown has more than %d lines: split it up", maxLines)
 	case countCells(markdown) > maxCells:
 		return fmt.Errorf("the tables have more than %d cells: split them up", maxCells)
 	}
@@ -47,7 +54,7 @@ func checkCharacters(s string) error {
 // countCells returns at least the number of cells in the tables of markdown.
 func countCells(markdown string) int {
 	var cells, columns int
-	for line := range strings.Lines(newlines.Replace(markdown)) {
+	for line := range strings.Lines(markdown) {
 		if strings.Trim(line, " \t\n") == "" {
 			columns = 0
 		} else if strings.Trim(line, "|-:> \t\n") == "" {

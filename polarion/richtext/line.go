@@ -1,6 +1,7 @@
 package richtext
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -45,6 +46,7 @@ func (l *line) settleSpaces() {
 	}
 }
 
+// setKey marks where formats change with control characters, which text cannot hold.
 func (l *line) setKey() {
 	var b strings.Builder
 	var current marks
@@ -52,10 +54,18 @@ func (l *line) setKey() {
 		if p.kind == blankPiece {
 			continue
 		}
-		if p.marks != current {
-			current = p.marks
-			b.WriteString(current.key())
+		if p.marks.link != current.link {
+			b.WriteString("\x01" + p.marks.link + "\x01")
 		}
+		if m := p.marks; m != current {
+			for i, set := range []bool{m.struck, m.bold, m.italic, m.code} {
+				if set {
+					b.WriteByte(0x10 + byte(i))
+				}
+			}
+			b.WriteByte(0x1F)
+		}
+		current = p.marks
 		b.WriteString(p.content())
 	}
 	l.key = b.String()
@@ -74,13 +84,13 @@ func (r *reader) makeExpressible(l *line) {
 	if l.setKey(); r.readsBack(l) {
 		return
 	}
-	w := newWriter(nil)
+	w := newWriter(nil, math.MaxInt)
 	for _, p := range l.pieces {
 		w.put(p.in.within(&frame{}), p.raw)
 	}
 	w.enter(&frame{})
 	a := r.atoms.placeholder(string(w.out), "text: "+l.markdown())
-	l.pieces = []piece{{kind: atomPiece, raw: a.raw, in: l.pieces[0].in.outer(), atom: a}}
+	l.pieces = []piece{a.piece(l.pieces[0].in.outer())}
 	l.setKey()
 }
 
@@ -88,12 +98,6 @@ func (r *reader) readsBack(l *line) bool {
 	if !slices.ContainsFunc(l.pieces, func(p piece) bool { return p.marks != marks{} }) {
 		return true
 	}
-	markdown := l.markdown()
-	ok, known := r.checked[markdown]
-	if !known {
-		root, err := readMarkdown(markdown, r.atoms)
-		ok = err == nil && len(root.children) == 1 && len(root.children[0].lines) == 1 && root.children[0].lines[0].key == l.key
-		r.checked[markdown] = ok
-	}
-	return ok
+	root, err := readMarkdown(l.markdown(), r.atoms)
+	return err == nil && len(root.children) == 1 && len(root.children[0].lines) == 1 && root.children[0].lines[0].key == l.key
 }

@@ -1,5 +1,10 @@
 package richtext
 
+import (
+	"cmp"
+	"slices"
+)
+
 // An entry is a block or a line, as far as pairing needs to know it.
 type entry struct {
 	kind blockKind // only entries of one kind can be versions of each other
@@ -21,14 +26,13 @@ type pairing struct {
 // pair matches entries that are equal, wherever they are; then those that are
 // alike and near; then those that have simply taken another's place.
 func pair(before, after []entry) *pairing {
-	p := &pairing{before: before, after: after, origin: make([]int, len(after)), taken: make([]bool, len(before))}
-	for i := range p.origin {
-		p.origin[i] = unpaired
-	}
+	p := &pairing{before: before, after: after, origin: slices.Repeat([]int{unpaired}, len(after)), taken: make([]bool, len(before))}
 	p.equalEnds()
 	p.equal()
-	p.alike()
-	p.inPlace()
+	if slices.Contains(p.taken, false) {
+		p.alike()
+		p.inPlace()
+	}
 	return p
 }
 
@@ -60,26 +64,40 @@ func (p *pairing) equal() {
 	}
 }
 
+// alike joins the best matches first, so that a new entry does not take the
+// bytes of an edited one that it resembles.
 func (p *pairing) alike() {
+	type match struct {
+		from, to int
+		score    float64
+	}
 	vocabularies := make([]vocabulary, len(p.before))
+	for from, e := range p.before {
+		if !p.taken[from] {
+			vocabularies[from] = vocabularyOf(e)
+		}
+	}
+	var matches []match
 	place := 0
 	for to, e := range p.after {
-		var own vocabulary
-		best, bestScore := unpaired, 0.5
-		for from := max(0, place-reach); p.origin[to] == unpaired && from < min(len(p.before), place+reach); from++ {
-			if p.taken[from] || p.before[from].kind != e.kind {
-				continue
-			}
-			own, vocabularies[from] = own.orOf(e), vocabularies[from].orOf(p.before[from])
-			if score := own.likeness(vocabularies[from]); score > bestScore {
-				best, bestScore = from, score
-			}
-		}
-		if best != unpaired {
-			p.join(best, to)
-		}
 		if p.origin[to] != unpaired {
 			place = p.origin[to] + 1
+			continue
+		}
+		own, best := vocabularyOf(e), match{from: place - 1}
+		for from := max(0, place-reach); from < min(len(p.before), place+reach); from++ {
+			if m := (match{from, to, own.likeness(vocabularies[from])}); m.score > 0.5 && p.before[from].kind == e.kind {
+				if matches = append(matches, m); m.score > best.score {
+					best = m
+				}
+			}
+		}
+		place = best.from + 1
+	}
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
+	for _, m := range matches {
+		if !p.taken[m.from] && p.origin[m.to] == unpaired {
+			p.join(m.from, m.to)
 		}
 	}
 }
@@ -118,12 +136,8 @@ func (p *pairing) freeRun(from, limit int) int {
 // A vocabulary is the set of words in an entry.
 type vocabulary map[string]bool
 
-// orOf returns v, or the vocabulary of e if v has not been made yet.
-func (v vocabulary) orOf(e entry) vocabulary {
-	if v != nil {
-		return v
-	}
-	v = vocabulary{}
+func vocabularyOf(e entry) vocabulary {
+	v := vocabulary{}
 	for word := range words(e.key) {
 		if len(word) > 1 || inWord(rune(word[0])) {
 			v[word] = true
@@ -132,7 +146,8 @@ func (v vocabulary) orOf(e entry) vocabulary {
 	return v
 }
 
-// likeness is 1 for the same words and 0 for none in common.
+// likeness is 1 for the same words, 0 for none in common, and over a half if one
+// has all the words of the other.
 func (v vocabulary) likeness(other vocabulary) float64 {
 	if len(other) < len(v) {
 		v, other = other, v
@@ -143,5 +158,6 @@ func (v vocabulary) likeness(other vocabulary) float64 {
 			common++
 		}
 	}
-	return 2 * float64(common) / float64(max(1, len(v)+len(other)))
+	share := func(of vocabulary) float64 { return float64(common) / float64(max(1, len(of))) }
+	return (share(v) + share(other)) / 2
 }

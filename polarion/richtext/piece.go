@@ -53,6 +53,8 @@ func (r *reader) pieces(list []piece, nodes []*markup.Node, in *frame) []piece {
 			list = appendText(list, n.Raw, in)
 		case n.Kind == markup.Stray:
 			list = append(list, piece{raw: n.Raw, in: in})
+		case n.Tag == "br" && in.marks.link != "": // or each line would repeat the address
+			list = append(list, piece{kind: spacePiece, raw: n.Raw, in: in, text: " ", marks: in.marks})
 		case n.Tag == "br":
 			list = append(list, piece{kind: breakPiece, raw: n.Raw, in: in})
 		case r.depth > maxDepth || !isFrame(n):

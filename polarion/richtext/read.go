@@ -2,6 +2,7 @@ package richtext
 
 import (
 	"html"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,17 +12,16 @@ import (
 
 // A reader turns HTML into blocks.
 type reader struct {
-	atoms   atomSet
-	fresh   bool            // the HTML was rendered from an agent's Markdown, not stored
-	checked map[string]bool // whether the Markdown of a line reads back
-	depth   int
-	err     error // only if fresh
+	atoms atomSet
+	fresh bool // the HTML was rendered from an agent's Markdown, not stored
+	depth int
+	err   error // only if fresh
 }
 
 // readStored reads HTML from Polarion, and collects its atoms.
 func readStored(src string) (*block, atomSet) {
 	nodes := markup.Parse(src)
-	r := reader{atoms: atomSet{}, checked: map[string]bool{}}
+	r := reader{atoms: atomSet{}}
 	// Those inside a placeholder count too: an agent may write its content anew.
 	for n := range markup.All(nodes...) {
 		if a := namedAtom(n); a != nil && r.atoms[a.key] == nil {
@@ -66,28 +66,35 @@ func (r *reader) block(n *markup.Node) *block {
 	return nil
 }
 
-// members returns the block whose children are those of n, each made by read,
-// or nil if n holds anything but elements with one of tags.
-func (r *reader) members(n *markup.Node, read func(*markup.Node) *block, tags ...string) *block {
-	for _, child := range n.Children {
-		if !isFiller(child) && !slices.Contains(tags, child.Tag) {
-			return nil
-		}
+// members returns the block whose children are made from nodes by read, or nil
+// if nodes hold anything but elements with one of tags.
+func (r *reader) members(kind blockKind, nodes []*markup.Node, read func(*markup.Node) *block, tags ...string) *block {
+	if slices.ContainsFunc(nodes, func(n *markup.Node) bool { return !isFiller(n) && !slices.Contains(tags, n.Tag) }) {
+		return nil
 	}
-	parent, in := &block{kind: blockKind(n.Tag)}, &frame{}
-	for _, child := range n.Children {
-		if isFiller(child) {
-			parent.tail = append(parent.tail, r.hidden([]piece{{raw: child.Closed(), in: in}})...)
-			continue
+	parent, in := &block{kind: kind}, &frame{}
+	for _, n := range nodes {
+		if isFiller(n) {
+			r.pass(parent, n, in)
+		} else {
+			parent.add(read(n), n, in)
 		}
-		b := read(child)
-		b.node, b.in, b.gap, parent.tail = child, in, parent.tail, nil
-		parent.children = append(parent.children, b)
 	}
 	if len(parent.children) == 0 {
 		return nil
 	}
 	return parent.keyed()
+}
+
+// pass keeps the bytes of filler, as the tail of parent until a child follows.
+func (r *reader) pass(parent *block, filler *markup.Node, in *frame) {
+	parent.tail = append(parent.tail, r.hidden([]piece{{raw: filler.Closed(), in: in}})...)
+}
+
+// add appends child, which was read from n.
+func (b *block) add(child *block, n *markup.Node, in *frame) {
+	child.node, child.in, child.gap = n, in, b.tail
+	b.children, b.tail = append(b.children, child), nil
 }
 
 // isFiller reports whether n can be passed over between items, rows or cells.
@@ -97,49 +104,75 @@ func isFiller(n *markup.Node) bool {
 }
 
 func (r *reader) list(n *markup.Node) *block {
-	b := r.members(n, func(item *markup.Node) *block { return r.flow("li", item.Children) }, "li")
+	item := func(li *markup.Node) *block { return r.flow("li", li.Children) }
+	b := r.members(blockKind(n.Tag), nestSublists(n.Children), item, "li")
 	if b != nil && n.Tag == "ol" {
 		b.start = 1
-		if start, err := strconv.ParseUint(n.Attr("start"), 10, 24); err == nil {
-			b.start = int(start)
+		if start, err := strconv.Atoi(n.Attr("start")); err == nil && start >= 0 && start <= maxNumber {
+			b.start = start
 		}
 		b.key = strconv.Itoa(b.start) + b.key
 	}
 	return b
 }
 
+// nestSublists gives each item the list that follows it, which is where
+// Polarion's editor puts a sublist. The end tag moves only if the item is edited.
+func nestSublists(nodes []*markup.Node) []*markup.Node {
+	var nested []*markup.Node
+	for len(nodes) > 0 {
+		item, end := *nodes[0], 1
+		for i := 1; item.Tag == "li" && i < len(nodes); i++ {
+			if nodes[i].Tag == "ul" || nodes[i].Tag == "ol" {
+				end = i + 1
+			} else if !isFiller(nodes[i]) {
+				break
+			}
+		}
+		if end > 1 {
+			item.Raw, item.Children = markup.Closed(nodes[:end]...), slices.Concat(item.Children, nodes[1:end])
+		}
+		nested, nodes = append(nested, &item), nodes[end:]
+	}
+	return nested
+}
+
 // oneLine returns a heading or a cell, which Markdown writes on one line. Line
 // breaks in it become placeholders; if it holds blocks, all of it does.
 func (r *reader) oneLine(kind blockKind, n *markup.Node) *block {
 	b := &block{kind: kind}
-	pieces := r.pieces(nil, n.Children, &frame{})
-	start := slices.IndexFunc(pieces, piece.visible)
-	if start < 0 {
-		b.tail, b.lines = r.hidden(pieces), []*line{{}}
-		return b.keyed()
+	var content []piece
+	nested := n.Contains(func(d *markup.Node) bool { return d != n && d.IsBlock() && d.Tag != "p" && d.Tag != "div" })
+	if !nested {
+		b.head, content, b.tail = cutHidden(r.pieces(nil, n.Children, &frame{}))
 	}
-	end := len(pieces)
-	for !pieces[end-1].visible() {
-		end--
-	}
-	content := pieces[start:end]
-	if slices.ContainsFunc(content, func(p piece) bool { return p.kind == blockPiece || p.in.box() != content[0].in.box() }) {
-		inner := strings.TrimSuffix(n.Closed()[len(n.Start):], n.EndTag())
-		a := r.atoms.placeholder(inner, "content: "+plain(n.Children, hintSeparators))
-		content = []piece{{kind: atomPiece, raw: a.raw, in: &frame{}, atom: a}}
-	} else {
-		b.head, b.tail = r.hidden(pieces[:start]), r.hidden(pieces[end:])
+	if nested || slices.ContainsFunc(content, func(p piece) bool { return p.in.box() != content[0].in.box() }) {
+		a := r.atoms.placeholder(markup.Closed(n.Children...), "content: "+plain(n.Children, hintSeparators))
+		b.head, content, b.tail = nil, []piece{a.piece(&frame{})}, nil
 	}
 	for i, p := range content {
 		if p.kind == breakPiece {
-			content[i].kind, content[i].atom = atomPiece, r.atoms.placeholder(p.raw, tagNames["br"])
+			content[i] = r.atoms.placeholder(p.raw, tagNames["br"]).piece(p.in)
 		}
 	}
-	b.lines = []*line{r.newLine(piece{}, content)}
+	b.head, b.lines, b.tail = r.hidden(b.head), []*line{r.newLine(piece{}, content)}, r.hidden(b.tail)
 	return b.keyed()
 }
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// cutHidden splits pieces around the part from the first visible one to the last.
+func cutHidden(pieces []piece) (head, content, tail []piece) {
+	end := len(pieces)
+	for end > 0 && !pieces[end-1].visible() {
+		end--
+	}
+	start := max(0, slices.IndexFunc(pieces, piece.visible))
+	return pieces[:start], pieces[start:end], pieces[end:]
+}
+
+var (
+	newlines  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	blankLine = regexp.MustCompile(`(?m)^[ \t]+$`) // inside a list, Markdown cannot tell it from an empty one
+)
 
 // codeBlock returns nil if n holds more than text.
 func codeBlock(n *markup.Node) *block {
@@ -154,5 +187,6 @@ func codeBlock(n *markup.Node) *block {
 			return nil
 		}
 	}
-	return (&block{kind: "pre", code: strings.Trim(printable(newlines.Replace(code.String())), "\n")}).keyed()
+	text := blankLine.ReplaceAllString(printable(newlines.Replace(code.String())), "")
+	return (&block{kind: "pre", code: strings.Trim(text, "\n")}).keyed()
 }

@@ -29,7 +29,7 @@ var markdownParser = parser.NewParser(
 	)...),
 	parser.WithInlineParsers(inOrder(
 		atomParser{}, meter{}, parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(),
-		parser.NewEmphasisParser(), doubleTilde{extension.NewStrikethroughParser()},
+		delimiters{parser.NewEmphasisParser()}, delimiters{extension.NewStrikethroughParser()},
 	)...),
 	parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...),
 )
@@ -51,7 +51,7 @@ func inOrder(values ...any) []util.PrioritizedValue {
 var sanitiser = func() *bluemonday.Policy {
 	p := bluemonday.NewPolicy()
 	p.AllowElements(strings.Fields("p br hr h1 h2 h3 h4 h5 h6 blockquote pre code strong em del ul ol li table thead tbody tr th td")...)
-	p.AllowAttrs("href", "title").OnElements("a")
+	p.AllowAttrs("href").OnElements("a")
 	p.AllowURLSchemes(linkSchemes...)
 	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 	p.AllowAttrs("align").Matching(regexp.MustCompile(`^(left|center|right)$`)).OnElements("th", "td")
@@ -82,10 +82,11 @@ func (r *rendering) fail(err error) {
 
 // render returns sanitised HTML for markdown, with an atomTag for each atom.
 func render(markdown string, atoms atomSet) (string, error) {
+	markdown = newlines.Replace(markdown)
 	if err := checkSource(markdown); err != nil {
 		return "", err
 	}
-	r := &rendering{source: []byte(newlines.Replace(markdown)), atoms: atoms}
+	r := &rendering{source: []byte(markdown), atoms: atoms}
 	pc := parser.NewContext()
 	pc.Set(renderingKey, r)
 	document := markdownParser.Parse(text.NewReader(r.source), parser.WithContext(pc))

@@ -51,19 +51,19 @@ func (r *rendering) reviseImage(image *ast.Image) {
 	reviseLink(link, "![")
 }
 
-// reviseLink spells out a link that is not allowed, starting with open.
+// reviseLink spells out a link that is not allowed, starting with open. A title
+// becomes text too: as a tooltip, it would be written without being shown.
 func reviseLink(link *ast.Link, open string) {
-	target := destination(link.Destination)
+	parent, target := link.Parent(), destination(link.Destination)
+	if len(link.Title) > 0 {
+		parent.InsertAfter(parent, link, literal(" ("+destination(link.Title)+")"))
+	}
 	if safeURL(target) != "" {
 		if !link.HasChildren() {
 			link.AppendChild(link, literal(target))
 		}
 		return
 	}
-	if len(link.Title) > 0 {
-		target += ` "` + destination(link.Title) + `"`
-	}
-	parent := link.Parent()
 	parent.InsertBefore(parent, link, literal(open))
 	for link.HasChildren() {
 		parent.InsertBefore(parent, link, link.FirstChild())

@@ -3,8 +3,6 @@ package richtext
 import (
 	"html"
 	"slices"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // A token is a word, a space or an atom, followed by whatever does not show.
@@ -15,9 +13,9 @@ type token []piece
 func (m *merger) words(before, after []piece, base *frame) []piece {
 	merged, old := tokens(before)
 	_, written := tokens(after)
-	numbers := map[piece]rune{}
+	numbers := map[reading]rune{}
 	done := 0
-	for _, d := range lcs.DiffRunes(number(old, numbers), number(written, numbers)) {
+	for _, d := range diff(number(old, numbers), number(written, numbers)) {
 		merged = append(merged, slices.Concat(old[done:d.Start]...)...)
 		m.drop(slices.Concat(old[d.Start:d.End]...))
 		models := neighbours(old, d.Start, d.End)
@@ -33,45 +31,46 @@ func (m *merger) words(before, after []piece, base *frame) []piece {
 
 // tokens splits a line into what precedes its first word, and its tokens.
 func tokens(pieces []piece) (lead []piece, list []token) {
+	add := func(p piece) {
+		switch last := len(list) - 1; {
+		case p.kind == blankPiece && last < 0:
+			lead = append(lead, p)
+		case p.kind == blankPiece, p.kind == spacePiece && last >= 0 && list[last][0].kind == spacePiece:
+			list[last] = append(list[last], p)
+		default:
+			list = append(list, token{p})
+		}
+	}
 	for _, p := range pieces {
-		for _, word := range split(p) {
-			last := len(list) - 1
-			switch {
-			case word.kind == blankPiece && last < 0:
-				lead = append(lead, word)
-			case word.kind == blankPiece, word.kind == spacePiece && last >= 0 && list[last][0].kind == spacePiece:
-				list[last] = append(list[last], word)
-			default:
-				list = append(list, token{word})
+		if p.kind != textPiece {
+			add(p)
+			continue
+		}
+		for word := range words(p.raw) {
+			if word == "<" || word == "&" { // harmless where it was, but not before a new word
+				word = html.EscapeString(word)
 			}
+			add(textOrSpace(word, p.in, p.marks))
 		}
 	}
 	return lead, list
 }
 
-func split(p piece) []piece {
-	if p.kind != textPiece {
-		return []piece{p}
-	}
-	var list []piece
-	for word := range words(p.raw) {
-		if word == "<" || word == "&" { // harmless where it was, but not before a new word
-			word = html.EscapeString(word)
-		}
-		list = append(list, textOrSpace(word, p.in, p.marks))
-	}
-	return list
+// A reading is what Markdown shows of a token.
+type reading struct {
+	content string
+	marks   marks
 }
 
-// number gives tokens that read the same one number, which is what lcs compares.
-func number(list []token, numbers map[piece]rune) []rune {
+// number gives tokens that read the same one number, which is what diff compares.
+func number(list []token, numbers map[reading]rune) []rune {
 	out := make([]rune, len(list))
 	for i, t := range list {
-		reading := piece{text: t[0].content(), marks: t[0].marks}
-		if numbers[reading] == 0 {
-			numbers[reading] = rune(len(numbers) + 1)
+		r := reading{t[0].content(), t[0].marks}
+		if numbers[r] == 0 {
+			numbers[r] = rune(len(numbers) + 1)
 		}
-		out[i] = numbers[reading]
+		out[i] = numbers[r]
 	}
 	return out
 }

@@ -42,7 +42,7 @@ func Edit(old, markdown string) (string, error) {
 	}
 	m := merger{dropped: map[string][]string{}}
 	merged := m.block(before, after)
-	w := newWriter(m.dropped)
+	w := newWriter(m.dropped, len(old)+maxGrowth)
 	if w.children(merged); w.err != nil {
 		return "", w.err
 	}

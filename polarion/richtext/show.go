@@ -65,7 +65,7 @@ func (b *block) showList(alternate bool) string {
 	for i, item := range b.children {
 		marker := bullet
 		if b.kind == "ol" {
-			marker = strconv.Itoa(b.start+i) + dot
+			marker = strconv.Itoa(min(b.start+i, maxNumber)) + dot
 		}
 		items[i] = indent(item.markdown(), marker, strings.Repeat(" ", len(marker)))
 	}

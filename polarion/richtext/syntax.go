@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -54,12 +56,25 @@ func (r *rendering) place(a *atom, err error) ast.Node {
 	return marker(a)
 }
 
-// doubleTilde strikes out only between ~~, so that "5~10 or 20~30" stays text.
-type doubleTilde struct{ parser.InlineParser }
+// delimiters departs from CommonMark's emphasis where that misreads technical
+// or East Asian text.
+type delimiters struct{ parser.InlineParser }
 
-func (d doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+func (p delimiters) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	before := block.PrecendingCharacter()
+	line, _ := block.PeekLine()
+	d, ok := p.InlineParser.Parse(parent, block, pc).(*parser.Delimiter)
+	if !ok {
 		return nil
 	}
-	return d.InlineParser.Parse(parent, block, pc)
+	after, _ := utf8.DecodeRune(line[d.Length:])
+	switch {
+	case d.Char == '~' && d.Length == 1: // 5~10 or 20~30
+		d.CanOpen, d.CanClose = false, false
+	case inWord(before) && inWord(after): // 2*3*4 is not 234
+		d.CanOpen = false
+	case d.Char != '_' && (isUnspaced(before) || isUnspaced(after)): // **注意：**这是
+		d.CanOpen, d.CanClose = !unicode.IsSpace(after), !unicode.IsSpace(before)
+	}
+	return d
 }

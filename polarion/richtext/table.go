@@ -19,15 +19,12 @@ func (r *reader) table(n *markup.Node) *block {
 			return nil
 		}
 	}
-	if !slices.ContainsFunc(first.children, func(cell *block) bool { return cell.node.Tag != "th" }) {
+	switch titled := slices.ContainsFunc(first.children, hasContent); {
+	case titled && !slices.ContainsFunc(first.children, func(cell *block) bool { return cell.node.Tag != "th" }):
 		first.kind = headerBlock
 		first.keyed()
-	}
-	// Markdown has no table without a header, so an empty one stands for none.
-	if first.kind == headerBlock && !slices.ContainsFunc(first.children, hasContent) && len(t.children) > 1 {
-		gap := append(first.gap, piece{raw: first.node.Closed(), in: first.in})
-		t.children = t.children[1:]
-		t.children[0].gap = r.hidden(append(gap, t.children[0].gap...))
+	case !titled && r.fresh && len(t.children) > 1:
+		t.children = t.children[1:] // Markdown has no table without a header, so an empty one stands for none
 	}
 	return t.keyed()
 }
@@ -37,14 +34,13 @@ func (r *reader) rows(t *block, nodes []*markup.Node, in *frame) bool {
 	for _, n := range nodes {
 		switch {
 		case isFiller(n):
-			t.tail = append(t.tail, r.hidden([]piece{{raw: n.Closed(), in: in}})...)
+			r.pass(t, n, in)
 		case n.Tag == "tr":
-			row := r.members(n, func(cell *markup.Node) *block { return r.oneLine(cellBlock, cell) }, "td", "th")
+			row := r.members("tr", n.Children, func(cell *markup.Node) *block { return r.oneLine(cellBlock, cell) }, "td", "th")
 			if row == nil {
 				return false
 			}
-			row.node, row.in, row.gap, t.tail = n, in, t.tail, nil
-			t.children = append(t.children, row)
+			t.add(row, n, in)
 		case n.Tag != "thead" && n.Tag != "tbody" && n.Tag != "tfoot", !r.rows(t, n.Children, in.enter(n)):
 			return false
 		}

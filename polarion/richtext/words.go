@@ -37,9 +37,11 @@ func wordLength(s string) int {
 	return n
 }
 
-func inWord(r rune) bool {
-	const thai = 0x0E00 // the first script without spaces; the East Asian ones all follow it
-	return r < thai && (unicode.IsLetter(r) || unicode.IsDigit(r))
+func inWord(r rune) bool { return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !isUnspaced(r) }
+
+// isUnspaced reports whether r is of a script in which a word need not end in a space.
+func isUnspaced(r rune) bool {
+	return r >= 0x0E00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
 // cutSpace splits the bytes of a text node around its visible part.

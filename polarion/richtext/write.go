@@ -17,11 +17,12 @@ type writer struct {
 	open    []*markup.Node        // the frames open in the current block
 	ids     map[*markup.Node]bool // the elements whose id has been written
 	dropped map[string][]string   // from the merger
+	limit   int                   // of out, since a few bytes of Markdown can copy a large atom
 	err     error
 }
 
-func newWriter(dropped map[string][]string) *writer {
-	return &writer{ids: map[*markup.Node]bool{}, dropped: dropped}
+func newWriter(dropped map[string][]string, limit int) *writer {
+	return &writer{ids: map[*markup.Node]bool{}, dropped: dropped, limit: limit}
 }
 
 // children writes the content of b, and leaves no frame open.
@@ -120,6 +121,10 @@ func (w *writer) bytesOf(a *atom) string {
 }
 
 func (w *writer) put(in *frame, raw string) {
+	if len(w.out) > w.limit {
+		w.err = errTooLong
+		return
+	}
 	w.enter(in)
 	w.out = append(w.out, raw...)
 }

@@ -86,6 +86,23 @@ func (n *Node) Closed() string {
 	return raw + strings.Join(ends, "")
 }
 
+// Raw returns the bytes of nodes.
+func Raw(nodes ...*Node) string {
+	var b strings.Builder
+	for _, n := range nodes {
+		b.WriteString(n.Raw)
+	}
+	return b.String()
+}
+
+// Closed is Raw with the last node closed.
+func Closed(nodes ...*Node) string {
+	if len(nodes) == 0 {
+		return ""
+	}
+	return Raw(nodes[:len(nodes)-1]...) + nodes[len(nodes)-1].Closed()
+}
+
 // StartWithID returns the start tag with the given id, or with none for "".
 func (n *Node) StartWithID(id string) string {
 	var b strings.Builder
