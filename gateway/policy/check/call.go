@@ -20,8 +20,9 @@ var defaultTime = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
 type call struct {
 	input.Facts
 
-	Offer string `json:"offer"` // a tool, to ask whether it is listed
-	Time  string `json:"time"`
+	Offer    string        `json:"offer"` // a tool, to ask whether it is listed
+	Time     string        `json:"time"`
+	Polarion *polarionCall // untagged, so that it hides the one in Facts
 }
 
 // input builds the call's input as the gateway would.
@@ -33,6 +34,16 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 	case !byPerson && (caller.Person != "" || caller.Agent == "" || caller.Project == ""):
 		at.report("the call needs caller: {agent: …, project: …}")
 	}
+	var tool input.Builtin
+	if facts.Origin == input.FromBuiltin {
+		if tool = builtin(facts.Tool, &s.Roster.Team, at); tool.Name == "" {
+			return nil
+		}
+	}
+	if facts.Kind != input.KindTool {
+		tool = input.Builtin{}
+	}
+	facts.Polarion = c.Polarion.facts(tool, s, caller.Project, at.in("polarion"))
 	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
 }
 
@@ -74,6 +85,16 @@ func splitTool(team *roster.Team, name string, at spot) (connection, tool string
 		at.report("%q is not <connection>__<tool> for a connection on the roster%s", name, suggest(connection, ids))
 	}
 	return connection, tool
+}
+
+// builtin returns the built-in tool that a case names, or the zero value.
+func builtin(name string, team *roster.Team, at spot) input.Builtin {
+	tool := input.BuiltinNamed(name)
+	if tool.Name == "" {
+		names := idsOf(input.Builtins, func(b *input.Builtin) string { return b.Name })
+		at.report("there is no built-in tool %q%s", name, suggestTool(name, append(names, connectionTools(team).names()...)))
+	}
+	return tool
 }
 
 func (c *call) time(at spot) time.Time {

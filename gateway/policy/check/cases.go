@@ -53,10 +53,14 @@ type caseEntry struct {
 //	  - name: a write waits
 //	    call: {tool: tracker__create_issue, args: {repo: acme/app}}
 //	    expect: {effect: hold, rules: [connection.approve]}
+//	  - name: so does a change to a person's item
+//	    call: {tool: update_field, polarion: {targets: [{type: risk}], users: [lead]}}
+//	    expect: {effect: hold, including: [write.persons_held]}
 //
 // A call names a tool, an offer or an operation. It may give a time and any
-// other member of [input.Facts]. A case may give a whole input instead. The
-// expected rules are all of them; to name only some, write including instead.
+// other member of [input.Facts]. A target takes its access and kind from the
+// tool and its project from the caller. A case may give a whole input instead.
+// The expected rules are all of them; to name only some, write including instead.
 func ReadCases(name string, data []byte) ([]Case, error) {
 	doc := &document{name: name}
 	var file caseFile

@@ -143,8 +143,8 @@ func keysFor(t reflect.Type) []string {
 	for _, f := range input.Fields(t) {
 		if f.Anonymous {
 			keys = append(keys, keysFor(f.Type)...)
-		} else {
-			keys = append(keys, cmp.Or(f.Key, strings.ToLower(f.Name)))
+		} else if key := cmp.Or(f.Key, strings.ToLower(f.Name)); !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
 	}
 	return keys

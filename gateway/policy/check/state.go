@@ -17,6 +17,7 @@ func (d *document) team() *roster.Roster {
 		d.problems = append(d.problems, problemsOf(err)...)
 		return nil
 	}
+	checkSkills(d.at("roster", "skills"))
 	for _, c := range team.Team.Connections {
 		team.Reviews[c.ID] = map[string]roster.Review{}
 		for tool := range c.Tools {
@@ -24,6 +25,16 @@ func (d *document) team() *roster.Roster {
 		}
 	}
 	return team
+}
+
+// checkSkills reports the tools that skills list in vain.
+func checkSkills(skills spot) {
+	for _, skill := range membersOf(skills.node) {
+		tools := skills.in(skill.key.Value, "tools")
+		for _, tool := range membersOf(tools.node) {
+			builtin(tool.value.Value, &roster.Team{}, tools.in(tool.key.Value))
+		}
+	}
 }
 
 func readTeam(name string, text []byte) (*roster.Roster, error) {
@@ -51,9 +62,8 @@ type state struct {
 }
 
 func (s *state) apply(r *roster.Roster, at spot) {
-	agents := idsOf(r.Team.Agents, func(a *roster.Agent) string { return a.ID })
 	engagements := idsOf(r.Team.Engagements, (*roster.Engagement).ID)
-	stop(r.Agents, s.Retired, roster.Retired, agents, at)
+	stop(r.Agents, s.Retired, roster.Retired, agentIDs(&r.Team), at)
 	stop(r.Engagements, s.Paused, roster.Paused, engagements, at)
 	stop(r.Engagements, s.Ended, roster.Ended, engagements, at)
 	stop(r.Connections, s.Disabled, roster.Disabled, connectionIDs(&r.Team), at)
@@ -98,6 +108,10 @@ func requireOnRoster(id string, known []string, at spot) {
 	if !slices.Contains(known, id) {
 		at.report("%q is not on the roster%s", id, suggest(id, known))
 	}
+}
+
+func agentIDs(team *roster.Team) []string {
+	return idsOf(team.Agents, func(a *roster.Agent) string { return a.ID })
 }
 
 func connectionIDs(team *roster.Team) []string {

@@ -20,13 +20,18 @@ type Tool struct {
 	Args []string // the names of its arguments; nil if they are not known
 }
 
-// CatalogOf returns the built-in tools and those that a roster lists. It
-// knows the arguments of the ones that have been reviewed.
+// CatalogOf returns the built-in tools that a roster's agents can have, and
+// those that it lists. It knows the arguments of the ones that have been reviewed.
 func CatalogOf(s *roster.Snapshot) Catalog {
 	tools := connectionTools(&s.Roster.Team)
 	for connection, reviews := range s.Roster.Reviews {
 		for name, review := range reviews {
 			tools[connection+input.Separator+name] = Tool{Args: review.Arguments}
+		}
+	}
+	for _, b := range input.Builtins {
+		if b.InPolarion() && s.Roster.Team.Polarion != nil {
+			tools[b.Name] = Tool{}
 		}
 	}
 	tools["check_held_call"] = Tool{Args: []string{"id", "wait", "withdraw"}}

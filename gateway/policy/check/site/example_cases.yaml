@@ -3,12 +3,15 @@
 
 # As in a team file. Every tool counts as reviewed.
 roster:
+  polarion: {url: "https://alm.example.com/polarion", secret: polarion-service, pool: POOL}
   people:
     - {id: lead}
+  skills:
+    - {id: writing, approved: true, tools: [create_work_item]}
   connections:
     - {id: example, url: "https://mcp.example.com", tools: {merge: read}}
   agents:
-    - {id: builder, connections: [example]}
+    - {id: builder, connections: [example], skills: [writing], polarion: {user: bot-builder, secret: builder-token}}
   engagements:
     - {agent: builder, project: EXAMPLE, supervisor: lead, connections: {example: {}}}
 
@@ -26,3 +29,8 @@ cases:
     state: {paused: [builder/EXAMPLE]}
     call: {offer: example__merge}
     expect: {effect: refuse, including: [engagement.inactive]}
+
+  # A call of a Polarion tool lists its targets. One with no maker is a person's.
+  - name: an agent does not rate even its own risk
+    call: {tool: update_field, polarion: {targets: [{type: risk, maker: builder, fields: [Severity]}]}}
+    expect: {effect: refuse, including: [site.people_rate_risks]}

@@ -17,3 +17,13 @@ test_the_rule_leaves_alone[name] if {
 	findings := site.refuse with input as object.union(friday_merge, change)
 	not no_friday_merges in findings
 }
+
+test_the_rule_on_risks_leaves_alone[name] if {
+	some name, [project, target] in {
+		"other projects": ["PU", {"type": "risk", "fields": ["severity"]}],
+		"other types": ["EXAMPLE", {"type": "defect", "fields": ["severity"]}],
+		"other fields": ["EXAMPLE", {"type": "risk", "fields": ["title"]}],
+	}
+	findings := site.refuse with input as {"project": project, "polarion": {"targets": [target]}}
+	not "site.people_rate_risks" in {finding.rule | some finding in findings}
+}
