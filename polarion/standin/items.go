@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 )
@@ -66,6 +67,21 @@ func (r *record) relations(self string) []relation {
 }
 
 func (c *call) getItem() (response, error) { return c.one(c.item) }
+
+// getRelationship names all the targets, of which the item itself may show only the first.
+func (c *call) getRelationship() (response, error) {
+	for _, rel := range c.item.view(c).relations {
+		if rel.name != c.param("relationship") {
+			continue
+		}
+		targets := rel.targets()
+		if rel.many {
+			return listPlain(c, identities(targets))
+		}
+		return jsonResponse(http.StatusOK, rel.render(resource{}, targets, len(targets))), nil
+	}
+	return response{}, notFound("Relationship", c.param("relationship"))
+}
 
 // projectItem finds an item that a body names, in the path's project.
 func (c *call) projectItem(id string) (*item, error) {

@@ -162,3 +162,12 @@ func TestARecordHoldsOnlyWhatWasSent(t *testing.T) {
 	b.get("$P/testruns/r1/testrecords?fields[testrecords]=@all", "'attributes':{'iteration':0,'result':'odd'}", "!executedBy")
 	b.get("$P/testruns?fields[testruns]=@all&query=id:r1", "'title':'Run'")
 }
+
+func TestARelationshipThatIsCutShortHasAnEndpoint(t *testing.T) {
+	b := seeded(t, standin.Options{MaxRelationship: 1})
+	b.do("PATCH $W/PU-1", edit("PU-1", "", toAll("assignee", ref("users", "ann"), ref("users", "root"))), 204)
+	b.get("$W/PU-1?fields[workitems]=assignee&include=assignee", "'totalCount':2", "!root")
+	b.get("$W/PU-1/relationships/assignee", ref("users", "ann")+","+ref("users", "root"))
+	b.get("$W/PU-1/relationships/author", "{'data':"+ref("users", "bot")+"}")
+	b.do("GET $W/PU-1/relationships/title", "", 404)
+}

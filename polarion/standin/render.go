@@ -141,11 +141,7 @@ func (r relation) render(owner resource, inlined []entity, total int) relationsh
 	if total > len(inlined) {
 		out.Meta.Total = total
 	}
-	ids := make([]ref, len(inlined))
-	for i, e := range inlined {
-		ids[i] = e.identity()
-	}
-	switch {
+	switch ids := identities(inlined); {
 	case len(ids) == 0:
 	case r.many:
 		out.Data = ids

@@ -115,6 +115,14 @@ func entities[E entity](list []E) []entity {
 	return all
 }
 
+func identities(list []entity) []ref {
+	ids := make([]ref, len(list))
+	for i, e := range list {
+		ids[i] = e.identity()
+	}
+	return ids
+}
+
 func refs(kind string, ids []string) []ref {
 	list := make([]ref, len(ids))
 	for i, id := range ids {

@@ -54,6 +54,7 @@ var routes = []route{
 	{del, inProject + "/workitems", member, (*call).deleteItems},
 	{get, inItem, member, (*call).getItem},
 	{patch, inItem, member, (*call).patchItem},
+	{get, inItem + "/relationships/{relationship}", member, (*call).getRelationship},
 	{get, inItem + "/actions/getWorkflowActions", member, (*call).listActions},
 	{post, inItem + "/actions/moveToDocument", member, (*call).moveToDocument},
 	{post, inItem + "/actions/moveFromDocument", member, (*call).moveFromDocument},
