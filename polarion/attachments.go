@@ -6,7 +6,7 @@ import (
 	"errors"
 	"mime/multipart"
 	"net/http"
-	"path"
+	"strings"
 )
 
 // Attachment describes a file that is attached to an item.
@@ -18,8 +18,14 @@ type Attachment struct {
 }
 
 func attachmentOf(r resource[Attachment]) Attachment {
-	r.Attributes.ID = path.Base(r.ID)
+	r.Attributes.ID = attachmentID(r.ID)
 	return r.Attributes
+}
+
+// attachmentID cuts off the project and the item. What is left holds a file's name, and so may hold a slash.
+func attachmentID(full string) string {
+	parts := strings.SplitN(full, "/", 3)
+	return parts[len(parts)-1]
 }
 
 // Attach attaches a file to an item, and returns the id that Polarion gave it.
@@ -38,7 +44,11 @@ func (p Project) Attach(ctx context.Context, item, fileName, title string, conte
 		return "", err
 	}
 	r.body, r.contentType = body.Bytes(), form.FormDataContentType()
-	return lastOf(created(ctx, p.client, r, 1))
+	ids, err := created(ctx, p.client, r, 1)
+	if err != nil {
+		return "", err
+	}
+	return attachmentID(ids[0]), nil
 }
 
 // Detach removes an attachment from an item.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -126,10 +125,4 @@ func readBack(what string, sent, found []string, err error) error {
 		return fmt.Errorf("%w: %s should be %v, and are %v", ErrNotKept, what, sent, found)
 	}
 	return nil
-}
-
-func toMany(resourceType string, ids []string) relationship {
-	named := each(ids, func(id string) identifier { return identifier{resourceType, id} })
-	data, _ := json.Marshal(named, jsontext.AllowInvalidUTF8(true)) // strings always encode
-	return relationship{Data: data}
 }

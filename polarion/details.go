@@ -3,6 +3,8 @@ package polarion
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -29,6 +31,10 @@ var itemLists = []itemList{
 	listOf(Attachments, "attachments", "attachments", "workitem_attachments", func(item *Item, found []resource[Attachment]) {
 		item.Attachments = each(found, attachmentOf)
 	}),
+}
+
+func isList(relationship string) bool {
+	return slices.ContainsFunc(itemLists, func(l itemList) bool { return l.relationship == relationship })
 }
 
 func listOf[A any](detail Detail, relationship, endpoint, resourceType string, set func(*Item, []resource[A])) itemList {
@@ -73,6 +79,9 @@ func (p Project) complete(ctx context.Context, item *Item, r resource[attributes
 	if err := item.fill(r, included); err != nil {
 		return err
 	}
+	if err := p.completeValues(ctx, item, r.Relationships); err != nil {
+		return err
+	}
 	var rest errgroup.Group
 	for _, l := range itemLists {
 		if detail&l.detail == 0 {
@@ -93,6 +102,25 @@ func (p Project) complete(ctx context.Context, item *Item, r resource[attributes
 		})
 	}
 	return rest.Wait()
+}
+
+// completeValues fetches the fields that name too many users or objects to come
+// with the item. Writing back a part of such a list would drop the rest.
+func (p Project) completeValues(ctx context.Context, item *Item, relationships map[string]relationship) error {
+	for field, related := range relationships {
+		if _, given := item.Values[field]; !given || related.Meta.Total <= len(related.ids()) {
+			continue
+		}
+		named, err := getAll[identifier](ctx, p.client, p.item(item.ID, "relationships", field))
+		if err != nil {
+			return err
+		}
+		if len(named) < related.Meta.Total {
+			return fmt.Errorf("%w: it gives only %d of the %d entries in %s of %s", ErrDown, len(named), related.Meta.Total, field, item.ID)
+		}
+		item.Values[field] = Value{JSON: toMany(named).Data, Related: true}
+	}
+	return nil
 }
 
 // An index holds the resources that an answer included. Polarion stops at a limit without saying so.
@@ -119,7 +147,7 @@ func lookUp[A any](x index, resourceType string, ids []string) ([]resource[A], b
 			continue
 		}
 		r, ok := x[identifier{resourceType, id}]
-		if !ok || len(r.Attributes) > 0 && json.Unmarshal(r.Attributes, &found[i].Attributes, jsontext.AllowInvalidUTF8(true)) != nil {
+		if !ok || r.whole() != nil || len(r.Attributes) > 0 && json.Unmarshal(r.Attributes, &found[i].Attributes, jsontext.AllowInvalidUTF8(true)) != nil {
 			return nil, false
 		}
 		found[i].Relationships = r.Relationships

@@ -95,6 +95,9 @@ func (p Project) Document(ctx context.Context, name DocumentName) (*Document, er
 
 // CreateDocument makes a document. Without a layout for each type of item in it, Polarion's editor breaks.
 func (p Project) CreateDocument(ctx context.Context, d *Document) error {
+	if p.document(d.DocumentName).err != nil || strings.Contains(d.Space, "/") { // it could be neither read nor deleted
+		return fmt.Errorf("%.200q cannot name a document: %w", d.DocumentName, ErrRejected)
+	}
 	_, err := create(ctx, p.client, p.at("spaces", d.Space, "documents"), resource[documentAttributes]{Type: "documents", Attributes: documentAttributes{
 		Name: d.Name, Title: d.Title, Type: d.Type, Status: d.Status, StructureRole: d.StructureRole, Body: HTML(d.Body), Numbered: true,
 		Layouts: each(d.ItemTypes, func(itemType string) layout {

@@ -37,7 +37,8 @@ type Error struct {
 	Detail    string // Polarion's own words, or the network's
 	Uncertain bool
 
-	lasting bool // trying again would not help
+	lasting bool  // trying again would not help
+	ended   error // the context's, if it had ended
 }
 
 func (e *Error) Error() string {
@@ -51,9 +52,9 @@ func (e *Error) Error() string {
 	return text + ")"
 }
 
-// Is matches the cause, and [ErrUncertain].
+// Is matches the cause, [ErrUncertain], and the error of a context that had ended.
 func (e *Error) Is(target error) bool {
-	return target == e.Cause || e.Uncertain && target == ErrUncertain
+	return target == e.Cause || target == e.ended || e.Uncertain && target == ErrUncertain
 }
 
 // A complaint is one entry of an errors list. Any member may be null.

@@ -17,7 +17,7 @@ import (
 type Item struct {
 	ID, Type, Title, Status string
 
-	Values         Values       // all its fields, from [Fields] on
+	Values         Values       // all its fields but the lists below, from [Fields] on
 	Document       DocumentName // where it lives, if anywhere
 	DocumentStatus string
 
@@ -83,7 +83,7 @@ func (p Project) Item(ctx context.Context, id string, detail Detail) (*Item, err
 	case listsErr != nil:
 		return nil, listsErr
 	}
-	return item, item.fill(answer.Data, indexOf(answer.Included))
+	return item, p.complete(ctx, item, answer.Data, indexOf(answer.Included), min(detail, Fields))
 }
 
 // Items reads several items in few requests. Those that do not exist are left out.

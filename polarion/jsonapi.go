@@ -1,6 +1,7 @@
 package polarion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -39,6 +40,15 @@ type relationship struct {
 func to(resourceType, id string) relationship {
 	data, _ := json.Marshal(identifier{resourceType, id}, jsontext.AllowInvalidUTF8(true)) // two strings always encode
 	return relationship{Data: data}
+}
+
+func toMany(named []identifier) relationship {
+	data, _ := json.Marshal(named, jsontext.AllowInvalidUTF8(true)) // strings always encode
+	return relationship{Data: data}
+}
+
+func identifiers(resourceType string, ids []string) []identifier {
+	return each(ids, func(id string) identifier { return identifier{resourceType, id} })
 }
 
 // ids returns what the relationship names. Data of another shape names nothing.
@@ -90,6 +100,16 @@ func (r resource[A]) whole() error {
 	return nil
 }
 
+// whole fails for a page that holds such a resource.
+func (p page[T]) whole() error {
+	for _, one := range p.Data {
+		if r, ok := any(one).(interface{ whole() error }); ok && r.whole() != nil {
+			return r.whole()
+		}
+	}
+	return nil
+}
+
 func getOne[A any](ctx context.Context, c *Client, r request) (resource[A], error) {
 	var answer single[A]
 	if err := c.do(ctx, r, &answer); err != nil {
@@ -111,8 +131,12 @@ func getAll[T any](ctx context.Context, c *Client, r request) (list []T, _ error
 	}
 	for number := 1; ; number++ {
 		p, err := getPage[T](ctx, c, r, number, m.Limits.PageSize)
-		if list = append(list, p.Data...); err != nil || p.Links.Next == "" || len(p.Data) == 0 {
-			return list, err
+		if err := cmp.Or(err, p.whole()); err != nil {
+			return nil, err
+		}
+		// Permissions can empty a page. Without a count to go by, that ends the list, so that it does end.
+		if list = append(list, p.Data...); p.Links.Next == "" || len(p.Data) == 0 && p.Meta.Total <= number*m.Limits.PageSize {
+			return list, nil
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package polarion
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,8 @@ type Search struct {
 	Query        string // "" matches everything
 	WithoutTypes []string
 	Sort         string // a field, after "-" to descend; by id if empty
-	Page         int    // from 1
-	Size         int    // lowered to what the server allows
+	Page         int    // from 1, which is the default
+	Size         int    // by default, and at most, what the server allows
 }
 
 // Hits is one page of a search.
@@ -34,7 +35,8 @@ func (p Project) Search(ctx context.Context, s Search) (Hits, error) {
 	if err != nil {
 		return Hits{}, err
 	}
-	hits := Hits{Size: min(s.Size, m.Limits.PageSize)}
+	s.Page = cmp.Or(s.Page, 1)
+	hits := Hits{Size: min(cmp.Or(s.Size, m.Limits.PageSize), m.Limits.PageSize)}
 	r := withDetail(p.at("workitems"), Summary).with("query", s.query()).with("sort", "id").with("sort", s.Sort)
 	answer, err := getPage[resource[attributes]](ctx, p.client, r, s.Page, hits.Size)
 	if err != nil {
@@ -64,10 +66,14 @@ func (s Search) query() string {
 		clauses = append(clauses, "("+s.Query+")")
 	}
 	if len(s.WithoutTypes) > 0 {
-		clauses = append(clauses, "NOT type:("+strings.Join(s.WithoutTypes, " ")+")")
+		clauses = append(clauses, "NOT type:("+strings.Join(each(s.WithoutTypes, phrase), " ")+")")
 	}
 	return strings.Join(clauses, " AND ")
 }
+
+var phraseEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func phrase(text string) string { return `"` + phraseEscapes.Replace(text) + `"` }
 
 // ErrQuery marks a query that is not sent.
 var ErrQuery = errors.New("the query cannot be used")
@@ -98,6 +104,8 @@ func unbalanced(query string) (problem string) {
 	var escaped, quoted, inRange bool
 	for _, c := range query {
 		switch {
+		case escaped && c == 'u': // Lucene decodes it, even in a field's name, where it could spell SQL
+			return `it has a \u escape`
 		case escaped:
 			escaped = false
 		case inRange && strings.ContainsRune(`\"()[{`, c): // Lucene takes these for text there

@@ -51,7 +51,7 @@ func (c *Client) exchange(ctx context.Context, r request, answer any) error {
 	if last == nil {
 		return nil
 	}
-	last.Request, last.Detail = r.String(), c.Mask(last.Detail)
+	last.Request, last.Detail, last.ended = r.String(), c.Mask(last.Detail), ctx.Err()
 	return last
 }
 

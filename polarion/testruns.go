@@ -2,7 +2,6 @@ package polarion
 
 import (
 	"context"
-	"path"
 	"time"
 )
 
@@ -30,18 +29,21 @@ func (p Project) CreateTestRun(ctx context.Context, id, title string) error {
 func (p Project) AddTestRecords(ctx context.Context, run string, records []TestRecord) error {
 	_, err := create(ctx, p.client, p.at("testruns", run, "testrecords"), each(records, func(r TestRecord) resource[TestRecord] {
 		r.Executed = r.Executed.UTC().Truncate(time.Second)
-		return resource[TestRecord]{Type: "testrecords", Attributes: r, Relationships: map[string]relationship{
-			"testCase": to("workitems", p.full(r.TestCase)), "executedBy": to("users", r.ExecutedBy),
-		}}
+		related := map[string]relationship{"testCase": to("workitems", p.full(r.TestCase))}
+		if r.ExecutedBy != "" {
+			related["executedBy"] = to("users", r.ExecutedBy)
+		}
+		return resource[TestRecord]{Type: "testrecords", Attributes: r, Relationships: related}
 	})...)
 	return err
 }
 
-// TestRecords returns a test run's records.
+// TestRecords returns a test run's records. A test case of another project is named as project/id.
 func (p Project) TestRecords(ctx context.Context, run string) ([]TestRecord, error) {
 	found, err := getAll[resource[TestRecord]](ctx, p.client, p.at("testruns", run, "testrecords").fields("testrecords", all))
 	return each(found, func(r resource[TestRecord]) TestRecord {
-		r.Attributes.TestCase, r.Attributes.ExecutedBy = path.Base(r.Relationships["testCase"].id()), r.Relationships["executedBy"].id()
+		r.Attributes.TestCase, _ = p.local(r.Relationships["testCase"].id())
+		r.Attributes.ExecutedBy = r.Relationships["executedBy"].id()
 		return r.Attributes
 	}), err
 }

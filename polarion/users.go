@@ -76,7 +76,7 @@ func (p Project) RemoveRoles(ctx context.Context, user string) (removed []string
 
 // setProjectRoles replaces a user's roles in all projects, and reads them back.
 func (c *Client) setProjectRoles(ctx context.Context, user string, roles []string) error {
-	changed := resource[struct{}]{Type: "users", ID: user, Relationships: map[string]relationship{"projectRoles": toMany("projectroles", roles)}}
+	changed := resource[struct{}]{Type: "users", ID: user, Relationships: map[string]relationship{"projectRoles": toMany(identifiers("projectroles", roles))}}
 	if err := patch(ctx, c, at("users", user), changed); err != nil {
 		return err
 	}

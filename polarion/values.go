@@ -23,13 +23,9 @@ func ValueOf[T string | []string | bool | int64 | float64 | Text | []Hyperlink](
 
 // UsersValue returns the value of a field that names users: a list of them if multi, or else at most one.
 func UsersValue(multi bool, users ...string) Value {
-	named := make([]identifier, len(users))
-	for i, user := range users {
-		named[i] = identifier{"users", user}
-	}
 	v := Value{JSON: jsontext.Value("null"), Related: true}
 	if multi {
-		v.JSON, _ = json.Marshal(named, jsontext.AllowInvalidUTF8(true)) // strings always encode
+		v.JSON = toMany(identifiers("users", users)).Data
 	} else if len(users) > 0 {
 		v.JSON = to("users", users[0]).Data
 	}
@@ -99,7 +95,7 @@ func valuesOf(r resource[attributes]) Values {
 		values[field] = Value{JSON: v}
 	}
 	for field, related := range r.Relationships {
-		if len(related.ids()) > 0 {
+		if len(related.ids()) > 0 && !isList(field) {
 			values[field] = Value{JSON: related.Data, Related: true}
 		}
 	}

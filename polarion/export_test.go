@@ -1,0 +1,16 @@
+package polarion
+
+import (
+	"context"
+	"net/http"
+	"path"
+)
+
+// HTTP lets a test watch or replace the transport.
+func (s *Server) HTTP() *http.Client { return s.http }
+
+// PartIDs asks the parts endpoint, which the client has no use for.
+func (p Project) PartIDs(ctx context.Context, name DocumentName) ([]string, error) {
+	parts, err := getAll[untyped](ctx, p.client, p.document(name, "parts").fields("document_parts", all))
+	return each(parts, func(r untyped) string { return path.Base(r.ID) }), err
+}
