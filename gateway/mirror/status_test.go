@@ -1,9 +1,11 @@
 package mirror_test
 
 import (
+	"encoding/pem"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,6 +37,21 @@ func TestStatus(t *testing.T) {
 		status := s.status()
 		st.Same(t, "the release", status.Release, 2512)
 		st.Same(t, "the expiry is missing", status.SignIns[0].Expires.IsZero(), false)
+	})
+
+	run(t, w, "finds a server with a private CA, however its URL is written", func(t *testing.T, s shop) {
+		web := httptest.NewUnstartedServer(s.Polarion)
+		web.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+		web.StartTLS()
+		defer web.Close()
+		defer s.Apply(s.Team())
+		s.Apply(fmt.Sprintf("polarion: {url: %q, secret: service}", web.URL))
+		st.Mentions(t, s.signIns()[0], "if it has a private CA, give that as ca")
+		ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})
+		for _, path := range []string{"", "/", "/polarion/", "/polarion/rest/v1", "/polarion/rest/v1/"} {
+			s.Apply(fmt.Sprintf("polarion: {url: %q, secret: service, ca: %q}", web.URL+path, ca))
+			st.Same(t, "with "+path, s.signIns()[0], "service PU")
+		}
 	})
 
 	run(t, w, "shows only what the policy allows", func(t *testing.T, s shop) {
