@@ -21,7 +21,7 @@ func (c *call) listItems() (response, error) {
 		if err != nil {
 			return response{}, err
 		}
-		hits = matching(c.indexedItems(projects), c.itemIndex, query, key.sort)
+		hits = matching(c.candidates(projects, query), c.itemIndex, query, key.sort)
 		c.searches.Add(key, hits)
 	}
 	return list(c, hits)
@@ -54,15 +54,33 @@ func parseQuery(text string) (lucene.Query, error) {
 	return query, nil
 }
 
-func (c *call) indexedItems(projects []*project) []*item {
+// candidates returns the indexed items that a query could match. It looks up a
+// batch of ids, or else reading a whole project in batches would take quadratic time.
+func (c *call) candidates(projects []*project, query lucene.Query) []*item {
 	var items []*item
+	ids, byID := query.OneOf("id")
 	for _, p := range projects {
-		items = append(items, p.Items...)
+		if byID {
+			items = append(items, c.numberedLike(p, ids)...)
+		} else {
+			items = append(items, p.Items...)
+		}
 	}
 	if c.opts.Quirks.IndexLag {
 		items = slices.DeleteFunc(items, func(it *item) bool { return it.Serial > c.Indexed })
 	}
 	return items
+}
+
+// numberedLike returns the items that have the numbers in ids, oldest first. It leaves the prefixes to the query, which ignores their case.
+func (c *call) numberedLike(p *project, ids []string) (items []*item) {
+	for _, id := range ids {
+		if it := c.items[p.ID+"/"+p.Prefix+"-"+id[strings.LastIndex(id, "-")+1:]]; it != nil {
+			items = append(items, it)
+		}
+	}
+	slices.SortFunc(items, func(a, b *item) int { return a.Serial - b.Serial })
+	return slices.Compact(items)
 }
 
 // listMatching answers with what the request's query finds in all.

@@ -35,6 +35,24 @@ type Query struct {
 // Match reports whether doc satisfies the query.
 func (q Query) Match(doc Document) bool { return q.root.match(&cursor{doc: doc}) }
 
+// OneOf returns the values, if the query only asks for a field to have one of them, as id:(A B) does.
+func (q Query) OneOf(field string) (values []string, ok bool) { return oneOf(q.root, field) }
+
+func oneOf(m matcher, field string) (values []string, ok bool) {
+	if p, ok := m.(phrase); ok {
+		return []string{p.text}, p.field == field
+	}
+	g, ok := m.(group)
+	for _, cl := range g {
+		more, ok := oneOf(cl.matcher, field)
+		if !ok || cl.occurs != optional {
+			return nil, false
+		}
+		values = append(values, more...)
+	}
+	return values, ok
+}
+
 // A cursor remembers the last field, which "id:(A B C)" asks for repeatedly.
 type cursor struct {
 	doc    Document
