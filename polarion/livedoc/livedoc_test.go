@@ -35,11 +35,11 @@ func TestPartsAreNamedAsPolarionNamesThem(t *testing.T) {
 		{ID: "pagebreak_6", Kind: Macro, HTML: `<div id="polarion_wiki macro name=page_break;params=uid=6"></div>`},
 		{ID: "wikiblock_46", Kind: Macro, HTML: `<div id="polarion_46" class="polarion-dle-wiki-block">x</div>`},
 	}
-	var src string
+	var src strings.Builder
 	for _, p := range want {
-		src += "\n  " + p.HTML
+		src.WriteString("\n  " + p.HTML)
 	}
-	b := Parse(src)
+	b := Parse(src.String())
 	if diff := cmp.Diff(want, b.Parts); diff != "" {
 		t.Error(diff)
 	}

@@ -17,14 +17,23 @@ type line struct {
 func (r *reader) newLine(lead piece, pieces []piece) *line {
 	l := &line{lead: lead, pieces: pieces}
 	l.settleSpaces()
-	if r.fresh {
-		l.pieces = slices.DeleteFunc(l.pieces, func(p piece) bool { return p.kind == blankPiece })
-	}
 	l.setKey()
-	if !r.fresh {
+	if r.fresh {
+		l.dropHidden()
+	} else {
 		r.makeExpressible(l)
 	}
 	return l
+}
+
+// dropHidden removes what an agent wrote but the Markdown of l would not show.
+func (l *line) dropHidden() {
+	l.pieces = slices.DeleteFunc(l.pieces, func(p piece) bool { return p.kind == blankPiece })
+	for i, p := range l.pieces {
+		if p.kind == spacePiece && p.marks.link != p.in.marks.link { // as in a[ ](address)b
+			l.pieces[i].in, l.pieces[i].raw = p.in.outer(), " "
+		}
+	}
 }
 
 // settleSpaces leaves one space between words and none at the ends, and takes

@@ -71,27 +71,30 @@ var (
 
 // content returns the text of b and of the atoms in it, without white space.
 func content(b *block) string {
-	text := b.code
+	texts := []string{b.code}
 	for _, l := range b.lines {
 		for _, p := range l.pieces {
 			if p.kind == atomPiece {
 				p.text = Text(p.atom.raw)
 			}
-			text += p.text
+			texts = append(texts, p.text)
 		}
 	}
 	for _, child := range b.children {
-		text += content(child)
+		texts = append(texts, content(child))
 	}
-	return printable(strings.Join(strings.Fields(text), ""))
+	return printable(strings.Join(strings.Fields(strings.Join(texts, "")), ""))
 }
 
+// unsettled matches what an edit may show differently: bold and italics cannot
+// always be said, and a row of th is a header only while it is the first.
+var unsettled = regexp.MustCompile(`(?m)[*\\ ]|^[ >+\d.)-]*(\| |\|---)+\|$\n?`)
+
 // sameReading reports whether two texts say the same. A placeholder may be read
-// differently in a new place, and bold and italics cannot always be shown.
+// differently in a new place, so then only the content is compared.
 func sameReading(a, b *block) bool {
-	first, second := strings.ReplaceAll(a.markdown(), "*", ""), strings.ReplaceAll(b.markdown(), "*", "")
-	bare := strings.NewReplacer(`\`, "", " ", "")
-	return content(a) == content(b) && (strings.Contains(first+second, placeholderOpen) || bare.Replace(first) == bare.Replace(second))
+	first, second := unsettled.ReplaceAllString(a.markdown()+"\n", ""), unsettled.ReplaceAllString(b.markdown()+"\n", "")
+	return content(a) == content(b) && (first == second || strings.Contains(first+second, placeholderOpen))
 }
 
 // checkUnchanged adds a newline too, so that the Markdown has to be parsed.
@@ -146,7 +149,24 @@ func TestUnchangedMarkdownChangesNoByte(t *testing.T) {
 }
 
 func TestNewTextIsSafeAndShownInFull(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { checkEdit(t, "", jumble(markdownScraps).Draw(t, "markdown")) })
+	rapid.Check(t, func(t *rapid.T) {
+		markdown := jumble(markdownScraps).Draw(t, "markdown")
+		checkEdit(t, "", markdown)
+		written, _ := HTML(markdown)
+		shown := Markdown(written)
+		for _, m := range markupOf(written) {
+			if link, ok := strings.CutPrefix(m, "href="); ok && !strings.Contains(strings.ReplaceAll(shown, `\`, ""), link) {
+				t.Fatalf("%q is shown as %q, without its link", written, shown)
+			}
+		}
+		rest := shown
+		for _, r := range strings.ReplaceAll(Text(written), " ", "") {
+			var found bool
+			if _, rest, found = strings.Cut(rest, string(r)); !found {
+				t.Fatalf("%q is shown as %q, without its %q", written, shown, r)
+			}
+		}
+	})
 }
 
 func TestAnEditSaysWhatWasWritten(t *testing.T) {

@@ -45,6 +45,7 @@ func TestMarkdownAsModelsWriteIt(t *testing.T) {
 		"Stop![[PU-3]] `[[PU-3]]`":         "<p>Stop!" + newReference + " <code>[[PU-3]]</code></p>",
 		"[a](https://x.example/?b=1&c=2)":  `<p><a href="https://x.example/?b=1&amp;c=2">a</a></p>`,
 		`[a](https://x.example "tip")`:     `<p><a href="https://x.example">a</a> (tip)</p>`,
+		"a[ ](https://x.example)b":         "<p>a b</p>",
 		"![a](https://x.example/a.png)":    `<p><a href="https://x.example/a.png">a</a></p>`,
 	} {
 		if got, err := HTML(markdown); withoutHouseStyle.Replace(got) != want || err != nil {
@@ -75,6 +76,8 @@ func TestStoredTextIsShownCompactly(t *testing.T) {
 		formula + anchor:                                           "{{formula: E=mc^2}}{{comment anchor}}",
 		"a<!-- b -->" + toc:                                        "a{{hidden markup: <!-- b -->}}\n\n{{toc}}",
 		"<ol><li>a</li>\n<ul><li>b</li></ul><li>c</li></ol>":       "1. a\n   - b\n2. c",
+		"<ul><li><ul><li></ul>a":                                   "- - &nbsp;\n\n  a",
+		"<ul><li><pre>a\n \nb":                                     "- ```\n  a\n\n  b\n  ```",
 		`<ol start="123456789"><li>a</li></ol>`:                    "123456789. a",
 		"<table><tr><td>a|b<td><ul><li>c<li>d</ul></table>":        "| | |\n|---|---|\n| a\\|b | {{content: c • d}} |",
 		`<table><tr><td colspan="2">a<tr><td>b<td>c</table>`:       "{{table: a // b | c}}",

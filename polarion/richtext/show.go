@@ -1,6 +1,7 @@
 package richtext
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,7 @@ func (b *block) markdown() string {
 
 // interruptsParagraph reports whether b is a list that needs no empty line before it.
 func (b *block) interruptsParagraph() bool {
-	return (b.kind == "ul" || b.kind == "ol" && b.start == 1) && len(b.children[0].children) > 0
+	return b.kind == "ul" || b.kind == "ol" && b.start == 1
 }
 
 func (b *block) show(alternate bool) string {
@@ -67,7 +68,8 @@ func (b *block) showList(alternate bool) string {
 		if b.kind == "ol" {
 			marker = strconv.Itoa(min(b.start+i, maxNumber)) + dot
 		}
-		items[i] = indent(item.markdown(), marker, strings.Repeat(" ", len(marker)))
+		text := cmp.Or(item.markdown(), "&nbsp;") // a bare marker can end the list around it
+		items[i] = indent(text, marker, strings.Repeat(" ", len(marker)))
 	}
 	return strings.Join(items, "\n")
 }
