@@ -30,6 +30,7 @@ func itemCommand() *cobra.Command {
 		return in.show(changes, func() {
 			if len(changes) == 0 {
 				in.line("No agent has changed %s in %s.", in.args[0], cmp.Or(project, "any project whose ledger you may read"))
+				in.note("Letter case matters. An item's id has no project before it, and a document is named space/name.")
 			}
 			for i, change := range changes {
 				if i > 0 {
