@@ -14,7 +14,7 @@ import (
 )
 
 func polarionCommand() *cobra.Command {
-	return group("polarion", "Set up Polarion for the team, and check on it", setupCommand(), polarionStatusCommand())
+	return group("polarion", "Set up Polarion for the team, and check on it", setupCommand(), polarionStatusCommand(), standinCommand())
 }
 
 func setupCommand() *cobra.Command {

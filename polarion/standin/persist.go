@@ -29,7 +29,7 @@ func load(file string) (*state, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, st); err != nil {
+	if err := json.Unmarshal(data, st, json.RejectUnknownMembers(true)); err != nil { // or else any JSON file would be overwritten
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	st.reindex()
