@@ -45,13 +45,13 @@ type CustomField struct {
 	Name        string         `json:"name,omitzero"`
 	Description string         `json:"description,omitzero"`
 	Type        FieldType      `json:"type,omitzero"`
-	Rest        jsontext.Value `json:",embed"`
+	Rest        jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option yet
 }
 
 // FieldType says what a custom field holds.
 type FieldType struct {
 	Kind Kind           `json:"kind,omitzero"`
-	Rest jsontext.Value `json:",embed"`
+	Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option yet
 }
 
 type customFieldsAttributes struct {

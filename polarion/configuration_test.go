@@ -1,7 +1,9 @@
 package polarion_test
 
 import (
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"remit/polarion"
@@ -29,9 +31,30 @@ func TestRolesThatCannotBeReadWholeAreNotWritten(t *testing.T) {
 	}
 }
 
-func TestAnOptionThatIsNotKeptIsReported(t *testing.T) {
-	pu := canned(t, answer(200, "{'data':{'attributes':{'options':[{'id':'old'}]}}}"))
-	fails(t, pu.AddOptions(t.Context(), polarion.ItemTypes, polarion.Option{ID: "new"}), polarion.ErrNotKept)
+// This server takes every write and keeps none, which the client must also report.
+func TestMembersThatALaterReleaseAddsAreSentBack(t *testing.T) {
+	const (
+		options = `"options":[{"id":"old","linkRules":[{"sameType":true,"new":1}],"new":2}`
+		fields  = `"fields":[{"id":"old","type":{"kind":"list","new":3},"new":4}`
+		links   = `"hyperlinks":[{"uri":"u","new":5}`
+	)
+	sent := make(chan string, 3)
+	pu := canned(t, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); len(body) > 0 {
+			sent <- string(body)
+		}
+		verbatim(200, `{"data":{"id":"PU/PU-1","attributes":{`+options+"],"+fields+"],"+links+"]}}}")(w, r)
+	})
+	fails(t, pu.AddOptions(t.Context(), polarion.LinkRoles, polarion.Option{ID: "added"}), polarion.ErrNotKept)
+	fails(t, pu.AddCustomFields(t.Context(), "task", polarion.CustomField{ID: "added"}), polarion.ErrNotKept)
+	hyperlinks, _ := polarion.As[[]polarion.Hyperlink](must(pu.Item(t.Context(), "PU-1", polarion.Fields))(t).Values["hyperlinks"])
+	check(t, pu.Update(t.Context(), "PU-1", polarion.Values{"hyperlinks": polarion.ValueOf(hyperlinks)}))
+	close(sent)
+	for _, want := range []string{options, fields, links} {
+		if body := <-sent; !strings.Contains(body, want) {
+			t.Errorf("%s is not in %s", want, body)
+		}
+	}
 }
 
 func TestLinkRulesSayWhichTypesARoleLinks(t *testing.T) {

@@ -17,7 +17,7 @@ type Option struct {
 	Terminal     bool           `json:"terminal,omitzero"`     // of a status
 	OppositeName string         `json:"oppositeName,omitzero"` // of a link role
 	LinkRules    []LinkRule     `json:"linkRules,omitempty"`   // likewise
-	Rest         jsontext.Value `json:",embed"`
+	Rest         jsontext.Value `json:",embed"`                //nolint:staticcheck // it does not know this option yet
 }
 
 // LinkRule says between which types of item a role may link.
@@ -25,7 +25,7 @@ type LinkRule struct {
 	From     []string       `json:"fromTypes,omitempty"`
 	To       []string       `json:"toTypes,omitempty"`
 	SameType bool           `json:"sameType,omitzero"`
-	Rest     jsontext.Value `json:",embed"`
+	Rest     jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option yet
 }
 
 // Links reports whether a link role's rules let it lead from one type to another. REST does not enforce them.

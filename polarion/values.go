@@ -70,7 +70,7 @@ type Hyperlink struct {
 	URI   string         `json:"uri"`
 	Role  string         `json:"role,omitzero"`
 	Title string         `json:"title,omitzero"`
-	Rest  jsontext.Value `json:",embed"`
+	Rest  jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option yet
 }
 
 type attributes = map[string]jsontext.Value

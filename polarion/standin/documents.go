@@ -91,7 +91,7 @@ type documentChange struct {
 	Content   *text      `json:"homePageContent"`
 	Layouts   *[]layout  `json:"renderingLayouts"`
 	Numbering *numbering `json:"outlineNumbering"`
-	Fields    values     `json:",embed"`
+	Fields    values     `json:",embed"` //nolint:staticcheck // it does not know this option yet
 }
 
 func (c *call) createDocuments() (response, error) {

@@ -132,11 +132,11 @@ func content(html string) string {
 	return "'homePageContent':{'type':'text/html','value':'" + html + "'}"
 }
 
-func steps(key string, texts ...string) string {
+func steps(texts ...string) string {
 	rows := make([]string, len(texts))
 	for i, s := range texts {
 		cell := "{'type':'text/html','value':'" + s + "'}"
-		rows[i] = resource("teststeps", "'keys':['"+key+"','description','expectedResult'],'values':["+cell+","+cell+","+cell+"]")
+		rows[i] = "{'type':'teststeps','attributes':{'keys':['step','description','expectedResult'],'values':[" + cell + "," + cell + "," + cell + "]}}"
 	}
 	return many(rows...)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,14 +104,15 @@ func decode(body []byte, into any) error {
 	if !ok {
 		return failure(http.StatusBadRequest, "The request body is not valid JSON.")
 	}
-	path := "$"
+	steps := []string{"$"}
 	for token := range mismatch.JSONPointer.Tokens() {
 		if _, err := strconv.Atoi(token); err == nil {
-			path += "[" + token + "]"
+			steps = append(steps, "["+token+"]")
 		} else {
-			path += "." + token
+			steps = append(steps, "."+token)
 		}
 	}
+	path := strings.Join(steps, "")
 	return badBody(path, "Unexpected member or token (at %s)", path)
 }
 

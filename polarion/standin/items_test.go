@@ -118,8 +118,8 @@ func TestCommentsComeBackAsHTML(t *testing.T) {
 
 func TestDeletingAStepRenumbersTheRest(t *testing.T) {
 	b := seeded(t, standin.Options{})
-	b.do("POST $W/PU-1/teststeps", steps("step", "a"), 400)
-	b.do("POST $W/PU-2/teststeps", steps("step", "first", "second", "third"), 201, "PU/PU-2/3")
+	b.do("POST $W/PU-1/teststeps", steps("a"), 400)
+	b.do("POST $W/PU-2/teststeps", steps("first", "second", "third"), 201, "PU/PU-2/3")
 	b.do("DELETE $W/PU-2/teststeps", many(ref("teststeps", "PU/PU-2/1"), ref("teststeps", "PU/PU-2/2")), 204)
 	b.get("$W/PU-2/teststeps?fields[teststeps]=@all", "'index':'1'", "third", "!second")
 	b.SetStepColumns("PU", "action")

@@ -21,7 +21,7 @@ func TestPagesShowStoredMarkupSafely(t *testing.T) {
 	const hostile = `<script>alert(1)</script><img src=x onerror=alert(2)><a href=javascript:alert(3)>x</a><b>kept</b>`
 	const text = "{'type':'text/html','value':'" + hostile + "'}"
 	b.do("PATCH $W/PU-2", edit("PU-2", "'title':'<script>é','description':"+text+",'hyperlinks':[{'uri':'javascript:alert(4)','title':'x'}]"), 204)
-	b.do("POST $W/PU-2/teststeps", steps("step", hostile), 201)
+	b.do("POST $W/PU-2/teststeps", steps(hostile), 201)
 	b.do("POST $W/PU-2/comments", many(resource("workitem_comments", "'text':"+text)), 201)
 	b.do("POST $W/PU-2/actions/moveToDocument", "{'targetDocument':'$D'}", 204)
 	b.do("POST $D/parts", many(resource("document_parts", "'type':'normal','content':'"+hostile+"'")), 201)

@@ -19,7 +19,7 @@ func TestEachQuirkChangesOneAnswer(t *testing.T) {
 		line, body string
 		off, on    answer
 	}{
-		"filled table":     {standin.Quirks{AppendTestSteps: true}, "POST $W/PU-2/teststeps", steps("step", "b"), answer{400, "already"}, answer{201, "PU-2/2"}},
+		"filled table":     {standin.Quirks{AppendTestSteps: true}, "POST $W/PU-2/teststeps", steps("b"), answer{400, "already"}, answer{201, "PU-2/2"}},
 		"step keys":        {standin.Quirks{AnyStepKeys: true}, "PATCH $W/PU-2/teststeps/1", change("teststeps", "PU/PU-2/1", "'keys':[]"), answer{400, "keys"}, answer{204, ""}},
 		"custom fields":    {standin.Quirks{ReadableCustomFields: true}, "GET $P/customfields/workitems/risk", "", answer{403, ""}, answer{200, ""}},
 		"page size":        {standin.Quirks{ClampPageSize: true}, "GET $W?page[size]=101", "", answer{400, "page[size]"}, answer{200, ""}},
@@ -43,7 +43,7 @@ func TestEachQuirkChangesOneAnswer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for quirks, a := range map[standin.Quirks]answer{{}: tt.off, tt.quirks: tt.on} {
 				b := seeded(t, standin.Options{Quirks: quirks})
-				b.do("POST $W/PU-2/teststeps", steps("step", "a"), 201)
+				b.do("POST $W/PU-2/teststeps", steps("a"), 201)
 				b.do("POST $W/PU-2/linkedworkitems", many(link("verifies", "PU/PU-1")), 201)
 				b.do("POST $W/PU-1/approvals", review("ann"), 201)
 				b.do("POST $P/testruns", many(resource("testruns", "'id':'r'")), 201)

@@ -70,6 +70,12 @@ func TestFaults(t *testing.T) {
 
 	b.Inject(standin.Fault{Path: "/PU-1", Before: func() { b.do("ann PATCH $W/PU-1", edit("PU-1", "'title':'third'"), 204) }})
 	b.get("$W/PU-1"+allFields, "third")
+
+	b.Inject(standin.Fault{Status: 502, Times: -1})
+	b.do("GET $P", "", 502)
+	b.do("GET $P", "", 502)
+	b.ClearFaults()
+	b.get("$P")
 }
 
 func TestADroppedWriteIsLoggedAndNotApplied(t *testing.T) {
@@ -95,7 +101,7 @@ func TestStateAndTokensSurviveACrash(t *testing.T) {
 		opts := standin.Options{File: filepath.Join(t.TempDir(), "demo", "polarion.json")}
 		first := seeded(t, opts)
 		first.do("POST $W/PU-2/actions/moveToDocument", "{'targetDocument':'$D'}", 204)
-		first.do("POST $W/PU-2/teststeps", steps("step", "a"), 201)
+		first.do("POST $W/PU-2/teststeps", steps("a"), 201)
 		first.check(first.upload("$W/PU-2", "workitem_attachments", "text/plain", "bytes"), 201)
 		time.Sleep(time.Second)
 

@@ -49,7 +49,7 @@ var plainRunID = regexp.MustCompile(`^[\w-]+$`)
 func (c *call) createRuns() (response, error) {
 	type newRun struct {
 		ID     string `json:"id"`
-		Fields values `json:",embed"`
+		Fields values `json:",embed"` //nolint:staticcheck // it does not know this option yet
 	}
 	return createEach(c, "testruns", func(in envelope, attrs newRun) (*testRun, error) {
 		template, err := in.related("template", "testruns")

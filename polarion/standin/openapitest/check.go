@@ -135,11 +135,13 @@ func decodeForm(form *multipart.Reader) (map[string]any, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		var value any
 		if part.FileName() != "" {
 			files, _ := fields[part.FormName()].([]any)
-			value = append(files, part.FileName())
-		} else if err := json.UnmarshalRead(part, &value); err != nil {
+			fields[part.FormName()] = append(files, part.FileName())
+			continue
+		}
+		var value any
+		if err := json.UnmarshalRead(part, &value); err != nil {
 			return nil, err
 		}
 		fields[part.FormName()] = value

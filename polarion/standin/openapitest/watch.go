@@ -34,7 +34,7 @@ func (w watcher) RoundTrip(r *http.Request) (_ *http.Response, err error) {
 	if e.Sent, err = peek(&e.Request.Body); err != nil {
 		return nil, err
 	}
-	if e.Response, err = w.next.RoundTrip(e.Request); err != nil { //nolint:bodyclose // peek closes it
+	if e.Response, err = w.next.RoundTrip(e.Request); err != nil {
 		return nil, err
 	}
 	if e.Received, err = peek(&e.Response.Body); err != nil {
