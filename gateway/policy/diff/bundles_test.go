@@ -99,7 +99,7 @@ func TestAReportReadsFromWideningsDown(t *testing.T) {
 		Ledger:   streamOf(stored(t, "entry 1", `{}`), bulky, diff.Sample{Origin: "entry 3"}, diff.Sample{Origin: "entry 4", Stored: []byte(`{"version":0}`)}),
 		Progress: func(done int) { progress = append(progress, done) },
 	})
-	// What depends on the stock bundle is left open.
+	// What depends on the stock bundle is left open, but for two rules that only a malformed input sets off.
 	const want = `From <any> to <any>: 1 widening, 0 narrowings and 0 other differences.
 That rests on <any> calls, and is no proof about any other.
 
@@ -109,11 +109,13 @@ Widenings
       was: hold for 72 h (site.x)
       now: allow (connection.read)
       calls: 1 from the ledger, 1 from the tests, <any> from the generator
+      in short: analyst could call tracker__get_issue in PU without approval
 
 What was tried
   tests: 1 call compared, 1 decided differently
   generator: <any> calls compared, <any> decided differently
   ledger: 2 calls compared, 1 decided differently; not compared: 1 pruned, 1 of another input version
+  rules that decided none of these calls: polarion.incomplete, write.unknown
 
 Rules
   changed site.x at site/rules.rego:5

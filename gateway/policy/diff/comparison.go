@@ -128,6 +128,7 @@ func keyOf(v Verdicts) groupKey {
 
 type group struct {
 	counts map[Source]int
+	tools  []string
 	best   candidate
 }
 
@@ -146,11 +147,14 @@ func (c candidate) beats(other candidate) bool {
 	if c.implausible != other.implausible {
 		return other.implausible
 	}
+	if c.isOffer() != other.isOffer() { // a call says more than the listing of its tool
+		return other.isOffer()
+	}
 	if c.source != other.source {
 		return slices.Index(preferred, c.source) < slices.Index(preferred, other.source)
 	}
-	if c.source == FromRoster && c.isOffer() != other.isOffer() { // a call says more than the listing of its tool
-		return other.isOffer()
+	if c.source == FromRoster && (c.isBuiltin() || other.isBuiltin()) { // they come last, the most telling first
+		return !c.isBuiltin()
 	}
 	// The generator's first call is the one that keeps most of a seed.
 	return c.source != FromGenerator && c.size < other.size
@@ -158,6 +162,10 @@ func (c candidate) beats(other candidate) bool {
 
 func (c candidate) isOffer() bool {
 	return draft.At("kind").Get(c.Input) == ast.String(input.KindOffer)
+}
+
+func (c candidate) isBuiltin() bool {
+	return draft.At("origin").Get(c.Input) == ast.String(input.FromBuiltin)
 }
 
 // add files verdicts under their group, and reports whether they differ.
@@ -178,6 +186,9 @@ func (c *comparison) add(source Source, v Verdicts) bool {
 	if g.counts[source]++; next.beats(g.best) {
 		g.best = next
 	}
+	if tool, _ := draft.At("tool").Get(v.Input).(ast.String); v.earlier != nil && next.isBuiltin() && !slices.Contains(g.tools, string(tool)) {
+		g.tools = append(g.tools, string(tool))
+	}
 	c.groups[key] = g
 	return true
 }
@@ -194,7 +205,7 @@ func (c *comparison) finish(ctx context.Context) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		*lists[key.shift] = append(*lists[key.shift], Group{key.from, key.to, key.ruleList(), key.entry, c.groups[key].counts, example})
+		*lists[key.shift] = append(*lists[key.shift], Group{key.from, key.to, key.ruleList(), key.entry, c.groups[key].tools, c.groups[key].counts, example})
 	}
 	for _, list := range lists {
 		slices.SortStableFunc(*list, func(a, b Group) int { return rank(a.Example.Implausible) - rank(b.Example.Implausible) })

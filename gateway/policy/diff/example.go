@@ -14,7 +14,7 @@ import (
 )
 
 func (c *comparison) example(ctx context.Context, reader *search.Reader, best candidate) (e Example, err error) {
-	v := c.shrink(ctx, best.Verdicts)
+	v := c.shrink(ctx, best)
 	e = Example{
 		Source: best.source, Origin: v.Origin, Facts: factsAt(v.oldInput(), v.Input, pathsThatMatter(reader, v, best.source)),
 		Old: outcomeOf(v.Old), New: outcomeOf(v.New), Implausible: !draft.Plausible(v.Input),
@@ -27,20 +27,25 @@ func (c *comparison) example(ctx context.Context, reader *search.Reader, best ca
 
 // shrink returns the verdicts on a smaller input of the same group. A call made
 // for two rosters is as small as it can be already.
-func (c *comparison) shrink(ctx context.Context, v Verdicts) Verdicts {
+func (c *comparison) shrink(ctx context.Context, best candidate) Verdicts {
+	v := best.Verdicts
 	in, ok := v.Input.(ast.Object)
 	if !ok || v.earlier != nil {
 		return v
 	}
 	key := keyOf(v)
-	draft.Shrink(in, func(smaller ast.Object) bool {
-		next := job{Verdicts: Verdicts{Sample: Sample{Origin: v.Origin, Input: smaller}}}
+	keep := func(other ast.Object) bool {
+		next := job{Verdicts: Verdicts{Sample: Sample{Origin: v.Origin, Input: other}}}
 		if next.judge(ctx, c.judgeOld, c.judgeNew) != nil || keyOf(next.Verdicts) != key {
 			return false
 		}
 		v = next.Verdicts
 		return true
-	})
+	}
+	in = draft.Shrink(in, keep)
+	if best.source != FromLedger {
+		draft.Tidy(in, keep)
+	}
 	return v
 }
 
@@ -56,10 +61,20 @@ func pathsThatMatter(reader *search.Reader, v Verdicts, source Source) []draft.P
 		paths = append(paths, argsPath)
 	}
 	paths = slices.Concat(paths, reader.Reads(v.oldInput(), v.Rules()), reader.Reads(v.Input, v.Rules()))
+	paths = inDetail(paths)
 	return slices.DeleteFunc(slices.Clone(paths), func(p draft.Path) bool {
-		within := func(outer draft.Path) bool { return len(outer) < len(p) && ast.Ref(p).HasPrefix(ast.Ref(outer)) }
 		absent := p.Get(v.Input) == nil && p.Get(v.oldInput()) == nil
-		return slices.ContainsFunc(paths, within) || absent && !within(argsPath)
+		return slices.ContainsFunc(paths, p.Within) || absent && !p.Within(argsPath)
+	})
+}
+
+var polarionPath = draft.At("polarion")
+
+// inDetail leaves out a list of targets, or a target, if some of its facts are
+// there by themselves. The whole would be cut short before the one that matters.
+func inDetail(paths []draft.Path) []draft.Path {
+	return slices.DeleteFunc(slices.Clone(paths), func(outer draft.Path) bool {
+		return outer.Within(polarionPath) && slices.ContainsFunc(paths, func(p draft.Path) bool { return p.Within(outer) })
 	})
 }
 

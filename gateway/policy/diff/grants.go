@@ -3,7 +3,6 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"remit/gateway/roster"
 )
@@ -26,15 +25,10 @@ func (g *grantList) add(kind, id, what string, values ...string) {
 
 func grants(before, after *roster.Snapshot) []Grant {
 	var g grantList
-	g.ofSkills(before.Roster.Team.Skills, after.Roster.Team.Skills)
 	for _, is := range after.Roster.Team.Connections {
 		if was, _ := before.Connection(is.ID); is.Git != "" && (was == nil || was.Git != is.Git) {
 			g.add(roster.KindConnection, is.ID, "git host", is.Git)
 		}
-	}
-	for _, is := range after.Roster.Team.Agents {
-		was, _ := before.Agent(is.ID)
-		g.add(roster.KindAgent, is.ID, "skill", without(is.Skills, cmp.Or(was, &roster.Agent{}).Skills)...)
 	}
 	for _, is := range after.Roster.Team.Engagements {
 		was, _ := before.Engagement(is.Agent, is.Project)
@@ -48,18 +42,5 @@ func (g *grantList) ofEngagement(was, is *roster.Engagement) {
 	g.add(roster.KindEngagement, is.ID(), "delegate", without(is.DelegatesTo, was.DelegatesTo)...)
 	if is.Budget > was.Budget {
 		g.add(roster.KindEngagement, is.ID(), "budget", fmt.Sprintf("%v USD, up from %v", is.Budget, was.Budget))
-	}
-}
-
-func (g *grantList) ofSkills(before, after []roster.Skill) {
-	for _, is := range after {
-		var was roster.Skill
-		if i := slices.IndexFunc(before, func(s roster.Skill) bool { return s.ID == is.ID }); i >= 0 {
-			was = before[i]
-		}
-		if is.Approved && !was.Approved {
-			g.add(roster.KindSkill, is.ID, "approval", "approved")
-		}
-		g.add(roster.KindSkill, is.ID, "tool", without(is.Tools, was.Tools)...)
 	}
 }

@@ -19,7 +19,7 @@ type page struct {
 func layOut(r *Report, s style) []string {
 	p := &page{style: s}
 	p.blocks = append(p.blocks, p.summary(r))
-	section(p, "Widenings", r.Widenings, p.group)
+	section(p, "Widenings", r.Widenings, p.widening)
 	section(p, "Widenings read from the roster, with no call judged", r.Grants, p.grant)
 	section(p, "Narrowings", r.Narrowings, p.group)
 	section(p, "Same effect, by other rules or on other terms", r.OtherRules, p.group)
@@ -68,6 +68,14 @@ func (p *page) summary(r *Report) string {
 		p.code(r.Old.String()), p.code(r.New.String()), found, plain.Count(calls, "call"))
 }
 
+// widening ends with the example in plain words, unless it is withheld or no real call is like it.
+func (p *page) widening(g Group) string {
+	if g.Example.Input == nil || g.Example.Implausible {
+		return p.group(g)
+	}
+	return p.group(g) + p.detail + "in short: " + p.code(g.gist()) + "\n"
+}
+
 func (p *page) group(g Group) string {
 	head := fmt.Sprintf("%s → %s: %s", g.From, g.To, cmp.Or(p.list(g.Rules), "various rules"))
 	if g.Entry != "" {
@@ -88,6 +96,9 @@ func (p *page) group(g Group) string {
 	}
 	if e.Source == FromLedger || e.Source == FromTests {
 		details[0] += ", shrunk from " + p.code(e.Origin)
+	}
+	if len(g.Tools) > 1 {
+		details = append(details, "built-in tools: "+p.list(g.Tools))
 	}
 	if e.Implausible {
 		details = append(details, "found only with inputs that the gateway does not build today")

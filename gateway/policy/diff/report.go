@@ -55,7 +55,8 @@ type Group struct {
 	From    policy.Effect  `json:"from"`
 	To      policy.Effect  `json:"to"`
 	Rules   []string       `json:"rules"`
-	Entry   string         `json:"entry,omitzero"` // the changed entry of the roster that the calls were made for
+	Entry   string         `json:"entry,omitzero"`  // the changed entry of the roster that the calls were made for
+	Tools   []string       `json:"tools,omitempty"` // the built-in tools among the calls made for that entry
 	Counts  map[Source]int `json:"counts"`
 	Example Example        `json:"example"`
 }

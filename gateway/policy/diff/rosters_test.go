@@ -93,13 +93,9 @@ func TestGrantsThatNoRuleReadsAreListedAsWidenings(t *testing.T) {
 	stock, before := bundle(t, nil), snapshot(t, 1, team)
 	after := snapshot(t, 2, strings.NewReplacer(
 		"websites: []", "websites: [docs.example.com]", "delegates_to: []", "delegates_to: [tester]", "budget_usd: 50", "budget_usd: 75",
-		"approved: false, tools: [ask_human", "approved: true, tools: [ask_human, create_work_item", "{id: analyst,", "{id: analyst, skills: [requirements],",
 	).Replace(team))
 	r := must(diff.Rosters(t.Context(), stock, before, after))
 	want := []diff.Grant{
-		{Entry: "skill requirements", What: "approval", Value: "approved"},
-		{Entry: "skill requirements", What: "tool", Value: "create_work_item"},
-		{Entry: "agent analyst", What: "skill", Value: "requirements"},
 		{Entry: "engagement analyst/PU", What: "website", Value: "docs.example.com"},
 		{Entry: "engagement analyst/PU", What: "delegate", Value: "tester"},
 		{Entry: "engagement analyst/PU", What: "budget", Value: "75 USD, up from 50"},

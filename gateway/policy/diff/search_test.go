@@ -129,3 +129,24 @@ func TestAChangeToOneRowOfALongTableIsFound(t *testing.T) {
 		t.Error("no widening")
 	}
 }
+
+func TestAWideningOfThePolarionRulesIsPutInPlainWords(t *testing.T) {
+	const data, table = "stock/data.yaml", "stock/writes.rego"
+	for _, c := range []struct{ file, from, to, want string }{
+		{data, "open_statuses: [", "open_statuses: [ready, ", `workflow_action, to move its own item to the status "ready"`},
+		{data, " author,", "", "writing author"},
+		{data, "everyones_tools:", "everyones_tools:\n  - comment", "an agent could call comment"},
+		{table, `"held", "persons": "refused"`, `"held", "persons": "held"`, "set_test_steps with approval, to set the test steps of a person's item"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			t.Parallel()
+			before, edited := bundle(t, nil), strings.Replace(string(must(policy.Stock()).Files[c.file]), c.from, c.to, 1)
+			after := bundle(t, map[string]string{c.file: edited})
+			r := report(t, before, after, diff.Options{})
+			if !slices.ContainsFunc(sentences(r), func(s string) bool { return strings.Contains(s, c.want) }) {
+				t.Errorf("want %q in:\n%s", c.want, text(r))
+			}
+			checkExamples(t, r, before, after)
+		})
+	}
+}

@@ -12,22 +12,28 @@ import (
 )
 
 // Sentence puts a widening in a few plain words: who could then do what, and where.
-func (g Group) Sentence() string {
+func (g Group) Sentence() string { return g.gist() + g.others() }
+
+func (g Group) gist() string {
 	var in struct {
-		Kind      input.Kind    `json:"kind"`
-		Project   string        `json:"project"`
-		Tool      string        `json:"tool"`
-		Operation string        `json:"operation"`
-		Agent     input.Agent   `json:"agent"`
-		Person    *input.Person `json:"person"`
-		Call      input.Call    `json:"call"`
+		Kind      input.Kind     `json:"kind"`
+		Project   string         `json:"project"`
+		Tool      string         `json:"tool"`
+		Operation string         `json:"operation"`
+		Agent     input.Agent    `json:"agent"`
+		Person    *input.Person  `json:"person"`
+		Call      input.Call     `json:"call"`
+		Polarion  input.Polarion `json:"polarion"`
 	}
 	_ = json.Unmarshal(g.Example.Input, &in) // a fact of another type is only left unsaid
-	who, verb := in.Agent.ID, "call"
+	who, anyone, verb, project := in.Agent.ID, "an agent", "call", in.Project
 	if in.Person != nil {
-		who, verb = in.Person.ID, "perform"
+		who, anyone, verb = in.Person.ID, "a person", "perform"
 	} else if in.Kind == input.KindOffer {
 		verb = "see"
+	}
+	if g.Example.Source == FromGenerator { // its callers are made up
+		who, in.Project = anyone, ""
 	}
 	text := fmt.Sprintf("%s could %s %s", who, verb, cmp.Or(in.Operation, in.Tool, string(in.Kind)))
 	if len(in.Call.Scope.Named) > 0 {
@@ -36,7 +42,7 @@ func (g Group) Sentence() string {
 	if in.Project != "" {
 		text += " in " + in.Project
 	}
-	return text + g.terms() + g.others()
+	return text + g.terms() + deeds(in.Polarion, in.Agent.ID, project)
 }
 
 func (g Group) terms() string {

@@ -47,7 +47,7 @@ func withoutRealCalls(r diff.Report) *diff.Report {
 		*groups = slices.Clone(*groups)
 		for i := range *groups {
 			if e := &(*groups)[i].Example; e.Source == diff.FromLedger {
-				e.Facts = diff.Facts{{Path: "input", Value: "(withheld; see remit ledger show)"}}
+				e.Facts, e.Input = diff.Facts{{Path: "input", Value: "(withheld; see remit ledger show)"}}, nil
 			}
 		}
 	}

@@ -190,7 +190,7 @@ func TestArgumentsFromTheLedgerStayOutOfTheComment(t *testing.T) {
 		outcome := diff.Outcome{Effect: policy.Hold, Findings: []policy.Finding{{Rule: "site.pay", Reason: "pays " + value}}}
 		return diff.Group{Rules: []string{"site.pay"}, Example: diff.Example{
 			Source: source, Origin: "4711", Facts: diff.Facts{{Path: "args.payee", Value: value}},
-			Old: outcome, New: outcome, Input: []byte(strconv.Quote(value)),
+			Old: outcome, New: outcome, Input: []byte(`{"call":{"scope":{"named":[` + strconv.Quote(value) + `]}}}`),
 		}}
 	}
 	groups := []diff.Group{group(diff.FromLedger, "confidential"), group(diff.FromGenerator, "made-up")}
@@ -199,7 +199,7 @@ func TestArgumentsFromTheLedgerStayOutOfTheComment(t *testing.T) {
 	if _, err := publish.Comment(t.Context(), h.pullRequest("dummy"), report); err != nil {
 		t.Fatal(err)
 	}
-	for word, want := range map[string]int{"confidential": 0, "4711": 3, "made-up": 3} {
+	for word, want := range map[string]int{"confidential": 0, "4711": 3, "made-up": 4} {
 		if body := h.comments[0].Body; strings.Count(body, word) != want {
 			t.Errorf("want %q %d times in:\n%s", word, want, body)
 		}

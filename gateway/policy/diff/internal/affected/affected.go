@@ -79,6 +79,10 @@ func (p *Pair) entriesOf(ctx context.Context, c roster.Change) []Entry {
 		return []Entry{{name, p.operationsBy(c.ID)}}
 	case roster.KindAgent:
 		return []Entry{{name, p.callsOfAgent(c.ID)}}
+	case roster.KindSkill:
+		return []Entry{{name, p.callsUnderSkill(c.ID)}}
+	case roster.KindPolarion:
+		return []Entry{{c.Kind, p.builtinCalls(p.engagements(func(*roster.Engagement) bool { return true }))}}
 	case roster.KindEngagement:
 		agent, project, _ := strings.Cut(c.ID, "/")
 		return []Entry{{name, p.callsOfEngagement(engagement{agent, project})}}
@@ -143,12 +147,16 @@ type callKey struct {
 	caller input.Caller
 	facts  input.Facts
 	args   string
+	maker  string // of its target in Polarion
 }
 
 func (r request) key() callKey {
 	key := callKey{caller: r.caller, facts: r.facts}
 	if key.facts.Args = nil; r.facts.Args != nil {
 		key.args = string(r.facts.Args.JSON())
+	}
+	if key.facts.Polarion = nil; r.facts.Polarion != nil {
+		key.maker = r.facts.Polarion.Targets[0].Maker
 	}
 	return key
 }
@@ -170,6 +178,7 @@ func (p *Pair) Typical(n int) []*input.Input {
 			return slices.Values(p.callsOf(e, t)[:1])
 		}))
 	}
+	calls = append(calls, p.builtinCalls(p.engagements(func(*roster.Engagement) bool { return true })))
 	for _, person := range p.sides[1].Roster.Team.People {
 		operations = append(operations, p.operationsBy(person.ID))
 	}

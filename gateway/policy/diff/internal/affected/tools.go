@@ -27,11 +27,6 @@ func (s side) engagement(e engagement) *roster.Engagement {
 	return cmp.Or(found, &roster.Engagement{})
 }
 
-func (s side) agentsConnections(id string) []string {
-	a, _ := s.Agent(id)
-	return cmp.Or(a, &roster.Agent{}).Connections
-}
-
 // engagements returns those of either roster that match.
 func (p *Pair) engagements(match func(*roster.Engagement) bool) []engagement {
 	var found []engagement
@@ -58,7 +53,7 @@ func (p *Pair) usersOf(connection string) []engagement {
 		s := p.sides[1]
 		_, agent := s.Agent(e.agent)
 		_, status := s.Engagement(e.agent, e.project)
-		listed := slices.Contains(s.agentsConnections(e.agent), connection)
+		listed := slices.Contains(s.agent(e.agent).Connections, connection)
 		return fmt.Sprint(agent, status, listed, s.engagement(e).Budget > 0, len(s.engagement(e).Connections[connection].Scope) > 0)
 	})
 	return p.users[connection]
@@ -136,7 +131,7 @@ func (p *Pair) toolCallsOf(e engagement) iter.Seq[request] {
 	for _, id := range keys(is, was) {
 		_, had := was[id]
 		_, has := is[id]
-		listed := slices.Contains(before.agentsConnections(e.agent), id) == slices.Contains(after.agentsConnections(e.agent), id)
+		listed := slices.Contains(before.agent(e.agent).Connections, id) == slices.Contains(after.agent(e.agent).Connections, id)
 		if had == has && listed && slices.Equal(was[id].Scope, is[id].Scope) {
 			others = append(others, id)
 		} else {
@@ -146,7 +141,7 @@ func (p *Pair) toolCallsOf(e engagement) iter.Seq[request] {
 	if p.sameButForGrants(e) {
 		others = nil
 	}
-	return p.callsAcross(e, append(changed, others...))
+	return inTurn(p.callsAcross(e, append(changed, others...)), p.builtinCalls([]engagement{e}))
 }
 
 // callsAcross yields the calls of each connection's first tool, then of its second, and so on.

@@ -28,6 +28,11 @@ func At(keys ...string) Path {
 // Child returns the path that goes on from p.
 func (p Path) Child(keys ...*ast.Term) Path { return slices.Concat(p, keys) }
 
+// Within reports whether p leads to a place inside the one that outer leads to.
+func (p Path) Within(outer Path) bool {
+	return len(outer) < len(p) && ast.Ref(p).HasPrefix(ast.Ref(outer))
+}
+
 // Get returns what is at p, or nil.
 func (p Path) Get(in ast.Value) ast.Value {
 	value, err := in.Find(ast.Ref(p))

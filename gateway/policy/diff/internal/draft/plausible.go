@@ -30,10 +30,13 @@ func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
 		return nil, false
 	}
 	d := adjustment{in: next, before: in}
+	d.makeRoomForBuiltin()
 	d.fitKind()
 	d.fitPairs()
 	d.fitTool()
 	d.fitKind()
+	d.fitBuiltin()
+	d.fitTargets()
 	return d.in, !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
 }
 

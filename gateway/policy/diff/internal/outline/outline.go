@@ -138,12 +138,18 @@ func (o *Outline) Entrypoint() []*Rule {
 }
 
 // Fingerprint is all that some rules depend on, beside the input.
-type Fingerprint struct{ Text, Data string }
+type Fingerprint struct {
+	Text     string
+	Data     string
+	Settings string // the data behind the stock helper that reads any setting by its name
+}
+
+const settingHelper = "stock.setting"
 
 // Fingerprint returns the text of some rules and their helpers, and the data that they can reach.
 func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 	seen := map[*Rule]bool{}
-	var text, data []string
+	var text, data, settings []string
 	for todo := slices.Clone(rules); len(todo) > 0; todo = todo[1:] {
 		r := todo[0]
 		if seen[r] || r.Role != Helper && !slices.Contains(rules, r) {
@@ -151,13 +157,17 @@ func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 		}
 		seen[r], todo = true, append(todo, r.uses...)
 		text = append(text, r.Name+" "+r.Text)
+		reached := &data
+		if r.Name == settingHelper {
+			reached = &settings
+		}
 		for _, ref := range r.data {
 			if value, err := o.Data.Find(ref[1:]); err == nil {
-				data = append(data, ref.String()+" "+value.String())
+				*reached = append(*reached, ref.String()+" "+value.String())
 			}
 		}
 	}
-	return Fingerprint{join(text), join(data)}
+	return Fingerprint{join(text), join(data), join(settings)}
 }
 
 func join(parts []string) string {

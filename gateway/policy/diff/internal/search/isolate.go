@@ -79,7 +79,7 @@ func (s *search) keeps(pinned pins) func(ast.Object) bool {
 }
 
 // silence stops the rules that are not pinned from firing, one by one, and says
-// how many it could not stop. A rule once stopped is pinned, so it cannot go round in circles.
+// how many it could not stop, ties aside. A rule once stopped is pinned, so it cannot go round in circles.
 func (s *search) silence(in ast.Object, pinned pins) (_ ast.Object, left int) {
 	stuck := map[*target]bool{}
 	for !s.done() {
@@ -87,18 +87,32 @@ func (s *search) silence(in ast.Object, pinned pins) (_ ast.Object, left int) {
 		if loud == nil {
 			break
 		}
+		both := tie{pinned[0], pin{loud, s.ask(loud, in)}}
+		if s.ties[both] >= maxUntyings {
+			stuck[loud] = true
+			continue
+		}
 		next, ok := s.climb(loud, []ast.Object{in}, answers.silent, s.keeps(slices.Concat(pinned, quiet)))
 		if !ok { // then at the price of setting off another
 			next, ok = s.climb(loud, []ast.Object{in}, answers.silent, s.keeps(pinned))
 		}
 		if ok {
 			in, pinned = next, append(slices.Clip(pinned), pin{target: loud})
-		} else {
-			stuck[loud] = true
+			continue
+		}
+		stuck[loud] = true
+		if left++; both[0].answers.differ() && both[1].answers.differ() {
+			s.ties[both]++
 		}
 	}
-	return in, len(stuck)
+	return in, left
 }
+
+// A tie is two rules that one change makes differ together, as when a refusal
+// becomes a hold. After a few vain attempts, the search stops trying to part them.
+type tie [2]pin
+
+const maxUntyings = 2
 
 // divide returns the next rule to silence, and those that are silent.
 func (s *search) divide(in ast.Object, pinned pins, stuck map[*target]bool) (loud *target, quiet pins) {

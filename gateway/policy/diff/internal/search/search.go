@@ -30,7 +30,7 @@ const (
 	maxEffort     = 1_000_000
 	changedEffort = 10_000 // to explore one changed rule
 	frameEffort   = 30_000 // to explore an edited frame
-	glanceEffort  = 1_500  // to explore a frame that was not edited
+	glanceEffort  = 1_500  // to explore a frame that was not edited, or a rule remote from any change
 	turnEffort    = 250    // to spend on one input's moves before others get a turn
 	climbEffort   = 1_500  // to make one rule fire, or stop firing
 
@@ -75,6 +75,7 @@ type search struct {
 
 	bases []ast.Object // for each permit, an input that it alone allows
 	alone []ast.Object // for each rule, an input on which it alone fires
+	ties  map[tie]int  // how often each could not be parted
 
 	yield   func(Input, error) bool
 	yielded map[string]bool
@@ -82,7 +83,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, before, after *outline.Outline) *search {
-	s := &search{evaluator: newEvaluator(ctx), apply: draft.ApplyPlausibly, yielded: map[string]bool{}}
+	s := &search{evaluator: newEvaluator(ctx), apply: draft.ApplyPlausibly, yielded: map[string]bool{}, ties: map[tie]int{}}
 	s.targets, s.frame = targetsOf(before, after)
 	s.noteChanges(before.Data, after.Data)
 	return s
@@ -118,9 +119,11 @@ func (s *search) run(seeds []ast.Object) {
 		}
 	}
 	s.bases = append(s.bases, blank)
-	for _, t := range s.targets {
-		if t.changed {
-			s.everyWay(t, func() { s.contrast(t, slices.Concat(seeds, s.bases)) })
+	for _, remote := range []bool{false, true} {
+		for _, t := range s.targets {
+			if t.changed && t.remote == remote {
+				s.everyWay(t, func() { s.contrast(t, slices.Concat(seeds, s.bases)) })
+			}
 		}
 	}
 	for _, t := range s.targets {
@@ -161,7 +164,11 @@ func (s *search) fireAlone(t *target, starts []ast.Object) []ast.Object {
 // contrast explores a changed rule, and isolates the inputs on which its versions differ.
 func (s *search) contrast(t *target, starts []ast.Object) {
 	isolated := map[answers]int{}
-	for p := range s.explore(t, starts, changedEffort, nil) {
+	effort := changedEffort
+	if t.remote {
+		effort = glanceEffort
+	}
+	for p := range s.explore(t, starts, effort, nil) {
 		s.emit(t, p.in)
 		if p.differ() && isolated[p.answers] < maxIsolated {
 			isolated[p.answers]++

@@ -23,6 +23,7 @@ type target struct {
 	edited   bool       // in itself or in a helper
 	guarded  bool       // it was edited, and tests the type of something
 	changed  bool       // edited, or able to reach data that changed
+	remote   bool       // it can reach that data only as a setting which it does not name
 	versions [2]version // the old and the new
 
 	example ast.Object   // on which it fires alone
@@ -75,6 +76,7 @@ func (t *target) rulesIn(o *outline.Outline) []*outline.Rule {
 func (t *target) setVersions(before, after *outline.Outline, rulesIn func(*outline.Outline) []*outline.Rule, queryOf func(*outline.Rule) query) {
 	was, is := before.Fingerprint(rulesIn(before)), after.Fingerprint(rulesIn(after))
 	t.edited, t.changed = was.Text != is.Text, was != is
+	t.remote = t.changed && !t.edited && was.Data == is.Data && !namesAny(is.Text, outline.DataChanges(before.Data, after.Data))
 	t.guarded = t.edited && strings.Contains(was.Text+is.Text, typeTest)
 	for i, o := range []*outline.Outline{before, after} {
 		t.versions[i].Outline = o
@@ -82,6 +84,13 @@ func (t *target) setVersions(before, after *outline.Outline, rulesIn func(*outli
 			t.versions[i].queries = append(t.versions[i].queries, queryOf(r))
 		}
 	}
+}
+
+// namesAny reports whether a text quotes a key on the way to some change.
+func namesAny(text string, changes []outline.DataChange) bool {
+	return slices.ContainsFunc(changes, func(c outline.DataChange) bool {
+		return slices.ContainsFunc(c.Path, func(key *ast.Term) bool { return strings.Contains(text, key.String()) })
+	})
 }
 
 // answers is what a target's versions said, reasons aside. Silence is "".
