@@ -24,6 +24,9 @@ type Made struct {
 	Content string
 }
 
+// Intact reports whether the object was as its maker left it when last seen.
+func (m Made) Intact() bool { return m.Content != "" }
+
 // Get returns who made an object. It is zero for one that no agent is known to have made.
 func Get(s *store.Store, o Object) (made Made, err error) {
 	err = s.Reader().Select("agent", "content").From("made").Where(dbx.HashExp{"project": o.Project, "object": o.ID}).Row(&made.Agent, &made.Content)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
 	"remit/gateway/store"
+	"remit/gateway/tools/items"
 	"remit/gateway/tools/remote"
 	"remit/gateway/tools/team"
 )
@@ -82,11 +84,12 @@ func Open(ctx context.Context, opts Options) (*Server, error) {
 func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Registry) error {
 	g := s.Gateway
 	accounts := alm.NewAccounts(g.Store, opts.Backoff)
-	builtin := team.New(g, opts.PublicURL)
+	workbench := items.New(g, accounts, opts.PublicURL)
+	builtins := slices.Concat(team.New(g, opts.PublicURL), workbench.Tools())
 	s.remote = remote.New(g, remote.Options{
-		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Reserved: builtin.Names(),
+		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Builtins: builtins, Annotate: workbench.NameImages,
 	})
-	g.AddToolbox(builtin)
+	g.AddToolbox(builtins)
 	g.AddToolbox(s.remote)
 	reloader, err := reload.Start(ctx, g, reload.Options{Spec: opts.Policy, Source: opts.PolicySource, Metrics: metrics})
 	if err != nil {

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"fmt"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -47,6 +49,12 @@ func Text(text string, isError bool, meta Meta) gateway.Result {
 		Meta    Meta    `json:"_meta,omitzero"`
 	}{[]block{{"text", text}}, isError, meta}, jsontext.AllowInvalidUTF8(true))
 	return gateway.Result{JSON: result, IsError: isError}
+}
+
+// HeldAdvice tells an agent why a call waits, and what to do about it.
+func HeldAdvice(v gateway.Verdict, publicURL string) string {
+	return fmt.Sprintf("%s. A person decides it at %s. Once approved it is run for you, so do not repeat it; "+
+		"get its result from check_held_call with the id %q.", policy.Reasons(v.Findings), HeldLink(publicURL, v.HeldID), v.HeldID)
 }
 
 // HeldLink returns the address at which a person decides a held call.

@@ -89,9 +89,7 @@ func (d *Door) resultOf(v gateway.Verdict, err error) gateway.Result {
 	case v.Effect == policy.Allow:
 		return v.Result
 	case v.Effect == policy.Hold:
-		return tools.Text(fmt.Sprintf("The call is held for approval, and has not run: %s. A person decides it at %s. "+
-			"Once approved it is run for you, so do not repeat it; get its result from check_held_call with the id %q.",
-			policy.Reasons(v.Findings), tools.HeldLink(d.opts.PublicURL, v.HeldID), v.HeldID), true, tools.Meta{Decision: tools.DecisionOf(v)})
+		return tools.Text("The call is held for approval, and has not run: "+tools.HeldAdvice(v, d.opts.PublicURL), true, tools.Meta{Decision: tools.DecisionOf(v)})
 	default:
 		return tools.Text(fmt.Sprintf("The call is refused, and has not run: %s.", policy.Reasons(v.Findings)), true, tools.Meta{Decision: tools.DecisionOf(v)})
 	}

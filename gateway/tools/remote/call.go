@@ -14,8 +14,9 @@ import (
 // A call is the action of using a connection's tool.
 type call struct {
 	gateway.Call
-	box *Toolbox
-	ref ref
+	box    *Toolbox
+	caller gateway.Caller
+	ref    ref
 
 	// What was judged, set by Facts.
 	connection *roster.Connection
@@ -69,5 +70,10 @@ func (c *call) Run(ctx context.Context, _ *gateway.Permit) (gateway.Result, erro
 		result.Release()
 		return gateway.Result{}, fmt.Errorf("%w: the server answered with a result of type %.40q, which Remit does not relay", gateway.ErrMayHaveRun, result.Type)
 	}
-	return gateway.Result{JSON: result.JSON, Error: result.Error, IsError: result.IsError, Typed: result.Type != "", Release: result.Release}, nil
+	answer := result.JSON
+	if annotate := c.box.opts.Annotate; annotate != nil {
+		facts := c.ref.facts()
+		answer = annotate(ctx, c.caller, facts.ToolName(), answer)
+	}
+	return gateway.Result{JSON: answer, Error: result.Error, IsError: result.IsError, Typed: result.Type != "", Release: result.Release}, nil
 }

@@ -56,7 +56,7 @@ func (t *Toolbox) namesOf(s *roster.Snapshot) *names {
 		for _, tool := range sortedKeys(c.Tools) {
 			n.add(ref{c.ID, tool})
 		}
-		for _, name := range t.opts.Reserved {
+		for _, name := range t.opts.Builtins.Names(s) {
 			delete(n.bare, ref{c.ID, name})
 		}
 	}

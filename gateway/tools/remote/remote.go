@@ -29,7 +29,10 @@ type Options struct {
 	AllowCommands bool          // whether connections may start programs on this host
 	Recheck       time.Duration // how often to list each server's tools unprompted
 	Version       string
-	Reserved      []string // names that an unprefixed tool must leave to built-in ones
+	Builtins      tools.Builtins // whose names an unprefixed tool must leave alone
+
+	// Annotate, if set, may add to the result of a tool that an agent called.
+	Annotate func(_ context.Context, _ gateway.Caller, tool string, result []byte) []byte
 }
 
 // ErrCommands reports a command connection on a gateway that does not allow them.
@@ -90,7 +93,7 @@ func (t *Toolbox) Action(s *roster.Snapshot, caller gateway.Caller, request gate
 	if !ok {
 		return nil
 	}
-	return &call{box: t, ref: ref, Call: request}
+	return &call{box: t, caller: caller, ref: ref, Call: request}
 }
 
 // Resume implements [gateway.Toolbox]. It lists the server's tools first: the
@@ -105,7 +108,7 @@ func (t *Toolbox) Resume(ctx context.Context, held holds.Call, args *input.Args)
 			return nil, err
 		}
 	}
-	return &call{box: t, ref: ref{held.Connection, held.Tool}, Call: gateway.Call{Args: args}}, nil
+	return &call{box: t, caller: held.Caller, ref: ref{held.Connection, held.Tool}, Call: gateway.Call{Args: args}}, nil
 }
 
 // ErrUnreachable marks a failure to get a server's list of tools.

@@ -19,10 +19,10 @@ import (
 // maxWait stays under the minute after which some clients give up on a silent call.
 const maxWait = 50 * time.Second
 
-func checkHeldCall(g *gateway.Gateway, publicURL string) tool {
-	return tool{
-		name: "check_held_call",
-		definition: tools.MustParse(`{
+func checkHeldCall(g *gateway.Gateway, publicURL string) tools.Builtin {
+	return tools.Builtin{
+		Name: "check_held_call",
+		Definition: tools.MustParse(`{
 			"name": "check_held_call",
 			"description": "Finds out what became of a call that was held for a person's approval. If the call was approved, it has been run for you, and this returns its result.",
 			"inputSchema": {
@@ -36,7 +36,9 @@ func checkHeldCall(g *gateway.Gateway, publicURL string) tool {
 				"additionalProperties": false
 			}
 		}`),
-		action: func(facts gateway.Facts) gateway.Action { return &check{g: g, publicURL: publicURL, facts: facts} },
+		Action: func(_ gateway.Caller, facts gateway.Facts) gateway.Action {
+			return &check{g: g, publicURL: publicURL, facts: facts}
+		},
 	}
 }
 

@@ -1,0 +1,23 @@
+package items
+
+import "context"
+
+const addImageName = "add_image"
+
+func addImage() tool {
+	return tool{
+		name: addImageName, plan: taking(planAddImage), required: []string{"id", "image"},
+		description: "Adds an image that a connected system returned to a work item's screens.",
+		arguments: `"id": ` + anItem + `, "title": ` + aLine + `,
+			"image": {"type": "string", "maxLength": 1000, "description": "The handle that came with the image, such as img-3f2a…"}`,
+	}
+}
+
+type imageAddition struct {
+	ID     string `json:"id"`
+	Screen screen `json:",embed"`
+}
+
+func planAddImage(ctx context.Context, c *call, args imageAddition) (work, error) {
+	return c.planScreens(ctx, args.ID, []screen{args.Screen}, true)
+}

@@ -1,0 +1,102 @@
+// Package items has the built-in tools through which an agent works in Polarion,
+// as its own bot user. Each tool has a file of its own, and a line in [Workbench.Tools].
+//
+// A tool is a plan and its work. The plan only reads: it takes its turn at what
+// the call names, tells the policy about each target, checks every value against
+// the project's configuration, and notes old and new values. The work runs only
+// on a permit, writes what the plan prepared, and reads it back. A held call is
+// planned again on approval, and runs only if that gives the same changes.
+//
+// A plan names its targets before it looks for mistakes, so that an attempt at
+// something forbidden is refused and recorded, and learns nothing from an error.
+package items
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"remit/gateway"
+	"remit/gateway/alm"
+	"remit/gateway/roster"
+	"remit/gateway/tools"
+)
+
+// Workbench is what the tools share.
+type Workbench struct {
+	g         *gateway.Gateway
+	accounts  *alm.Accounts
+	publicURL string
+	turns     turns
+}
+
+// New returns a workbench. Links to held calls start with publicURL.
+func New(g *gateway.Gateway, accounts *alm.Accounts, publicURL string) *Workbench {
+	return &Workbench{g: g, accounts: accounts, publicURL: publicURL}
+}
+
+// Tools returns the tools. They exist only for a team that has Polarion.
+func (w *Workbench) Tools() (box tools.Builtins) {
+	for _, t := range []tool{
+		readWorkItem(), queryWorkItems(), listDocuments(), readDocument(), describeType(),
+		createWorkItem(), updateField(), updateFields(), linkWorkItems(), addHyperlink(), addImage(), setImages(),
+		workflowAction(), requestReview(), comment(),
+		createDocument(), extendDocument(), moveToDocument(), editDocumentText(), removeDocumentPart(), commentDocument(),
+		setTestSteps(), recordTestRun(),
+	} {
+		box = append(box, tools.Builtin{
+			Name: t.name, Definition: t.definition(), Exists: hasPolarion,
+			Action: func(caller gateway.Caller, facts gateway.Facts) gateway.Action {
+				return &action{bench: w, tool: t, caller: caller, facts: facts}
+			},
+		})
+	}
+	return box
+}
+
+func hasPolarion(s *roster.Snapshot) bool { return s.Roster.Team.Polarion != nil }
+
+type tool struct {
+	name, description string
+	arguments         string // the members of the schema's properties
+	required          []string
+	readOnly          bool
+	plan              plan
+}
+
+type (
+	plan func(context.Context, *call) (work, error)
+	// work returns what the agent is told beside the steps in [call.done].
+	work func(context.Context) (string, error)
+)
+
+// taking returns a plan that is given the call's arguments, which fit the schema.
+func taking[Args any](planWith func(context.Context, *call, Args) (work, error)) plan {
+	return func(ctx context.Context, c *call) (work, error) {
+		var args Args
+		if err := json.Unmarshal(c.facts.Args.JSON(), &args); err != nil {
+			return nil, mistaken("the arguments cannot be read: %w", err)
+		}
+		return planWith(ctx, c, args)
+	}
+}
+
+func (t tool) definition() *tools.Definition {
+	required, _ := json.Marshal(t.required) // strings always encode
+	return tools.MustParse(fmt.Sprintf(`{
+		"name": %q,
+		"description": %q,
+		"inputSchema": {"type": "object", "properties": {%s}, "required": %s, "additionalProperties": false},
+		"annotations": {"readOnlyHint": %t}
+	}`, t.name, t.description, t.arguments, required, t.readOnly))
+}
+
+// The schemas of arguments that several tools take.
+const (
+	anItem    = `{"type": "string", "maxLength": 200, "description": "A work item's id, such as PU-12."}`
+	aDocument = `{"type": "string", "maxLength": 1000, "description": "The document's space/name, as list_documents gives it."}`
+	aName     = `{"type": "string", "maxLength": 200}`
+	aLine     = `{"type": "string", "maxLength": 2000}`
+	markdown  = `{"type": "string", "description": "Markdown. [[PU-12]] refers to an item."}`
+)

@@ -1,0 +1,60 @@
+package items
+
+import (
+	"context"
+	"fmt"
+
+	"remit/gateway/input"
+	"remit/gateway/wire"
+	"remit/polarion"
+)
+
+func requestReview() tool {
+	return tool{
+		name: "request_review", plan: taking(planReview), required: []string{"id"},
+		description: "Asks people to review a work item, through Polarion's own approvals.",
+		arguments: `"id": ` + anItem + `,
+			"reviewers": {"type": "array", "maxItems": 20, "items": ` + aName + `, "description": "People's user ids in Polarion; your supervisor by default."}`,
+	}
+}
+
+type reviewRequest struct {
+	ID        string   `json:"id"`
+	Reviewers []string `json:"reviewers"`
+}
+
+func planReview(ctx context.Context, c *call, args reviewRequest) (work, error) {
+	it, err := c.item(ctx, input.AskReview, polarion.Approvals, args.ID)
+	if err != nil {
+		return nil, err
+	}
+	if c.users = args.Reviewers; len(c.users) == 0 {
+		engagement, _ := c.roster.Engagement(c.caller.Agent, c.caller.Project)
+		if engagement == nil || c.roster.Person(engagement.Supervisor) == nil || c.roster.Person(engagement.Supervisor).PolarionUser == "" {
+			return nil, mistaken("name the reviewers: the team file gives your supervisor no polarion_user")
+		}
+		c.users = []string{c.roster.Person(engagement.Supervisor).PolarionUser}
+	}
+	unasked := func(it *polarion.Item, users []string) []string {
+		return polarion.Lacking(each(it.Approvals, func(a polarion.Approval) string { return a.User }), users, itself)
+	}
+	reviewers := unasked(it.Item, c.users)
+	if len(reviewers) == 0 {
+		return func(context.Context) (string, error) {
+			return fmt.Sprintf("A review of %s has already been asked of %s.", it.ID, list(c.users)), nil
+		}, nil
+	}
+	c.willChange(wire.Change{Target: it.ID, Field: "reviewers", New: list(reviewers)})
+	return func(ctx context.Context) (string, error) {
+		return "", c.apply(ctx, it, write{
+			send: func() error { return c.project.RequestApprovals(ctx, it.ID, reviewers...) },
+			kept: func(after *polarion.Item) error {
+				if left := unasked(after, reviewers); len(left) > 0 {
+					return notKept("%s is not among the reviewers of %s", list(left), it.ID)
+				}
+				return nil
+			},
+			done: fmt.Sprintf("Asked %s to review %s.", list(reviewers), it.ID),
+		})
+	}, nil
+}

@@ -1,0 +1,87 @@
+package items
+
+import (
+	"context"
+	"fmt"
+
+	"remit/gateway/input"
+	"remit/polarion"
+)
+
+func updateFields() tool {
+	return tool{
+		name: "update_fields", plan: taking(planUpdateFields), required: []string{"id", "fields"},
+		description: "Sets several fields of a work item at once, custom fields included. A list replaces the whole list. The status changes only through workflow_action.",
+		arguments:   `"id": ` + anItem + `, "fields": ` + someFields,
+	}
+}
+
+type fieldsUpdate struct {
+	ID     string `json:"id"`
+	Fields given  `json:"fields"`
+}
+
+func planUpdateFields(ctx context.Context, c *call, args fieldsUpdate) (work, error) {
+	names := args.Fields.names()
+	if len(names) == 0 {
+		return nil, mistaken("fields is empty")
+	}
+	var single future[[]polarion.Option]
+	if len(names) == 1 && polarion.IsItemID(args.ID) {
+		// Most calls set one field. Asked before its kind is known, its options cost no round trip.
+		single = start(func() ([]polarion.Option, error) { return c.project.OptionsOfItem(ctx, args.ID, names[0]) })
+	}
+	it, fields, err := c.itemWithFields(ctx, input.SetFields, polarion.Fields, args.ID)
+	if it != nil {
+		it.target.Fields = names
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.planUpdate(ctx, it, form{itemType: it.Type, fields: fields, old: it.Values, options: func(field string) future[[]polarion.Option] {
+		if single != nil {
+			return single
+		}
+		return c.optionsOf(ctx, it.Type, field)
+	}}, args.Fields)
+}
+
+// itemWithFields is [call.item] with the fields of the item's type.
+func (c *call) itemWithFields(ctx context.Context, access input.Access, detail polarion.Detail, id string) (it *item, _ []polarion.Field, err error) {
+	read := make(chan struct{})
+	typeOf := func() (string, error) {
+		if <-read; it == nil {
+			return "", polarion.ErrNotFound
+		}
+		return it.Type, nil
+	}
+	fields := start(func() ([]polarion.Field, error) {
+		if !polarion.IsItemID(id) {
+			return nil, polarion.ErrNotFound
+		}
+		return c.project.FieldsOfItem(ctx, id, typeOf)
+	})
+	it, err = c.item(ctx, access, detail, id)
+	close(read)
+	found, fieldsErr := fields()
+	if err != nil {
+		return nil, nil, err
+	}
+	return it, found, fieldsErr
+}
+
+func (c *call) planUpdate(ctx context.Context, it *item, f form, values given) (work, error) {
+	settings, err := c.fill(ctx, f, values)
+	if err != nil {
+		return nil, err
+	}
+	c.willChange(settings.changes(it.ID, it.Values)...)
+	return func(ctx context.Context) (string, error) { return "", c.update(ctx, it, settings) }, nil
+}
+
+func (c *call) update(ctx context.Context, it *item, s settings) error {
+	return c.apply(ctx, it, write{
+		send: func() error { return c.project.Update(ctx, it.ID, s.values()) },
+		kept: s.keptIn, fields: s.ids(), done: fmt.Sprintf("Set %s of %s.", list(s.ids()), it.ID),
+	})
+}
