@@ -19,12 +19,10 @@ var (
 
 // hint says what n is and what it holds, for a placeholder.
 func hint(n *markup.Node) string {
-	content := plain([]*markup.Node{n}, hintSeparators)
+	content := plain([]*markup.Node{n}, true)
 	switch {
 	case n.Kind != markup.Element:
 		content = n.Raw
-	case n.Tag == "a":
-		content += " " + n.Attr("href")
 	case n.Tag == "img" && strings.HasPrefix(content, "data:"):
 		content = cmp.Or(n.Attr("alt"), n.Attr("title"))
 	case content == "":

@@ -40,11 +40,11 @@ func referenceTarget(n *markup.Node) string {
 // Text returns the words of src, with its references, image sources and
 // formulas, and with white space normalised. It stays the same when Polarion
 // reformats the markup.
-func Text(src string) string { return plain(markup.Parse(src), nil) }
+func Text(src string) string { return plain(markup.Parse(src), false) }
 
-// plain returns the text of nodes. Siblings with a tag in separators are told
-// apart by the string given there.
-func plain(nodes []*markup.Node, separators map[string]string) string {
+// plain returns the text of nodes. For a hint, it also tells cells, rows and
+// items apart, and says where links lead.
+func plain(nodes []*markup.Node, forHint bool) string {
 	var b strings.Builder
 	var closed string // the tag of the element that ended last, unless another has begun since
 	for n, entering := range markup.Walk(nodes...) {
@@ -56,14 +56,17 @@ func plain(nodes []*markup.Node, separators map[string]string) string {
 			b.WriteString(html.UnescapeString(n.Raw))
 		case n.Kind != markup.Element:
 		case entering:
-			if separators[closed] != "" {
-				b.WriteString(separators[n.Tag])
+			if forHint && hintSeparators[closed] != "" {
+				b.WriteString(hintSeparators[n.Tag])
 			}
 			if s := attributeText(n); s != "" {
 				b.WriteString(" " + s + " ")
 			}
 			closed = ""
 		default:
+			if href := n.Attr("href"); forHint && href != "" {
+				b.WriteString(" " + href + " ")
+			}
 			closed = n.Tag
 		}
 	}

@@ -147,7 +147,7 @@ func (r *reader) oneLine(kind blockKind, n *markup.Node) *block {
 		b.head, content, b.tail = cutHidden(r.pieces(nil, n.Children, &frame{}))
 	}
 	if nested || slices.ContainsFunc(content, func(p piece) bool { return p.in.box() != content[0].in.box() }) {
-		a := r.atoms.placeholder(markup.Closed(n.Children...), "content: "+plain(n.Children, hintSeparators))
+		a := r.atoms.placeholder(markup.Closed(n.Children...), "content: "+plain(n.Children, true))
 		b.head, content, b.tail = nil, []piece{a.piece(&frame{})}, nil
 	}
 	for i, p := range content {

@@ -138,6 +138,14 @@ func TestWhatIsNotTouchedSurvives(t *testing.T) {
 	}
 }
 
+func TestAPlaceholderDoesNotHideANewLink(t *testing.T) {
+	const merged = `<table><tr><td colspan="2">a</td></tr></table>`
+	got, err := Edit(merged, "| |\n|-|\n|"+keep(merged)+" [b](http://x.example)|")
+	if shown := Markdown(got); !strings.Contains(shown, "content: a b http://x.example}}") {
+		t.Errorf("%q is shown as %q, %v", got, shown, err)
+	}
+}
+
 func TestRefusalsSayWhy(t *testing.T) {
 	large := `<img src="data:` + strings.Repeat("A", 1<<16) + `"/>`
 	for want, c := range map[string]struct{ old, markdown string }{
