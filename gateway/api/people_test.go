@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"remit/gateway/client"
 	st "remit/gateway/server/servertest"
 	"remit/gateway/wire"
+	"remit/polarion/standin"
 )
 
 // Who may perform an operation under the stock bundle.
@@ -45,6 +47,7 @@ func operations(ctx context.Context, x things) []operation {
 	return []operation{
 		{"list-held", withinPU, false, func(c *client.Client) string { return st.Answer(c.HeldCalls(ctx, wire.HeldFilter{Project: "PU"})) }},
 		{"get-held", withinPU, false, func(c *client.Client) string { return st.Answer(c.Held(ctx, x.toDeny.ID)) }},
+		{"get-held-images", withinPU, false, func(c *client.Client) string { return st.Answer(c.HeldImages(ctx, x.toDeny.ID)) }},
 		{"approve-held", deciders, true, func(c *client.Client) string {
 			return st.Answer(c.Approve(ctx, x.toApprove.ID, wire.Approve{Digest: x.toApprove.Digest}))
 		}},
@@ -83,11 +86,19 @@ func operations(ctx context.Context, x things) []operation {
 		{"list-tokens", overseers, false, func(c *client.Client) string { return st.Answer(c.Tokens(ctx)) }},
 		{"revoke-token", guardians, true, func(c *client.Client) string { return st.Answer(c.RevokeToken(ctx, x.token)) }},
 
+		{"set-up-polarion", admins, true, func(c *client.Client) string {
+			return st.Answer(c.SetUpPolarion(ctx, wire.Setup{Projects: []string{"PU"}}))
+		}},
+		{"get-polarion-status", overseers, false, func(c *client.Client) string { return st.Answer(c.PolarionStatus(ctx)) }},
+
 		{"list-ledger", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entries(ctx, inPU, 50)) }},
 		{"get-decision", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entry(ctx, x.toDeny.Decision)) }},
 		{"export-ledger", overseers, true, func(c *client.Client) string { return st.Answer(exported(ctx, c, inPU)) }},
 		{"checkpoint", overseers, false, func(c *client.Client) string { return st.Answer(c.Checkpoint(ctx)) }},
 		{"verify-ledger", overseers, false, func(c *client.Client) string { return st.Answer(c.Verify(ctx, wire.Verify{})) }},
+		{"audit-item", withinPU, false, func(c *client.Client) string {
+			return st.Answer(c.ItemChanges(ctx, wire.ItemRef{ID: "PU-1", Project: "PU"}))
+		}},
 		{"audit-report", overseers, true, func(c *client.Client) string { return st.Answer(c.AuditReport(ctx, wire.Period{})) }},
 
 		{"get-policy-status", overseers, false, func(c *client.Client) string { return st.Answer(c.PolicyStatus(ctx)) }},
@@ -109,8 +120,19 @@ func exported(ctx context.Context, c *client.Client, f wire.LedgerFilter) (entri
 	return entries, err
 }
 
+func addPolarion(t *testing.T, o *st.Office) {
+	server := st.Must(standin.New(standin.Options{}))(t)
+	server.AddProject("PU", "Pump", "PU")
+	server.AddUser("service", "Remit", "admin")
+	web := httptest.NewServer(server)
+	t.Cleanup(web.Close)
+	st.Must(o.Admin.SetSecret(t.Context(), "service", server.Token("service")))(t)
+	o.Apply(fmt.Sprintf("polarion: {url: %q, secret: service}", web.URL))
+}
+
 func prepare(t *testing.T, o *st.Office) things {
 	ctx := t.Context()
+	addPolarion(t, o)
 	o.Site("") // so that there is a bundle to roll back from
 	st.Must(o.Always(o.Lead, o.Analyst.Hold("tracker__create_issue", st.InScope)))(t)
 	return things{
