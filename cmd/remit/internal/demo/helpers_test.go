@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -126,6 +127,12 @@ func (r *running) wantSignedIn() {
 			r.t.Errorf("%s cannot sign in: %s", in.Secret, in.Problem)
 		}
 	}
+}
+
+var itemID = regexp.MustCompile(`PU-\d+`)
+
+func newItem(a *servertest.Agent, itemType string) (id string) {
+	return itemID.FindString(a.Expect("ran", "create_work_item", `{"type": "`+itemType+`", "title": "New"}`).Text())
 }
 
 func get(t *testing.T, url string) (status int, body string) {

@@ -14,7 +14,6 @@ import (
 	"remit/gateway/server"
 	"remit/gateway/server/servertest"
 	"remit/gateway/wire"
-	"remit/polarion"
 )
 
 const noListing = `package remit.site
@@ -30,7 +29,8 @@ func TestARestartOnAnotherPortKeepsTheUsersWork(t *testing.T) {
 	analyst := d.agent("analyst")
 	d.approve(analyst.Hold("tracker__create_issue", `{"repo": "pump/ui", "title": "Before"}`))
 	pending := analyst.Hold("tracker__create_issue", `{"repo": "pump/ui", "title": "Across"}`)
-	servertest.Must(d.pu().CreateItems(t.Context(), polarion.Values{"type": polarion.ValueOf("task")}))(t)
+	retitle := analyst.Hold("update_field", `{"id": "PU-1", "field": "title", "value": "Blocked line"}`)
+	own := newItem(analyst, "task")
 	items := d.countItems()
 
 	team := d.team()
@@ -56,7 +56,10 @@ func TestARestartOnAnotherPortKeepsTheUsersWork(t *testing.T) {
 	}
 	d.wantSignedIn()
 	d.approve(pending)
+	d.approve(retitle)
 	analyst.URL = d.web.URL + "/mcp" // with the token from before
+	wantIn(t, analyst.Expect("ran", "read_work_item", `{"ids": ["PU-1"]}`).Text(), "Blocked line")
+	analyst.Expect("ran", "update_field", `{"id": "`+own+`", "field": "title", "value": "Still its own"}`)
 	analyst.Expect("refuse site.no_listing", "tracker__list_issues", `{"repo": "pump/ui"}`)
 	wantIn(t, analyst.Expect("ran", "tracker__get_issue", `{"repo": "pump/ui", "number": 2}`).Text(), "Before")
 	wantIn(t, analyst.Expect("ran", "tracker__get_issue", `{"repo": "pump/ui", "number": 3}`).Text(), "Across")

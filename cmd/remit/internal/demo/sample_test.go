@@ -25,7 +25,7 @@ func TestTheSampleFitsTheProjectsConfiguration(t *testing.T) {
 	for _, it := range content.Items {
 		types[it.ID] = it.Type
 	}
-	for _, id := range regexp.MustCompile(`PU-\d+`).FindAllString(read(t, "sample/project.yaml")+read(t, "sample/tracker.yaml"), -1) {
+	for _, id := range itemID.FindAllString(read(t, "sample/project.yaml")+read(t, "sample/tracker.yaml"), -1) {
 		if types[id] == "" {
 			t.Errorf("the sample names %s, and has no such item", id)
 		}
@@ -86,6 +86,25 @@ func TestEachChapterHasItsItemsInOrder(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s has\n%q, want\n%q", d.name(), got, want)
+		}
+	}
+}
+
+func TestEachAgentWritesAsItsOwnUserAndOnlyTheDesignerAddsImages(t *testing.T) {
+	d := startDemo(t, t.TempDir())
+	for name, withImages := range map[string]bool{"analyst": false, "tester": false, "designer": true} {
+		agent := d.agent(name)
+		id := newItem(agent, "design")
+		agent.Expect("ran", "comment", `{"id": "`+id+`", "text": "A first sketch."}`)
+		handle := regexp.MustCompile(`img-\w+`).FindString(agent.Expect("ran", "tracker__render_display", `{"rate": 2.5}`).Body)
+		verdict := agent.Call("add_image", `{"id": "`+id+`", "image": "`+handle+`"}`).Verdict()
+
+		got := servertest.Must(d.pu().Item(t.Context(), id, polarion.Everything))(t)
+		if author := got.Values["author"].IDs(); !slices.Equal(author, []string{"bot-" + name}) || len(got.Comments) != 1 {
+			t.Errorf("the item of %s is by %v, and has %d comments", name, author, len(got.Comments))
+		}
+		if slices.Contains(agent.Tools(), "set_images") != withImages || (len(got.Attachments) == 1) != withImages {
+			t.Errorf("%s: add_image: %s; %d attachments; offered %v", name, verdict, len(got.Attachments), agent.Tools())
 		}
 	}
 }
