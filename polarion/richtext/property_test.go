@@ -24,7 +24,7 @@ var (
 	markdownScraps = []string{
 		"a", "bc", "12", "日本", "é", " ", " ", "  ", "\t", "\n", "\n", "\n\n", "\r\n", "*", "**", "_", "~~", "~", "`", "\n```\n", `\`, "!", ".",
 		"\n- ", "\n  - ", "\n1. ", "\n3) ", "\n> ", "\n# ", "\n---\n", "|", "\n|a|b|\n|-|-|\n", "[", "]", "(", ")", "<", ">", `"`, "&", "&nbsp;", "&#10;",
-		"](http://x.example)", `](http://x.example "tip")`, "](javascript:alert(1))", "](workitemimg:1-a.png)", "![", "<mailto:a@x.example>",
+		"](http://x.example)", `](http://x.example "tip")`, "](javascript:alert(1))", "](workitemimg:1-a.png)", "![", "![a](http://y.example)", "<mailto:a@x.example>",
 		"<script>", "<!--", `<wbr key="00"/>`, toc, "[[PU-3]]", "{{keep:", "}}",
 	}
 )

@@ -26,7 +26,7 @@ func (r *rendering) revise(parent ast.Node, depth int) {
 		case *ast.Link:
 			reviseLink(n, "[")
 		case *ast.AutoLink:
-			if n.AutoLinkType == ast.AutoLinkURL && safeURL(string(n.URL(r.source))) == "" {
+			if insideLink(n) || n.AutoLinkType == ast.AutoLinkURL && safeURL(string(n.URL(r.source))) == "" {
 				parent.ReplaceChild(parent, n, literal("<"+string(n.Label(r.source))+">"))
 			}
 		case *east.TableCell:
@@ -58,7 +58,7 @@ func reviseLink(link *ast.Link, open string) {
 	if len(link.Title) > 0 {
 		parent.InsertAfter(parent, link, literal(" ("+destination(link.Title)+")"))
 	}
-	if safeURL(target) != "" {
+	if safeURL(target) != "" && !insideLink(link) {
 		if !link.HasChildren() {
 			link.AppendChild(link, literal(target))
 		}
@@ -69,6 +69,12 @@ func reviseLink(link *ast.Link, open string) {
 		parent.InsertBefore(parent, link, link.FirstChild())
 	}
 	parent.ReplaceChild(parent, link, literal("]("+target+")"))
+}
+
+// insideLink reports whether a link at n would hide the address of another.
+func insideLink(n ast.Node) bool {
+	parent := n.Parent()
+	return parent != nil && (parent.Kind() == ast.KindLink || parent.Kind() == ast.KindImage || insideLink(parent))
 }
 
 func destination(source []byte) string {
