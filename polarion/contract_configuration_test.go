@@ -94,6 +94,7 @@ func TestContractAUserGainsAndLosesRoles(t *testing.T) {
 		s = s.asAdmin(t)
 		id, roles := s.mark, []string{"project_user", "project_assignable"}
 		fails(t, errOf(s.client.User(t.Context(), id)), polarion.ErrNotFound)
+		same(t, "whether it exists yet", must(s.client.HasUser(t.Context(), id))(t), false)
 		check(t, s.client.CreateUser(t.Context(), id, "Remit's contract test é"))
 		fails(t, s.client.CreateUser(t.Context(), id, "again"), polarion.ErrConflict)
 
@@ -102,6 +103,7 @@ func TestContractAUserGainsAndLosesRoles(t *testing.T) {
 		same(t, "the roles added again", must(s.AddRoles(t.Context(), id, roles))(t), nil)
 		same(t, "the roles", must(s.client.User(t.Context(), id))(t).RolesIn(s.project), roles, inAnyOrder)
 		same(t, "the removed roles", must(s.RemoveRoles(t.Context(), id))(t), roles, inAnyOrder)
+		same(t, "whether it exists", must(s.client.HasUser(t.Context(), id))(t), true)
 		same(t, "the user", must(s.client.User(t.Context(), id))(t), polarion.User{ID: id, Name: "Remit's contract test é"})
 	})
 }

@@ -2,6 +2,7 @@ package polarion
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,15 @@ func (c *Client) User(ctx context.Context, id string) (User, error) {
 			len(user.ProjectRoles), roles.Meta.Total, id)
 	}
 	return user, err
+}
+
+// HasUser reports whether an account has exactly that id. It takes the same permission as [Client.User].
+func (c *Client) HasUser(ctx context.Context, id string) (bool, error) {
+	found, err := getOne[User](ctx, c, at("users", id).fields("users", "name"))
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && found.ID == id, err
 }
 
 // LackingRoles returns those of roles that the user does not have in a project.

@@ -123,28 +123,3 @@ func decodeSource(src string) string {
 	}
 	return src
 }
-
-// WithoutCommentAnchors returns src without the empty spans that tie comments
-// to places in it. Every other byte stays.
-func WithoutCommentAnchors(src string) string {
-	if !strings.Contains(src, commentAnchorPrefix) {
-		return src
-	}
-	var b strings.Builder
-	for n, entering := range markup.Walk(markup.Parse(src)...) {
-		switch {
-		case isCommentAnchor(n) && len(n.Children) == 0:
-		case !entering:
-			b.WriteString(n.End)
-		case n.Kind == markup.Element:
-			b.WriteString(n.Start)
-		default:
-			b.WriteString(n.Raw)
-		}
-	}
-	return b.String()
-}
-
-func isCommentAnchor(n *markup.Node) bool {
-	return n.Tag == "span" && strings.HasPrefix(n.Attr("id"), commentAnchorPrefix)
-}

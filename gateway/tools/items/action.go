@@ -24,14 +24,19 @@ type action struct {
 	work work
 }
 
-func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (gateway.Facts, error) {
+func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (facts gateway.Facts, _ error) {
 	turn := &turn{turns: &a.bench.turns, project: a.caller.Project}
+	defer func() {
+		if facts.Release == nil { // after a panic too
+			turn.end()
+		}
+	}()
 	err := errStartOver
 	for errors.Is(err, errStartOver) {
 		a.call = &call{Workbench: a.bench, caller: a.caller, facts: a.facts.Facts, reason: a.facts.Reason, roster: s, turn: turn}
 		err = a.prepare(ctx)
 	}
-	facts := a.facts
+	facts = a.facts
 	facts.Polarion, facts.Release = a.call.forPolicy(a.call.targets...), turn.end
 	switch {
 	case err == nil:
@@ -39,8 +44,7 @@ func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (gateway.Facts, 
 	case isMistake(err):
 		facts.Malformed = err
 	default: // it may pass, so a held call stays pending
-		turn.end()
-		return facts, err
+		return gateway.Facts{}, err
 	}
 	return facts, nil
 }

@@ -49,7 +49,7 @@ func planHyperlink(ctx context.Context, c *call, args hyperlinking) (work, error
 		return nil, mistaken("the hyperlinks of %s are in a form that Remit cannot read; ask a person to add this one", it.ID)
 	}
 	if hasHyperlinks(it.Item, link) {
-		return func(context.Context) (string, error) { return it.ID + " has this hyperlink already.", nil }, nil
+		return c.nothingToDo("%s has this hyperlink already.", it.ID), nil
 	}
 	all := append(old, link)
 	value := polarion.ValueOf(all)

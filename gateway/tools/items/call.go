@@ -48,6 +48,16 @@ func (c *call) willChange(changes ...wire.Change) { c.changes = append(c.changes
 
 func (c *call) did(format string, args ...any) { c.done = append(c.done, fmt.Sprintf(format, args...)) }
 
+// nothingToDo makes the call a read, so that nobody is asked to approve what is so already.
+func (c *call) nothingToDo(format string, args ...any) work {
+	for _, t := range c.targets {
+		t.Access = input.Read
+	}
+	return func(context.Context) (string, error) {
+		return "Nothing was changed: " + fmt.Sprintf(format, args...), nil
+	}
+}
+
 // task returns the work item that stands for the caller's task, or "".
 func (c *call) task() string {
 	if polarion.IsItemID(c.caller.Task) {

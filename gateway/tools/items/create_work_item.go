@@ -29,14 +29,14 @@ func planCreate(ctx context.Context, c *call, args creation) (work, error) {
 	}
 	return func(ctx context.Context) (string, error) {
 		ids, err := c.create(ctx, b)
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case args.Document == "":
-			return c.project.ItemURL(ids[0]), nil
-		default:
-			return then(ctx, c, moveToDocumentName, placement{ids, args.Document, args.Chapter})
 		}
+		var placed string
+		if args.Document != "" {
+			placed, err = then(ctx, c, moveToDocumentName, placement{ids, args.Document, args.Chapter})
+		}
+		return c.project.ItemURL(ids[0]) + "\n" + placed, err
 	}, c.checkPlace(ctx, args)
 }
 

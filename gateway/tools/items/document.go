@@ -27,7 +27,7 @@ type document struct {
 func parseName(name string) (polarion.DocumentName, error) {
 	parsed, err := polarion.ParseDocumentName(name)
 	if err != nil {
-		return parsed, mistake{err}
+		return parsed, mistaken("%.120q is not a document's space/name; list_documents gives those", name)
 	}
 	return parsed, nil
 }
@@ -65,7 +65,9 @@ func (c *call) documentInTurn(ctx context.Context, name string) (*document, erro
 
 func (c *call) readDocument(ctx context.Context, name polarion.DocumentName) (*document, error) {
 	found, err := c.project.Document(ctx, name)
-	if err != nil {
+	if errors.Is(err, polarion.ErrNotFound) {
+		return nil, mistaken("there is no document %.200q in %s; list_documents gives their names", name, c.project.ID)
+	} else if err != nil {
 		return nil, err
 	}
 	d := &document{Document: found, body: livedoc.Parse(found.Body)}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"remit/gateway/input"
-	"remit/gateway/wire"
 	"remit/polarion/livedoc"
 	"remit/polarion/richtext"
 )
@@ -48,17 +47,15 @@ func planEditText(ctx context.Context, c *call, args textEdit) (work, error) {
 	} else if richtext.Text(html) == "" {
 		return nil, mistaken("text cannot be empty; remove_document_part removes a part")
 	}
+	if html == p.HTML {
+		return c.nothingToDo("%s reads so already.", p.ID), nil
+	}
 	d.body.Replace(i, html)
-	c.willChange(partChange(d, p, html))
+	c.willChange(textChange(d.String(), p.ID, p.HTML, html))
 	return c.saving(d, fmt.Sprintf("Replaced %s in %s.", p.ID, d)), nil
 }
 
 func isProse(p livedoc.Part) bool { return p.Kind == livedoc.Text || p.Kind == livedoc.Table }
-
-func partChange(d *document, p livedoc.Part, html string) wire.Change {
-	before, after := richtext.WithoutCommentAnchors(p.HTML), richtext.WithoutCommentAnchors(html)
-	return wire.Change{Target: d.String(), Field: p.ID, Old: richtext.Markdown(before), New: richtext.Markdown(after), OldExact: before, NewExact: after}
-}
 
 func (c *call) saving(d *document, done string) work {
 	return func(ctx context.Context) (string, error) {

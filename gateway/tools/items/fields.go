@@ -11,6 +11,7 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/wire"
 	"remit/polarion"
+	"remit/polarion/richtext"
 )
 
 // given holds the values that an agent gave, by field. Their shapes are the project's to define.
@@ -117,12 +118,17 @@ func (all settings) values() polarion.Values {
 
 func (all settings) changes(target string, old polarion.Values) []wire.Change {
 	return each(all, func(s setting) wire.Change {
-		change := wire.Change{Target: target, Field: s.ID, Old: show(s.ID, old[s.ID]), New: show(s.ID, s.value)}
 		if s.Kind == polarion.KindRichText {
-			change.OldExact, change.NewExact = exact(old[s.ID]), exact(s.value)
+			return textChange(target, s.ID, htmlIn(old[s.ID]), htmlIn(s.value))
 		}
-		return change
+		return wire.Change{Target: target, Field: s.ID, Old: show(s.ID, old[s.ID]), New: show(s.ID, s.value)}
 	})
+}
+
+// textChange leaves out comments' anchors, so that a comment on a text does not make a held edit of it stale.
+func textChange(target, field, old, html string) wire.Change {
+	old, html = richtext.WithoutCommentAnchors(old), richtext.WithoutCommentAnchors(html)
+	return wire.Change{Target: target, Field: field, Old: richtext.Markdown(old), New: richtext.Markdown(html), OldExact: old, NewExact: html}
 }
 
 // keptIn fails unless an item has the values.

@@ -94,7 +94,7 @@ func (c *call) checkFound(ids []string, found map[string]*polarion.Item) error {
 		}
 	}
 	if len(missing) > 0 {
-		return mistaken("there is no work item %s in %s", list(missing), c.project.ID)
+		return mistaken("there is no work item %s in %s; an id is written exactly as a search shows it", list(missing), c.project.ID)
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func planLink(ctx context.Context, c *call, args linking) (work, error) {
 	sentence := fmt.Sprintf("%s %s %s", from.ID, role.ID, to.ID)
 	switch {
 	case slices.Contains(from.Links, link):
-		return nil, mistaken("there is nothing to do: the link %s exists", sentence)
+		return c.nothingToDo("the link %s exists already.", sentence), nil
 	case !role.Links(from.Type, to.Type):
 		return nil, mistaken("this role does not lead from a %s to a %s; the project's rule is: %s", from.Type, to.Type, describeRole(role))
 	}

@@ -129,12 +129,12 @@ func (c *call) carryOut(ctx context.Context, m *move, into *document) error {
 		case now == nil || now.Document != into.DocumentName || after.body.Index(partOf(id)) < 0:
 			failures[0] = cmp.Or(failures[0], notKept("%s is not in the document", id))
 			continue
-		case c.owns(into.made):
-			err = c.carryItem(it, now, []string{documentField, linksField})
-		default:
-			err = c.carry(id, &it.made, contentOf(now).digest(), false)
+		case into.made.Intact() && into.made.Agent == it.made.Agent:
+			failures = append(failures, c.carryItem(it, now, []string{documentField, linksField}))
+		case it.made.Intact():
+			failures = append(failures, c.release(id, &it.made, "it was placed in "+into.String()+", which is not its maker's own"))
 		}
-		moved, failures = append(moved, id), append(failures, err)
+		moved = append(moved, id)
 	}
 	if len(moved) > 0 {
 		c.did("Placed %s in %s.", strings.Join(moved, ", "), into)

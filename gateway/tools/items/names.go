@@ -3,7 +3,6 @@ package items
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -29,7 +28,7 @@ func (c *call) editWith(edit func(old, markdown string) (string, error), what, o
 		return "", mistaken("%s: %w", what, err)
 	}
 	c.mentions = append(c.mentions, polarion.Lacking(richtext.References(old), richtext.References(html), itself)...)
-	return html, nil
+	return richtext.WithCommentAnchors(old, html), nil
 }
 
 func itself(s string) string { return s }
@@ -42,33 +41,30 @@ func (c *call) checkNames(ctx context.Context) error {
 		c.users = nil
 		return mistaken("one call may name at most %d users, and refer to at most %d items", maxUsers, maxMentions)
 	}
-	users := each(c.users, func(id string) future[polarion.User] {
-		return start(func() (polarion.User, error) { return c.user(ctx, id) })
-	})
-	err := c.checkMentions(ctx)
-	for _, user := range users {
-		_, failed := user()
-		err = cmp.Or(err, failed)
-	}
-	return err
+	return cmp.Or(c.checkMentions(ctx), c.checkUsers(ctx))
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
-// user asks as the service account, since a bot user may not read accounts.
-func (c *call) user(ctx context.Context, id string) (user polarion.User, _ error) {
+// checkUsers asks as the service account, since a bot user may not read accounts.
+func (c *call) checkUsers(ctx context.Context) error {
+	if len(c.users) == 0 {
+		return nil
+	}
 	service, err := c.accounts.Service(c.roster)
 	if err != nil {
-		return user, err
+		return err
 	}
-	switch user, err = service.User(ctx, id); {
-	case errors.Is(err, polarion.ErrNotFound), err == nil && user.ID != id:
-		return user, mistaken("there is no Polarion user with the id %.100q", id)
-	case err != nil:
-		return user, fmt.Errorf("checking the user %.100q with the service account: %w", id, err)
-	default:
-		return user, nil
+	for i, exists := range each(c.users, func(id string) future[bool] {
+		return start(func() (bool, error) { return service.HasUser(ctx, id) })
+	}) {
+		if ok, err := exists(); err != nil {
+			return fmt.Errorf("checking the user %.100q with the service account: %w", c.users[i], err)
+		} else if !ok {
+			return mistaken("there is no Polarion user with the id %.100q", c.users[i])
+		}
 	}
+	return nil
 }
 
 func (c *call) checkMentions(ctx context.Context) error {

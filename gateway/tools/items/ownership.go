@@ -67,7 +67,7 @@ func (c *call) carry(id string, made *provenance.Made, digest string, makersAlon
 	case !made.Intact() || made.Content == digest:
 		return nil
 	case !makersAlone:
-		return c.release(id, made, "someone else changed it, or it was placed in someone else's document")
+		return c.release(id, made, "someone else has changed it")
 	default:
 		made.Content = digest
 		return c.g.Store.Write(func(tx *store.Tx) error { return provenance.SetContent(tx, c.object(id), digest) })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"remit/gateway/alm"
 	"remit/gateway/input"
@@ -16,7 +17,7 @@ func queryWorkItems() tool {
 		name: "query_work_items", readOnly: true, plan: taking(planQuery), required: []string{"query"},
 		description: "Searches the project's work items with a Polarion Lucene query, and lists one page of hits.",
 		arguments: `
-			"query": {"type": "string", "description": "Such as: type:requirement AND status:(draft in_review) AND title:alarm*. Operators are upper case, and a blank means OR. linkedWorkItems:PU-1 finds what links to PU-1; NOT HAS_VALUE:severity, what lacks a field; created:[20310101 TO 20311231], a period. Empty matches everything."},
+			"query": {"type": "string", "description": "Such as: type:requirement AND status:(draft in_review) AND title:alarm*. Operators are upper case, and a blank means OR. linkedWorkItems:PU-1 finds what links to PU-1; NOT HAS_VALUE:severity, what lacks a field; created:[20310101 TO 20311231], a period. Empty matches everything; headings need type:heading."},
 			"sort": {"type": "string", "pattern": "^-?[A-Za-z][A-Za-z0-9_]{0,99}$", "description": "A field, after - to descend; id by default."},
 			"page": ` + aPage,
 	}
@@ -37,7 +38,14 @@ type query struct {
 func planQuery(_ context.Context, c *call, args query) (work, error) {
 	return func(ctx context.Context) (string, error) {
 		page := cmp.Or(args.Page, 1)
-		hits, err := c.project.Search(ctx, polarion.Search{Query: args.Query, WithoutTypes: c.hiddenTypes(ctx), Sort: args.Sort, Page: page, Size: pageSize})
+		search := polarion.Search{Query: args.Query, WithoutTypes: c.hiddenTypes(ctx), Sort: args.Sort, Page: page, Size: pageSize}
+		if args.Query == "*" { // as models write "everything", which Polarion rejects
+			search.Query = ""
+		}
+		if !strings.Contains(args.Query, headingType) {
+			search.WithoutTypes = append(search.WithoutTypes, headingType)
+		}
+		hits, err := c.project.Search(ctx, search)
 		if err != nil {
 			return "", err
 		}
@@ -49,7 +57,9 @@ func planQuery(_ context.Context, c *call, args query) (work, error) {
 				s.line("%s", summary(it))
 			}
 		}
-		s.leftOut(len(hidden))
+		if s.leftOut(len(hidden)); len(hits.Items) == 0 && page == 1 && strings.Contains(args.Query, ":") {
+			s.line("Polarion says the same for a field or a value that does not exist, and a custom field's option may need field.KEY:id.")
+		}
 		return s.text(), nil
 	}, nil
 }

@@ -147,10 +147,13 @@ func (c *call) showLinks(it *polarion.Item, links []polarion.Link, linked map[st
 	var s sheet
 	var unseen int
 	for _, l := range links {
-		if end := otherEnd(it, c.project.ID, l); end.Project == c.project.ID && linked[end.ID] != nil {
-			s.line("%s: %s", l.Role, summary(linked[end.ID]))
-		} else {
+		switch end := otherEnd(it, c.project.ID, l); {
+		case end.Project != c.project.ID || linked[end.ID] == nil:
 			unseen++
+		case end == l.To:
+			s.line("%s %s", l.Role, summary(linked[end.ID]))
+		default:
+			s.line("%s %s this: %s", end.ID, l.Role, described(linked[end.ID]))
 		}
 	}
 	if unseen > 0 {

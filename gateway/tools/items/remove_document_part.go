@@ -6,6 +6,7 @@ import (
 
 	"remit/gateway/input"
 	"remit/polarion/livedoc"
+	"remit/polarion/richtext"
 )
 
 func removeDocumentPart() tool {
@@ -31,7 +32,7 @@ func planRemovePart(ctx context.Context, c *call, args partRemoval) (work, error
 		return nil, err
 	}
 	p := d.body.Parts[i]
-	change := partChange(d, p, "")
+	change := textChange(d.String(), p.ID, p.HTML, "")
 	switch {
 	case len(d.body.Parts) == 1: // Polarion's editor cannot open an empty body
 		return nil, mistaken("%s is all that is left of %s, and must stay", p.ID, d)
@@ -39,6 +40,8 @@ func planRemovePart(ctx context.Context, c *call, args partRemoval) (work, error
 		return nil, mistaken("the chapter of %s is not empty", p.ID)
 	case p.Kind == livedoc.Heading:
 		change.Old = d.titleOf(p)
+	case richtext.WithoutCommentAnchors(p.HTML) != p.HTML:
+		return nil, mistaken("a comment is anchored in %s, and would no longer show without it; edit its text instead", p.ID)
 	case !isProse(p):
 		return nil, mistaken("%s is not a paragraph, a list, a table or a heading; an item leaves a document by move_to_document", p.ID)
 	}

@@ -29,20 +29,16 @@ func planReview(ctx context.Context, c *call, args reviewRequest) (work, error) 
 		return nil, err
 	}
 	if c.users = args.Reviewers; len(c.users) == 0 {
-		engagement, _ := c.roster.Engagement(c.caller.Agent, c.caller.Project)
-		if engagement == nil || c.roster.Person(engagement.Supervisor) == nil || c.roster.Person(engagement.Supervisor).PolarionUser == "" {
+		if c.users = c.supervisor(); len(c.users) == 0 {
 			return nil, mistaken("name the reviewers: the team file gives your supervisor no polarion_user")
 		}
-		c.users = []string{c.roster.Person(engagement.Supervisor).PolarionUser}
 	}
 	unasked := func(it *polarion.Item, users []string) []string {
 		return polarion.Lacking(each(it.Approvals, func(a polarion.Approval) string { return a.User }), users, itself)
 	}
 	reviewers := unasked(it.Item, c.users)
 	if len(reviewers) == 0 {
-		return func(context.Context) (string, error) {
-			return fmt.Sprintf("A review of %s has already been asked of %s.", it.ID, list(c.users)), nil
-		}, nil
+		return c.nothingToDo("a review of %s has been asked of %s already.", it.ID, list(c.users)), nil
 	}
 	c.willChange(wire.Change{Target: it.ID, Field: "reviewers", New: list(reviewers)})
 	return func(ctx context.Context) (string, error) {
@@ -57,4 +53,14 @@ func planReview(ctx context.Context, c *call, args reviewRequest) (work, error) 
 			done: fmt.Sprintf("Asked %s to review %s.", list(reviewers), it.ID),
 		})
 	}, nil
+}
+
+// supervisor returns the Polarion user of the agent's supervisor, if there is one.
+func (c *call) supervisor() []string {
+	if engagement, _ := c.roster.Engagement(c.caller.Agent, c.caller.Project); engagement != nil {
+		if person := c.roster.Person(engagement.Supervisor); person != nil && person.PolarionUser != "" {
+			return []string{person.PolarionUser}
+		}
+	}
+	return nil
 }

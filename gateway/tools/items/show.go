@@ -3,6 +3,7 @@ package items
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -38,11 +39,10 @@ func show(field string, v polarion.Value) string {
 }
 
 // summary names an item in one line.
-func summary(it *polarion.Item) string {
-	if it.Status == "" {
-		return fmt.Sprintf("%s (%s) %s", it.ID, it.Type, words(it.Title))
-	}
-	return fmt.Sprintf("%s (%s, %s) %s", it.ID, it.Type, it.Status, words(it.Title))
+func summary(it *polarion.Item) string { return it.ID + " " + described(it) }
+
+func described(it *polarion.Item) string {
+	return fmt.Sprintf("(%s) %s", strings.TrimSuffix(it.Type+", "+it.Status, ", "), words(it.Title))
 }
 
 // A sheet is text for a model. Whatever people or agents wrote is indented or
@@ -88,7 +88,7 @@ func showComments(comments []polarion.Comment, latest int) string {
 		comments = comments[earlier:]
 	}
 	for _, c := range comments {
-		label := fmt.Sprintf("%s, %s", c.Author, c.Created.UTC().Format("2006-01-02 15:04"))
+		label := fmt.Sprintf("%s, %s", c.Author, c.Created.UTC().Format(time.RFC3339))
 		if c.Resolved {
 			label += ", resolved"
 		}

@@ -3,8 +3,10 @@ package items
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"remit/gateway/input"
+	"remit/gateway/wire"
 	"remit/polarion"
 )
 
@@ -75,7 +77,11 @@ func (c *call) planUpdate(ctx context.Context, it *item, f form, values given) (
 	if err != nil {
 		return nil, err
 	}
-	c.willChange(settings.changes(it.ID, it.Values)...)
+	changes := settings.changes(it.ID, it.Values)
+	if !slices.ContainsFunc(changes, func(c wire.Change) bool { return c.Old != c.New || c.OldExact != c.NewExact }) {
+		return c.nothingToDo("%s has these values already.", it.ID), nil
+	}
+	c.willChange(changes...)
 	return func(ctx context.Context) (string, error) { return "", c.update(ctx, it, settings) }, nil
 }
 
