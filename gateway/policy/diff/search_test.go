@@ -21,7 +21,7 @@ import (
 // widens reports whether a generated sample that counts is a widening, and stops there.
 func widens(t *testing.T, before, after *policy.Bundle, count func(diff.Sample) bool) bool {
 	t.Helper()
-	for v, err := range diff.Compare(t.Context(), diff.Generate(before, after, nil), diff.By(before), diff.By(after)) {
+	for v, err := range diff.Compare(t.Context(), diff.GenerateAll(before, after, nil), diff.By(before), diff.By(after)) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -93,8 +93,7 @@ func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
 					return
 				}
 				widening.Add(1)
-				// The whole report takes longer than stopping at the first widening.
-				if !widens(t, stock, mutant, func(diff.Sample) bool { return true }) && !report(t, stock, mutant, diff.Options{}).Widens() {
+				if !widens(t, stock, mutant, func(diff.Sample) bool { return true }) {
 					t.Error("the tests' inputs show a widening, and the generated ones do not")
 				}
 			})

@@ -10,11 +10,12 @@ import (
 // fires, and nothing else does. It emits each attempt and returns the best.
 func (s *search) isolate(t *target, in ast.Object) ast.Object {
 	pinned := pins{{t, s.ask(t, in)}}
+	backs := pinned[0].answers.backedBy
 	best, fewest := in, len(s.targets)
-	for _, permit := range s.permitsFor(t, in) {
+	for _, permit := range s.permitsFor(t, in, backs) {
 		permitted, ok := in, true
 		if permit != t {
-			permitted, ok = s.climb(permit, []ast.Object{in}, answers.fires, s.keeps(pinned))
+			permitted, ok = s.climb(permit, []ast.Object{in}, backs, s.keeps(pinned))
 		}
 		if !ok {
 			continue
@@ -34,6 +35,11 @@ func (s *search) isolate(t *target, in ast.Object) ast.Object {
 	return best
 }
 
+// backedBy reports whether a permit fires where it is needed: under each version that has no objection.
+func (a answers) backedBy(permit answers) bool {
+	return permit.fires() && (a.before != "" || permit.before != "") && (a.after != "" || permit.after != "")
+}
+
 // decidedDifferently reports whether a difference got through the frame, which
 // may pass over a rule for some inputs, as it does site rules for offers.
 func (s *search) decidedDifferently(in ast.Object) bool {
@@ -43,7 +49,7 @@ func (s *search) decidedDifferently(in ast.Object) bool {
 }
 
 // permitsFor lists the permits to try, starting with those that fire already.
-func (s *search) permitsFor(t *target, in ast.Object) []*target {
+func (s *search) permitsFor(t *target, in ast.Object, backs func(answers) bool) []*target {
 	if t.permits {
 		return []*target{t}
 	}
@@ -51,7 +57,7 @@ func (s *search) permitsFor(t *target, in ast.Object) []*target {
 	for _, permit := range s.targets {
 		switch {
 		case !permit.permits:
-		case s.ask(permit, in).fires():
+		case backs(s.ask(permit, in)):
 			firing = append(firing, permit)
 		default:
 			others = append(others, permit)

@@ -130,7 +130,11 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 	case opRead:
 		return append(singly(draft.Alternatives(first.path, first.Value)), first.becomeEach(otherTimes(first.Value))...)
 	case opLookup:
-		return first.becomeEach(around(e.keysOf(t, c.operands[1])))
+		moves := first.becomeEach(around(e.keysOf(t, c.operands[1])))
+		if e.retype && first.path != nil {
+			moves = append(moves, singly(draft.Retypings(first.path))...)
+		}
+		return moves
 	case ast.Member.Name:
 		return membership(first, c.operands[1])
 	case ast.InternalTemplateString.Name, ast.Sprintf.Name, ast.Concat.Name:

@@ -29,8 +29,10 @@ const (
 
 	maxEffort     = 1_000_000
 	changedEffort = 10_000 // to explore one changed rule
+	isolateEffort = 30_000 // after which only a new way of differing is isolated
 	frameEffort   = 30_000 // to explore an edited frame
 	glanceEffort  = 1_500  // to explore a frame that was not edited, or a rule remote from any change
+	holdEffort    = 3_000  // to explore an edited frame from one hold
 	turnEffort    = 250    // to spend on one input's moves before others get a turn
 	climbEffort   = 1_500  // to make one rule fire, or stop firing
 
@@ -48,8 +50,8 @@ type Input struct {
 type Options struct {
 	Seeds []ast.Value // to start from
 
-	// Malformed allows inputs that break the schema, though only at a fact whose
-	// type an edited rule tests. Nothing else shows that such a guard was lost.
+	// Malformed allows inputs that break the schema, though only at a fact whose type an edited
+	// rule tests, or that it looks up. Nothing else shows that such a guard was lost.
 	Malformed bool
 }
 
@@ -119,33 +121,48 @@ func (s *search) run(seeds []ast.Object) {
 		}
 	}
 	s.bases = append(s.bases, blank)
-	for _, remote := range []bool{false, true} {
-		for _, t := range s.targets {
-			if t.changed && t.remote == remote {
-				s.everyWay(t, func() { s.contrast(t, slices.Concat(seeds, s.bases)) })
-			}
-		}
-	}
+	s.everyWay(s.changedTargets(), func(t *target) { s.contrast(t, slices.Concat(seeds, s.bases)) })
 	for _, t := range s.targets {
 		if !t.permits {
 			s.fireAlone(t, s.bases)
 		}
 	}
-	s.everyWay(s.frame, s.survey)
+	s.everyWay([]*target{s.frame}, s.survey)
 	for _, t := range s.targets {
 		s.vary(t)
 	}
 }
 
-// everyWay runs a step with inputs that the gateway could build. If t was edited,
-// it runs it again with all that fit the schema, and perhaps with malformed ones.
-func (s *search) everyWay(t *target, step func()) {
-	step()
-	if s.apply = draft.Apply; t.edited {
-		step()
+// changedTargets returns those that may differ, the likelier ones first.
+func (s *search) changedTargets() []*target {
+	var near, remote []*target
+	for _, t := range s.targets {
+		if t.remote {
+			remote = append(remote, t)
+		} else if t.changed {
+			near = append(near, t)
+		}
 	}
-	if s.retype = s.malformed && t.guarded; s.retype {
-		step()
+	return append(near, remote...)
+}
+
+// everyWay runs a step for each target with inputs that the gateway could build. For those
+// that were edited, it runs it again with all that fit the schema, and perhaps with malformed ones.
+func (s *search) everyWay(targets []*target, step func(*target)) {
+	for _, t := range targets {
+		step(t)
+	}
+	s.apply = draft.Apply
+	for _, t := range targets {
+		if t.edited {
+			step(t)
+		}
+	}
+	s.retype = true
+	for _, t := range targets {
+		if s.malformed && (t.guarded || t.edited && t.dormant()) {
+			step(t)
+		}
 	}
 	s.apply, s.retype = draft.ApplyPlausibly, false
 }
@@ -164,13 +181,14 @@ func (s *search) fireAlone(t *target, starts []ast.Object) []ast.Object {
 // contrast explores a changed rule, and isolates the inputs on which its versions differ.
 func (s *search) contrast(t *target, starts []ast.Object) {
 	isolated := map[answers]int{}
-	effort := changedEffort
+	effort, end := changedEffort, s.effort+isolateEffort
 	if t.remote {
 		effort = glanceEffort
 	}
 	for p := range s.explore(t, starts, effort, nil) {
 		s.emit(t, p.in)
-		if p.differ() && isolated[p.answers] < maxIsolated {
+		t.spoke = t.spoke || p.before != ""
+		if p.differ() && isolated[p.answers] < maxIsolated && (isolated[p.answers] == 0 || s.effort < end) {
 			isolated[p.answers]++
 			if in := s.isolate(t, p.in); isolated[p.answers] == 1 {
 				t.borders = append(t.borders, in)
@@ -180,13 +198,21 @@ func (s *search) contrast(t *target, starts []ast.Object) {
 }
 
 // survey explores the frame, whose answer is the decision itself.
-func (s *search) survey() {
+func (s *search) survey(frame *target) {
 	effort := glanceEffort
-	if s.frame.edited {
+	if frame.edited {
 		effort = frameEffort
 	}
-	for p := range s.explore(s.frame, s.alone, effort, nil) {
-		s.emit(s.frame, p.in)
+	for p := range s.explore(frame, s.alone, effort, nil) {
+		s.emit(frame, p.in)
+	}
+	// What clears one hold is no news for the next, which may be the one that has a permit behind it.
+	for _, t := range s.targets {
+		if frame.edited && t.holds && t.example != nil {
+			for p := range s.explore(frame, []ast.Object{t.example}, holdEffort, nil) {
+				s.emit(frame, p.in)
+			}
+		}
 	}
 }
 

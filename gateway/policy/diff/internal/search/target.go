@@ -20,6 +20,7 @@ import (
 type target struct {
 	name     string
 	permits  bool
+	holds    bool
 	edited   bool       // in itself or in a helper
 	guarded  bool       // it was edited, and tests the type of something
 	changed  bool       // edited, or able to reach data that changed
@@ -28,7 +29,11 @@ type target struct {
 
 	example ast.Object   // on which it fires alone
 	borders []ast.Object // on which its versions differ
+	spoke   bool         // its old version has had something to say
 }
+
+// dormant reports whether no input so far has set off the old version, which may then be a guard against malformed ones.
+func (t *target) dormant() bool { return len(t.versions[0].queries) > 0 && !t.spoke }
 
 type version struct {
 	*outline.Outline
@@ -56,7 +61,7 @@ func targetsOf(before, after *outline.Outline) (targets []*target, frame *target
 		if r.Role == outline.Helper || slices.ContainsFunc(targets, same) {
 			continue
 		}
-		t := &target{name: r.Name, permits: permits}
+		t := &target{name: r.Name, permits: permits, holds: r.Role == outline.Hold}
 		t.setVersions(before, after, t.rulesIn, func(r *outline.Rule) query { return newQuery(r.Role, r.Body, r.Head.Key) })
 		targets = append(targets, t)
 	}
