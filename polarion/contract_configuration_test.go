@@ -1,6 +1,7 @@
 package polarion_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -28,13 +29,11 @@ func TestContractATypeDescribesItsFields(t *testing.T) {
 			want.Label = got.Label // which depends on the language
 			same(t, want.ID, got, want)
 		}
-		asked := false
-		typeOf := func() (string, error) {
-			asked = true
-			return s.itemType, nil
+		if ofItem, err := s.FieldsOfItem(t.Context(), s.item(t)); s.release < polarion.Release2606 {
+			fails(t, err, errors.ErrUnsupported)
+		} else {
+			same(t, "the fields of an item", must(ofItem, err)(t), fields)
 		}
-		same(t, "the fields of an item", must(s.FieldsOfItem(t.Context(), s.item(t), typeOf))(t), fields)
-		same(t, "whether its type was asked for", asked, s.release < polarion.Release2606)
 	})
 }
 

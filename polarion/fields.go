@@ -3,6 +3,7 @@ package polarion
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 )
 
@@ -53,21 +54,15 @@ func (p Project) FieldsOfType(ctx context.Context, itemType string) ([]Field, er
 	return p.fields(ctx, p.at("actions", "getFieldsMetadata").with("resourceType", "workitems").with("targetType", itemType))
 }
 
-// FieldsOfItem is [Project.FieldsOfType] for an item's type. Before 2606 it
-// has to wait for that type, and only then does it call typeOf.
-func (p Project) FieldsOfItem(ctx context.Context, item string, typeOf func() (string, error)) ([]Field, error) {
+// FieldsOfItem is [Project.FieldsOfType] for an item's type. Before 2606 it fails with [errors.ErrUnsupported].
+func (p Project) FieldsOfItem(ctx context.Context, item string) ([]Field, error) {
 	m, err := p.client.Metadata(ctx)
 	if err != nil {
 		return nil, err
+	} else if m.Release < Release2606 {
+		return nil, errors.ErrUnsupported
 	}
-	if m.Release >= Release2606 {
-		return p.fields(ctx, p.item(item, "actions", "getFieldsMetadata"))
-	}
-	itemType, err := typeOf()
-	if err != nil {
-		return nil, err
-	}
-	return p.FieldsOfType(ctx, itemType)
+	return p.fields(ctx, p.item(item, "actions", "getFieldsMetadata"))
 }
 
 func (p Project) fields(ctx context.Context, r request) (fields []Field, _ error) {

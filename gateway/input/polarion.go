@@ -59,7 +59,7 @@ type Target struct {
 	ID      string `json:"id" doc:"An item's id, or a document's space/name; \"\" for an item that is yet to be made."`
 	Type    string `json:"type" doc:"Its type, or \"\" if it has not been read."`
 	Status  string `json:"status" doc:"Its status, or \"\" if it has not been read."`
-	Maker   string `json:"maker" doc:"The agent that made it, by the gateway's record; \"\" for a person's, or unknown."`
+	Maker   string `json:"maker" doc:"The agent that made it, by the gateway's record; \"\" for a person's, or unknown. It may be left empty for a read."`
 	Intact  bool   `json:"intact" doc:"Whether it is as its maker left it, and no person has ever edited, approved or adopted it."`
 
 	Fields     []string    `json:"fields" doc:"The fields that the call writes, spelt as the agent spelt them."`

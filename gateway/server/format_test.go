@@ -17,7 +17,7 @@ import (
 )
 
 // Each archive is a data folder as one format of the store left it, after the
-// README's tour with a secret, a large call and a pending hold added. Its key and
+// first team of the docs with a secret, a large call and a pending hold added. Its key and
 // tokens were never used for anything else. A new format adds an archive, and none is ever changed.
 func TestEveryFormatStillOpensWhole(t *testing.T) {
 	t.Parallel()

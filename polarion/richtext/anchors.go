@@ -34,13 +34,13 @@ func isCommentAnchor(n *markup.Node) bool {
 // WithCommentAnchors returns edited with those of old's anchors that it lacks,
 // after its last words. A comment that lost its anchor would no longer show.
 func WithCommentAnchors(old, edited string) string {
-	var lost string
+	var lost strings.Builder
 	for n := range markup.All(markup.Parse(old)...) {
 		if isCommentAnchor(n) && len(n.Children) == 0 && !strings.Contains(edited, n.Start) {
-			lost += n.Closed()
+			lost.WriteString(n.Closed())
 		}
 	}
-	if lost == "" {
+	if lost.Len() == 0 {
 		return edited
 	}
 	end, offset := len(edited), 0
@@ -56,5 +56,5 @@ func WithCommentAnchors(old, edited string) string {
 			}
 		}
 	}
-	return edited[:end] + lost + edited[end:]
+	return edited[:end] + lost.String() + edited[end:]
 }

@@ -41,7 +41,7 @@ func planHyperlink(ctx context.Context, c *call, args hyperlinking) (work, error
 	if err := cmp.Or(checkURL(link.URI), checkText("title", link.Title)); err != nil {
 		return nil, err
 	}
-	if _, err := c.pick(ctx, "a hyperlink role in "+c.project.ID, link.Role, polarion.HyperlinkRoles); err != nil {
+	if err := c.checkOption(ctx, "a hyperlink role in "+c.project.ID, link.Role, polarion.HyperlinkRoles); err != nil {
 		return nil, err
 	}
 	old, readable := polarion.As[[]polarion.Hyperlink](it.Values[hyperlinksField])
@@ -51,7 +51,7 @@ func planHyperlink(ctx context.Context, c *call, args hyperlinking) (work, error
 	if hasHyperlinks(it.Item, link) {
 		return c.nothingToDo("%s has this hyperlink already.", it.ID), nil
 	}
-	all := append(old, link)
+	all := slices.Concat(old, []polarion.Hyperlink{link})
 	value := polarion.ValueOf(all)
 	c.willChange(wire.Change{Target: it.ID, Field: "hyperlink", New: showHyperlink(link), OldExact: exact(it.Values[hyperlinksField]), NewExact: exact(value)})
 	return func(ctx context.Context) (string, error) {

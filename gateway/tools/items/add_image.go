@@ -14,10 +14,11 @@ func addImage() tool {
 }
 
 type imageAddition struct {
-	ID     string `json:"id"`
-	Screen screen `json:",embed"`
+	screen
+
+	ID string `json:"id"`
 }
 
 func planAddImage(ctx context.Context, c *call, args imageAddition) (work, error) {
-	return c.planScreens(ctx, args.ID, []screen{args.Screen}, true)
+	return c.planScreens(ctx, args.ID, []screen{args.screen}, true)
 }

@@ -30,11 +30,13 @@ func BenchmarkRoundTrips(b *testing.B) {
 			{"read a document", "read_document", args(`{"document":%s}`, document)},
 			{"update the title", "update_field", args(`{"id":%s,"field":"title","value":"NAME"}`, ids[0])},
 			{"update a custom field", "update_fields", args(`{"id":%s,"fields":{"component":"NAME"}}`, ids[0])},
+			{"update an option", "update_fields", args(`{"id":%s,"fields":{"severity":"OPTION"}}`, ids[0])},
 			{"create an item", "create_work_item", `{"type":"risk","title":"New"}`},
 		} {
 			b.Run(release+"/"+c[0], func(b *testing.B) {
 				for b.Loop() {
-					s.Analyst.Expect("ran", c[1], strings.Replace(c[2], "NAME", s.newName(), 1))
+					changing := strings.NewReplacer("NAME", s.newName(), "OPTION", []string{"major", "minor"}[s.names%2])
+					s.Analyst.Expect("ran", c[1], changing.Replace(c[2]))
 				}
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(latency), "trips/op")
 			})

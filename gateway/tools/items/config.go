@@ -55,13 +55,13 @@ func (c *call) optionsOf(ctx context.Context, itemType, field string) future[[]p
 	})
 }
 
-// pick is [choose] from one of the project's enumerations.
-func (c *call) pick(ctx context.Context, what, id string, e polarion.Enumeration) (polarion.Option, error) {
+// checkOption fails unless one of the project's enumerations has that id.
+func (c *call) checkOption(ctx context.Context, what, id string, e polarion.Enumeration) error {
 	options, err := c.enumeration(ctx, e)()
-	if err != nil {
-		return polarion.Option{}, err
+	if err == nil {
+		_, err = choose(what, id, options)
 	}
-	return choose(what, id, options)
+	return err
 }
 
 // headingType is the type of the items that Polarion makes of a document's headings.

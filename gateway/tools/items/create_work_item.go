@@ -17,13 +17,14 @@ func createWorkItem() tool {
 }
 
 type creation struct {
-	Item     newItem `json:",embed"`
-	Document string  `json:"document"`
-	Chapter  string  `json:"chapter"`
+	newItem
+
+	Document string `json:"document"`
+	Chapter  string `json:"chapter"`
 }
 
 func planCreate(ctx context.Context, c *call, args creation) (work, error) {
-	b, err := c.draftAll(ctx, []newItem{args.Item})
+	b, err := c.draftAll(ctx, []newItem{args.newItem})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func (c *call) checkPlace(ctx context.Context, args creation) error {
 		_, err = d.chapter(args.Chapter)
 	}
 	if err == nil {
-		err = checkFits(d, args.Item.Type)
+		err = checkFits(d, args.Type)
 	}
 	if err != nil {
 		return err

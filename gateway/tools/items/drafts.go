@@ -151,6 +151,7 @@ func (c *call) create(ctx context.Context, b batch) ([]string, error) {
 	found, err := c.project.Items(ctx, ids, contentDetail)
 	births := make([]birth, len(ids))
 	for i, id := range ids {
+		c.lastTypes.Add(c.object(id), b.drafts[i].itemType)
 		births[i] = birth{id: id, label: b.drafts[i].label}
 		switch after, d := found[id], b.drafts[i]; {
 		case err != nil || after == nil:

@@ -64,10 +64,33 @@ func (c *call) items(ctx context.Context, access input.Access, detail polarion.D
 		if err := c.verify(id, &it.made, contentOf(it.Item).digest); err != nil {
 			return nil, err
 		}
+		c.lastTypes.Add(c.object(id), it.Type)
 		it.target = c.touch(madeBy(it.made, c.about(access, it.Item)))
 		items = append(items, it)
 	}
 	return items, c.checkFound(ids, found)
+}
+
+// itemWithFields is [call.item] with the fields of the item's type, which are
+// read beside it: by the type that it had when last seen, or else by its id.
+func (c *call) itemWithFields(ctx context.Context, access input.Access, id string) (*item, []polarion.Field, error) {
+	var byID future[[]polarion.Field]
+	if itemType, seen := c.lastTypes.Get(c.object(id)); seen {
+		c.fieldsOf(ctx, itemType)
+	} else if polarion.IsItemID(id) {
+		byID = start(func() ([]polarion.Field, error) { return c.project.FieldsOfItem(ctx, id) })
+	}
+	it, err := c.item(ctx, access, polarion.Fields, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if byID != nil {
+		if fields, err := byID(); !errors.Is(err, errors.ErrUnsupported) {
+			return it, fields, err
+		}
+	}
+	fields, err := c.fieldsOf(ctx, it.Type)()
+	return it, fields, err
 }
 
 // checkLocal fails for an id that names a project. Nothing is read of another

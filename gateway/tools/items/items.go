@@ -16,9 +16,11 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"remit/gateway"
 	"remit/gateway/alm"
+	"remit/gateway/provenance"
 	"remit/gateway/roster"
 	"remit/gateway/tools"
 )
@@ -29,11 +31,13 @@ type Workbench struct {
 	accounts  *alm.Accounts
 	publicURL string
 	turns     turns
+	lastTypes *lru.Cache[provenance.Object, string] // of items; only ever a hint at what to read early
 }
 
 // New returns a workbench. Links to held calls start with publicURL.
 func New(g *gateway.Gateway, accounts *alm.Accounts, publicURL string) *Workbench {
-	return &Workbench{g: g, accounts: accounts, publicURL: publicURL}
+	lastTypes, _ := lru.New[provenance.Object, string](10_000) // fails only for a size of 0
+	return &Workbench{g: g, accounts: accounts, publicURL: publicURL, lastTypes: lastTypes}
 }
 
 // Tools returns the tools. They exist only for a team that has Polarion.

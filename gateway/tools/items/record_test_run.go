@@ -80,7 +80,7 @@ func (c *call) testRecord(ctx context.Context, testCase *polarion.Item, r testRe
 			return record, cmp.Or(err, mistaken("it is a %s, not a test case", testCase.Type))
 		}
 	}
-	if _, err := c.pick(ctx, "a test result", r.Result, polarion.TestResults); err != nil {
+	if err := c.checkOption(ctx, "a test result", r.Result, polarion.TestResults); err != nil {
 		return record, err
 	}
 	evidence, err := c.edit("evidence", "", r.Evidence)

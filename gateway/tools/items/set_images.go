@@ -50,7 +50,7 @@ type file struct {
 
 // planScreens puts images in an item's screens, after the old ones or in their place.
 func (c *call) planScreens(ctx context.Context, id string, screens []screen, keepOld bool) (work, error) {
-	it, fields, err := c.itemWithFields(ctx, input.SetImages, polarion.Fields, id)
+	it, fields, err := c.itemWithFields(ctx, input.SetImages, id)
 	if err != nil {
 		return nil, err
 	} else if !hasField(fields, alm.FieldScreens) {

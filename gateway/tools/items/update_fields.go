@@ -33,7 +33,7 @@ func planUpdateFields(ctx context.Context, c *call, args fieldsUpdate) (work, er
 		// Most calls set one field. Asked before its kind is known, its options cost no round trip.
 		single = start(func() ([]polarion.Option, error) { return c.project.OptionsOfItem(ctx, args.ID, names[0]) })
 	}
-	it, fields, err := c.itemWithFields(ctx, input.SetFields, polarion.Fields, args.ID)
+	it, fields, err := c.itemWithFields(ctx, input.SetFields, args.ID)
 	if it != nil {
 		it.target.Fields = names
 	}
@@ -46,30 +46,6 @@ func planUpdateFields(ctx context.Context, c *call, args fieldsUpdate) (work, er
 		}
 		return c.optionsOf(ctx, it.Type, field)
 	}}, args.Fields)
-}
-
-// itemWithFields is [call.item] with the fields of the item's type.
-func (c *call) itemWithFields(ctx context.Context, access input.Access, detail polarion.Detail, id string) (it *item, _ []polarion.Field, err error) {
-	read := make(chan struct{})
-	typeOf := func() (string, error) {
-		if <-read; it == nil {
-			return "", polarion.ErrNotFound
-		}
-		return it.Type, nil
-	}
-	fields := start(func() ([]polarion.Field, error) {
-		if !polarion.IsItemID(id) {
-			return nil, polarion.ErrNotFound
-		}
-		return c.project.FieldsOfItem(ctx, id, typeOf)
-	})
-	it, err = c.item(ctx, access, detail, id)
-	close(read)
-	found, fieldsErr := fields()
-	if err != nil {
-		return nil, nil, err
-	}
-	return it, found, fieldsErr
 }
 
 func (c *call) planUpdate(ctx context.Context, it *item, f form, values given) (work, error) {

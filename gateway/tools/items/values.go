@@ -103,12 +103,12 @@ func gist(kind polarion.Kind, v polarion.Value) string {
 	if number, ok := polarion.As[float64](v); ok && v.JSON.Kind() == '0' {
 		return strconv.FormatFloat(number, 'g', -1, 32) // Java's float
 	}
-	switch shown := show("", v); {
-	case kind == polarion.KindBoolean:
+	switch shown := show("", v); kind {
+	case polarion.KindBoolean:
 		return strconv.FormatBool(shown == "true")
-	case kind == polarion.KindDuration: // the length of a day is the server's
+	case polarion.KindDuration: // the length of a day is the server's
 		return strconv.FormatBool(shown != "")
-	case kind == polarion.KindEnumeration, kind == polarion.KindRelationship:
+	case polarion.KindEnumeration, polarion.KindRelationship:
 		return list(distinct(strings.Split(shown, ", ")))
 	default:
 		return words(shown)

@@ -68,7 +68,7 @@ func (c *call) objection(ctx context.Context, group []input.Target) string {
 func (c *call) hiddenItems(ctx context.Context, items []*polarion.Item) map[string]string {
 	reasons := c.hidden(ctx, each(items, func(it *polarion.Item) input.Target { return c.about(input.Read, it) }))
 	for _, it := range items {
-		if reasons[it.ID] != "" && !slices.Contains(c.withheld, it.ID) {
+		if c.lastTypes.Add(c.object(it.ID), it.Type); reasons[it.ID] != "" && !slices.Contains(c.withheld, it.ID) {
 			c.withheld = append(c.withheld, it.ID)
 		}
 	}
