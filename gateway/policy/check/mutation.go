@@ -81,8 +81,11 @@ func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
 }
 
 // Neighbouring mutants tend to fail the same few tests, so a worker takes a
-// batch of them and starts each with the tests that noticed the ones before.
-const batchSize = 64
+// batch of them and starts each with the tests that last noticed one.
+const (
+	batchSize   = 64
+	maxSuspects = 3
+)
 
 func (s suite) try(ctx context.Context, batch []trial) error {
 	var suspects []string
@@ -92,13 +95,13 @@ func (s suite) try(ctx context.Context, batch []trial) error {
 		if err != nil {
 			return fmt.Errorf("making the mutant at %v: %w", t.Mutant, err)
 		}
-		switch failed, err := firstFailure(ctx, source, suspects); {
+		switch failed, err := firstFailure(ctx, source, suspects, testsBeside(source, t.File)); {
 		case err != nil:
 			t.invalid = true
 		case failed == "":
 			s.tryCases(ctx, t)
 		case !slices.Contains(suspects, failed):
-			suspects = append(suspects, failed)
+			suspects = append(suspects[max(len(suspects)-maxSuspects+1, 0):], failed)
 		}
 	}
 	return ctx.Err()

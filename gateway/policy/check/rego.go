@@ -89,17 +89,30 @@ func failedVariants(r *tester.Result) []string {
 }
 
 // firstFailure returns the full name of a Rego test that fails, or "". It tries
-// the suspects before the rest.
-func firstFailure(ctx context.Context, s *policy.Source, suspects []string) (string, error) {
-	patterns := make([]string, len(suspects))
-	for i, name := range suspects {
-		patterns[i] = regexp.QuoteMeta(name)
+// each group of suspects in turn, and then the rest.
+func firstFailure(ctx context.Context, s *policy.Source, suspects ...[]string) (string, error) {
+	runner := newRunner(s)
+	for _, names := range suspects {
+		patterns := make([]string, len(names))
+		for i, name := range names {
+			patterns[i] = regexp.QuoteMeta(name)
+		}
+		if failed, err := runUntilFailure(ctx, runner.Filter("^("+strings.Join(patterns, "|")+")$")); failed != "" || err != nil {
+			return failed, err
+		}
+		runner.SetModules(nil) // they are compiled by now
 	}
-	runner := newRunner(s).Filter("^(" + strings.Join(patterns, "|") + ")$")
-	if failed, err := runUntilFailure(ctx, runner); failed != "" || err != nil {
-		return failed, err
+	return runUntilFailure(ctx, runner.Filter(""))
+}
+
+// testsBeside returns the full names of the tests in the file that goes with a file of rules.
+func testsBeside(s *policy.Source, file string) (names []string) {
+	if module := s.Tests[strings.TrimSuffix(file, ".rego")+"_test.rego"]; module != nil {
+		for _, rule := range module.Rules {
+			names = append(names, module.Package.Path.String()+"."+nameOf(rule))
+		}
 	}
-	return runUntilFailure(ctx, runner.SetModules(nil).Filter("")) // they are compiled by now
+	return names
 }
 
 func runUntilFailure(ctx context.Context, runner *tester.Runner) (failed string, err error) {

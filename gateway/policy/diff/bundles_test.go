@@ -85,6 +85,15 @@ tools: [a, «b¦c»]
 	}
 }
 
+func TestANewSiteRuleChangesNoStockRule(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, `«¦HOLD if { some target in input.polarion.targets; target.type == "risk" }»`)
+	r := report(t, before, after, diff.Options{})
+	if len(r.Rules) != 1 || r.Rules[0].Rule != "site.x" || r.Widens() || len(r.Narrowings) == 0 {
+		t.Error(text(r))
+	}
+}
+
 func TestAReportReadsFromWideningsDown(t *testing.T) {
 	t.Parallel()
 	before, after := sides(t, `HOLD if {

@@ -52,7 +52,8 @@ func Of(b *policy.Bundle) *Outline {
 	modules := b.Compiler().Modules
 	for _, file := range slices.Sorted(maps.Keys(modules)) {
 		for _, node := range modules[file].Rules {
-			r := &Rule{Rule: node, Role: Helper, Name: strings.TrimPrefix(node.Ref().String(), "data.remit."), Text: canonical(node)}
+			path := node.Ref().GroundPrefix() // a variable's generated name depends on the other rules
+			r := &Rule{Rule: node, Role: Helper, Name: strings.TrimPrefix(path.String(), "data.remit."), Text: canonical(node)}
 			o.Rules = append(o.Rules, r)
 			for ; node != nil; node = node.Else {
 				o.byNode[node] = r
