@@ -45,7 +45,7 @@ func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
 	for _, finding := range d.Findings {
 		grounds := Grounds{Finding: finding}
 		if rule := x.author(finding); rule != nil {
-			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.facts(rule)
+			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.byTarget(x.facts(rule), finding.Reason)
 		}
 		e.Findings = append(e.Findings, grounds)
 	}
@@ -82,7 +82,7 @@ func (x *explainer) author(f policy.Finding) *ast.Rule {
 // rules out, and adds those paths in data that only the evaluation could tell.
 func (x *explainer) facts(rule *ast.Rule) []Fact {
 	var paths []ast.Ref
-	for _, helper := range x.withHelpers(rule) {
+	for _, helper := range x.withHelpersThat(rule, x.applies) {
 		for _, r := range readsOf(helper) {
 			if r.path.HasPrefix(ast.InputRootRef) || r.path.IsGround() {
 				paths = append(paths, r.path.GroundPrefix())
@@ -100,6 +100,47 @@ func (x *explainer) facts(rule *ast.Rule) []Fact {
 		}
 	}
 	return facts
+}
+
+var originPath = ast.MustParseRef("input.origin")
+
+// applies is false for a rule whose findings are plainly for another kind of call or of tool.
+func (x *explainer) applies(rule *ast.Rule) bool {
+	return !addsFindings(rule) || !slices.ContainsFunc([]ast.Ref{kindPath, originPath}, func(path ast.Ref) bool {
+		value, err := x.input.Find(path[1:])
+		wanted := x.required(rule, path)
+		return err == nil && wanted != nil && !slices.Contains(wanted, unquoted(value))
+	})
+}
+
+var targetsPath = ast.MustParseRef("input.polarion.targets")
+
+const maxTargets = 5
+
+// byTarget puts a few targets, each by itself, in place of their list, which can
+// be very long. They are those that a reason names, or else the first ones.
+func (x *explainer) byTarget(facts []Fact, reason string) []Fact {
+	at := slices.IndexFunc(facts, func(f Fact) bool { return f.Path == targetsPath.String() })
+	list, err := x.input.Find(targetsPath[1:])
+	if at < 0 || err != nil || len(elementsOf(list)) == 0 {
+		return facts
+	}
+	words := " " + strings.NewReplacer(",", " ", ";", " ").Replace(reason) + " "
+	var all, named []ast.Ref
+	for i, target := range elementsOf(list) {
+		all = append(all, targetsPath.Append(ast.InternedTerm(i)))
+		if id, _ := member(target, "id"); id != "" && strings.Contains(words, " "+id+" ") {
+			named = append(named, all[i])
+		}
+	}
+	if named == nil {
+		named = all
+	}
+	var shown []Fact
+	for _, path := range named[:min(len(named), maxTargets)] {
+		shown = append(shown, x.fact(path))
+	}
+	return slices.Replace(facts, at, at+1, shown...)
 }
 
 func (x *explainer) fact(path ast.Ref) Fact {
@@ -142,6 +183,8 @@ func (p *page) facts(facts []Fact) {
 	for _, f := range facts {
 		if path := excerpt(f.Path, maxValue); f.Missing {
 			p.line(2, "%s is missing", path)
+		} else if strings.HasPrefix(f.Path, targetsPath.String()) {
+			p.line(2, "%s = %s", path, excerpt(string(f.Value), maxSentence))
 		} else {
 			p.line(2, "%s = %s", path, excerpt(string(f.Value), maxValue))
 		}

@@ -64,3 +64,26 @@ func TestExplainShowsAnError(t *testing.T) {
 	explanation := check.Explain(t.Context(), site(t, refusing("1 / 0")), readCase(t, "call: {tool: tracker__pay}").Input)
 	contains(t, text(t, explanation.WriteText), "refuse\n\npolicy.error\n", "site/rules.rego:4", "divide by zero")
 }
+
+func explainInPolarion(t *testing.T, call string) string {
+	cases, err := check.ReadCases("c.yaml", []byte(polarionCase(call)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text(t, check.Explain(t.Context(), stock(t), cases[0].Input).WriteText)
+}
+
+func TestExplainShowsTheTargetThatAFindingIsAbout(t *testing.T) {
+	own := strings.Repeat("{maker: analyst, transition: {to: open}}, ", 11)
+	got := explainInPolarion(t, "{tool: workflow_action, polarion: {targets: ["+own+"{maker: analyst, type: risk, transition: {to: ready}}]}}")
+	contains(t, got, "workflow.not_open", `input.polarion.targets[11] = {"access":"workflow"`, `"to":"ready"},"type":"risk"}`, "data.stock.open_statuses = ")
+	equal(t, strings.Count(got, "input.polarion.targets"), 1)
+}
+
+func TestExplainKeepsToTheGrantsOfBuiltinTools(t *testing.T) {
+	got := explainInPolarion(t, "{tool: comment}")
+	contains(t, got, "grant.missing", "data.stock.everyones_tools = ", `input.pool.skills = [{"approved":true,"id":"writing"`)
+	if strings.Contains(got, "input.person") || strings.Contains(got, "input.terms") {
+		t.Errorf("it shows what other permits read:\n%s", got)
+	}
+}

@@ -25,11 +25,15 @@ func programOf(b *policy.Bundle) *program {
 
 // withHelpers returns a rule and all the rules that it refers to, however indirectly.
 func (p *program) withHelpers(rule *ast.Rule) []*ast.Rule {
+	return p.withHelpersThat(rule, func(*ast.Rule) bool { return true })
+}
+
+func (p *program) withHelpersThat(rule *ast.Rule, matter func(*ast.Rule) bool) []*ast.Rule {
 	rules := []*ast.Rule{rule}
 	for i := 0; i < len(rules); i++ {
 		for _, read := range readsOf(rules[i]) {
 			for _, helper := range p.GetRulesForVirtualDocument(read.path.GroundPrefix()) {
-				if !slices.Contains(rules, helper) && !isElse(helper) {
+				if !slices.Contains(rules, helper) && !isElse(helper) && matter(helper) {
 					rules = append(rules, helper)
 				}
 			}
