@@ -39,6 +39,10 @@ type Facts struct {
 	// once the call has run or will not, so what was judged stays true till then.
 	Release func()
 
+	// Commit, if not nil, makes a change that commits with a decision to allow the
+	// action, or not at all. If it fails, nothing is recorded and nothing runs.
+	Commit func(*store.Tx, ledger.ID) error
+
 	// Malformed says why the action could not run even if it were allowed. A
 	// refusal still comes first: it is the better answer, and is recorded.
 	Malformed error

@@ -40,21 +40,12 @@ func (j *judgement) withChanges(e ledger.Entry, runs bool) ledger.Entry {
 	if j.changes.Digest == "" {
 		return e
 	}
-	rest := e.With
-	e.With = func(tx *store.Tx, id ledger.ID) error {
-		if err := tx.Put(j.changes); err != nil {
+	e.With = together(func(tx *store.Tx, id ledger.ID) error {
+		if err := tx.Put(j.changes); err != nil || !runs {
 			return err
 		}
-		if runs {
-			if err := j.touch(tx, id); err != nil {
-				return err
-			}
-		}
-		if rest == nil {
-			return nil
-		}
-		return rest(tx, id)
-	}
+		return j.touch(tx, id)
+	}, e.With)
 	return e
 }
 

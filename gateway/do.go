@@ -10,6 +10,7 @@ import (
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
+	"remit/gateway/store"
 )
 
 // Do judges an action, records the decision, and then runs, holds or refuses it.
@@ -60,12 +61,13 @@ func (g *Gateway) admit(s *roster.Snapshot, caller Caller, facts *Facts) (call c
 	if err := g.Store.Room(); err != nil {
 		return call, err
 	}
+	if facts.Kind != input.KindTool { // the budget limits the rest
+		return counted{meter: g.meterOf(caller)}, nil
+	}
 	now := g.Now()
 	call, facts.Recent = g.meterOf(caller).take(now)
-	if facts.Kind == input.KindTool {
-		facts.open, facts.Denial, err = g.Holds.Earlier(callOf(s, caller, facts), facts.Args, now)
-		facts.Running = facts.open != nil && facts.open.Status == holds.Running
-	}
+	facts.open, facts.Denial, err = g.Holds.Earlier(callOf(s, caller, facts), facts.Args, now)
+	facts.Running = facts.open != nil && facts.open.Status == holds.Running
 	return call, err
 }
 
@@ -84,7 +86,7 @@ func (g *Gateway) run(ctx context.Context, j *judgement, action Action) (verdict
 		verdict.Result, err = action.Run(ctx, nil)
 		return verdict, err
 	}
-	verdict, err = g.record(j, j.withChanges(ledger.Entry{With: g.supersede(j), Late: func(id ledger.ID) {
+	verdict, err = g.record(j, j.withChanges(ledger.Entry{With: together(g.supersede(j), j.facts.Commit), Late: func(id ledger.ID) {
 		g.Ledger.Post(ledger.Entry{Record: g.permit(j, id).outcome(ledger.Failed, notSent)})
 	}}, true))
 	if err != nil {
@@ -97,6 +99,25 @@ func (g *Gateway) run(ctx context.Context, j *judgement, action Action) (verdict
 	}
 	g.metrics.ran(j.in.Kind, time.Since(permit.started))
 	return verdict, err
+}
+
+// A change commits with a decision.
+type change = func(*store.Tx, ledger.ID) error
+
+// together returns the changes as one, or nil if all are nil.
+func together(a, b change) change {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return func(tx *store.Tx, id ledger.ID) error {
+		if err := a(tx, id); err != nil {
+			return err
+		}
+		return b(tx, id)
+	}
 }
 
 // notSent is the outcome of a decision that reached the disk after its caller was turned away.

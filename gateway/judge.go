@@ -52,7 +52,7 @@ func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
 	e.Input = j.in
 	e.Decision = &ledger.Decision{
 		Time: j.time, Kind: string(j.in.Kind), Actor: j.caller.Actor(), Issuer: j.caller.Issuer,
-		Project: j.in.Project, Task: j.in.Task, Name: nameOf(j.in), Targets: targetsOf(j.in), Reason: j.facts.Reason,
+		Project: j.in.Project, Task: j.in.Task, Run: j.in.Run, Name: nameOf(j.in), Targets: targetsOf(j.in), Reason: j.facts.Reason,
 		Effect: j.Effect, Findings: j.Findings, Bundle: j.bundle, Roster: j.snapshot.Revision, OPA: policy.OPAVersion,
 		HeldID: j.heldID, DecidedBy: j.decidedBy, Changes: j.changes.Digest,
 	}
@@ -71,7 +71,12 @@ func (j *judgement) verdict(id ledger.ID) Verdict {
 	return v
 }
 
-func nameOf(in *input.Input) string { return cmp.Or(in.Operation, in.Tool) }
+func nameOf(in *input.Input) string {
+	if in.Model != nil {
+		return in.Model.Name
+	}
+	return cmp.Or(in.Operation, in.Tool, string(in.Kind))
+}
 
 func actorOf(in *input.Input) string {
 	if in.Person != nil {

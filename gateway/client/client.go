@@ -1,4 +1,4 @@
-// Package client calls a gateway's API as a person.
+// Package client calls a gateway as a person, or as a runner.
 package client
 
 import (
@@ -33,9 +33,10 @@ func New(baseURL, token string) *Client {
 	}}
 }
 
-// A request is a method and a path below /api, with what goes in them.
+// A request is a method and a path below a root, with what goes in them.
 type request struct {
 	method, path string
+	root         string
 	query        url.Values
 	body         []byte
 	contentType  string
@@ -45,7 +46,7 @@ type request struct {
 // to starts a request. The pattern has a %s for each id.
 func to(pattern string, ids ...string) request {
 	method, path, _ := strings.Cut(pattern, " ")
-	r := request{method: method, path: path, query: url.Values{}}
+	r := request{method: method, root: "/api", path: path, query: url.Values{}}
 	for _, id := range ids {
 		if strings.Trim(id, ".") == "" {
 			r.err = fmt.Errorf("%q is not an id", id)
@@ -95,7 +96,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, c.url+"/api"+r.path+"?"+r.query.Encode(), bytes.NewReader(r.body))
+	req, err := http.NewRequestWithContext(ctx, r.method, c.url+r.root+r.path+"?"+r.query.Encode(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}

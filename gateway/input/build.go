@@ -15,6 +15,7 @@ type Caller struct {
 	Agent   string `json:"agent,omitzero"`
 	Project string `json:"project,omitzero"`
 	Task    string `json:"task,omitzero"`
+	Run     string `json:"run,omitzero"`
 	Issuer  string `json:"issuer,omitzero"` // who made the token, if not its holder
 }
 
@@ -26,6 +27,11 @@ type Facts struct {
 	Kind Kind
 	Args *Args
 	Held *Held
+	Work *Work
+
+	// For a model call or a run.
+	Spend *Spend
+	Model *Model
 
 	// For a tool call or an offer. A person's operation on a tool may name it too.
 	Origin     Origin
@@ -34,6 +40,7 @@ type Facts struct {
 	Recent     int
 	Running    bool
 	Polarion   *Polarion // which users are bots is filled in from the roster
+	Teamwork   *Teamwork
 	Denial     *Denial
 	Approval   *Approval // its approvers' roles are filled in from the roster
 
@@ -74,12 +81,17 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 		Now:       now.UTC().Format(time.RFC3339Nano),
 		Project:   caller.Project,
 		Task:      caller.Task,
+		Run:       caller.Run,
 		Issuer:    caller.Issuer,
 		Tool:      f.ToolName(),
 		Origin:    f.Origin,
 		Operation: f.Operation,
 		Target:    f.Target,
 		Held:      f.Held,
+		Work:      f.Work,
+		Spend:     f.Spend,
+		Model:     f.Model,
+		Teamwork:  f.Teamwork,
 		Args:      f.Args,
 	}
 	agent := caller.Agent

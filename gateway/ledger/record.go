@@ -32,7 +32,8 @@ type Decision struct {
 	Issuer  string    `json:"issuer,omitzero"`
 	Project string    `json:"project,omitzero"`
 	Task    string    `json:"task,omitzero"`
-	Name    string    `json:"name"` // of the tool or operation
+	Run     string    `json:"run,omitzero"`
+	Name    string    `json:"name"` // of the tool, operation or model
 	Targets []string  `json:"targets,omitempty"`
 	Reason  string    `json:"reason,omitzero"` // in the agent's own words
 
