@@ -35,6 +35,10 @@ func (v *value) resize(wanted ast.Value) []move {
 		return v.become(ast.NewArray(members[:n]...))
 	case v.path != nil && len(members) > 0:
 		return v.member(ast.InternedTerm(0), members[0]).multiply(n - len(members))
+	case v.path != nil:
+		if blank := draft.Fill(v.path.Child(ast.InternedTerm(0))); blank != nil {
+			return v.become(ast.NewArray(slices.Repeat([]*ast.Term{ast.NewTerm(blank[0].Value)}, n)...))
+		}
 	}
 	var moves []move
 	for _, source := range v.sources() {
