@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -90,6 +91,15 @@ func (m Model) check(at place) {
 	notNegative(at.in("output_usd"), m.Output)
 	notNegative(at.in("context"), m.Context)
 	notNegative(at.in("max_output"), m.MaxOutput)
+	notNegative(at.in("cache_read_usd"), *cmp.Or(m.CacheRead, new(USD)))
+	notNegative(at.in("cache_write_usd"), *cmp.Or(m.CacheWrite, new(USD)))
+	notNegative(at.in("cache_write_1h_usd"), *cmp.Or(m.CacheWriteHour, new(USD)))
+	if m.Long != nil {
+		at := at.in("long_context")
+		notNegative(at.in("above"), m.Long.Above)
+		notNegative(at.in("input_usd"), m.Long.Input)
+		notNegative(at.in("output_usd"), m.Long.Output)
+	}
 }
 
 func (p Person) check(at place) {

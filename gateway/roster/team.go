@@ -55,14 +55,6 @@ const (
 	FormatGoogle          = "google"
 )
 
-// Model gives a model's prices, per million tokens, and its limits in tokens.
-type Model struct {
-	Input     USD `json:"input_usd"`
-	Output    USD `json:"output_usd"`
-	Context   int `json:"context,omitzero"`
-	MaxOutput int `json:"max_output,omitzero"`
-}
-
 // Admin is the person who is on every roster, always with [RoleAdmin], so that
 // no team file can leave a gateway without one.
 const Admin = "admin"

@@ -18,6 +18,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/alm"
 	"remit/gateway/api"
+	"remit/gateway/budget"
 	"remit/gateway/door/mcp"
 	"remit/gateway/mirror"
 	"remit/gateway/ops"
@@ -52,6 +53,7 @@ type Options struct {
 type Server struct {
 	http.Handler
 	Gateway *gateway.Gateway
+	Budget  *budget.Budget
 
 	remote     *remote.Toolbox
 	endStreams context.CancelFunc
@@ -81,8 +83,11 @@ func Open(ctx context.Context, opts Options) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Registry) error {
+func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Registry) (err error) {
 	g := s.Gateway
+	if s.Budget, err = budget.Open(g.Store, g.Now); err != nil {
+		return err
+	}
 	accounts := alm.NewAccounts(g.Store, opts.Backoff)
 	workbench := items.New(g, accounts, opts.PublicURL)
 	builtins := slices.Concat(team.New(g, opts.PublicURL), workbench.Tools())

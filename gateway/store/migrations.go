@@ -13,6 +13,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0001_gateway", Up: createGateway},
 	{File: "remit_0002_polarion", Up: execute(polarionTables)},
 	{File: "remit_0003_mirror", Up: execute(mirrorTables)},
+	{File: "remit_0004_budget", Up: execute(budgetTables)},
 }
 
 func (s *Store) migrate() error {
