@@ -50,10 +50,3 @@ func (p Project) Attach(ctx context.Context, item, fileName, title string, conte
 	}
 	return attachmentID(ids[0]), nil
 }
-
-// Detach removes an attachment from an item.
-func (p Project) Detach(ctx context.Context, item, attachment string) error {
-	r := p.item(item, "attachments", attachment)
-	r.method = http.MethodDelete
-	return p.client.do(ctx, r, nil)
-}

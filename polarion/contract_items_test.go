@@ -104,6 +104,7 @@ func TestContractABatchIsReadLikeSingleItems(t *testing.T) {
 			for _, detail := range []polarion.Detail{polarion.Summary, polarion.Fields, polarion.Links | polarion.Steps, polarion.Everything} {
 				items := must(s.Items(t.Context(), asked, detail))(t)
 				same(t, "the ids", slices.Collect(maps.Keys(items)), ids, inAnyOrder)
+				same(t, "the readable ones", slices.Collect(maps.Keys(must(s.ReadableItems(t.Context(), asked, detail))(t))), ids, inAnyOrder)
 				for id, item := range items {
 					same(t, id, item, s.read(t, id, detail), linksInAnyOrder)
 				}

@@ -88,6 +88,16 @@ func (p Project) Item(ctx context.Context, id string, detail Detail) (*Item, err
 
 // Items reads several items in few requests. Those that do not exist are left out.
 func (p Project) Items(ctx context.Context, ids []string, detail Detail) (map[string]*Item, error) {
+	return p.items(ctx, ids, detail, ErrNotFound)
+}
+
+// ReadableItems is [Project.Items], but also leaves out those that the user has no permission to read.
+func (p Project) ReadableItems(ctx context.Context, ids []string, detail Detail) (map[string]*Item, error) {
+	return p.items(ctx, ids, detail, ErrNotFound, ErrForbidden)
+}
+
+// items leaves out each item whose reading fails with one of the errors in skip.
+func (p Project) items(ctx context.Context, ids []string, detail Detail, skip ...error) (map[string]*Item, error) {
 	m, err := p.client.Metadata(ctx)
 	if err != nil {
 		return nil, err
@@ -99,7 +109,7 @@ func (p Project) Items(ctx context.Context, ids []string, detail Detail) (map[st
 	batches, ctx := errgroup.WithContext(ctx)
 	for batch := range slices.Chunk(ids, min(perQuery, m.Limits.PageSize)) {
 		batches.Go(func() error {
-			found, err := p.batch(ctx, batch, detail)
+			found, err := p.batch(ctx, batch, detail, skip)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, item := range found {
@@ -114,7 +124,7 @@ func (p Project) Items(ctx context.Context, ids []string, detail Detail) (map[st
 }
 
 // batch finds items with one query, then reads by id whatever that left out or cut short.
-func (p Project) batch(ctx context.Context, ids []string, detail Detail) ([]*Item, error) {
+func (p Project) batch(ctx context.Context, ids []string, detail Detail, skip []error) ([]*Item, error) {
 	var answer page[resource[attributes]]
 	if len(ids) > 1 {
 		var err error
@@ -127,14 +137,16 @@ func (p Project) batch(ctx context.Context, ids []string, detail Detail) ([]*Ite
 	var rest errgroup.Group
 	for i, id := range ids {
 		at := slices.IndexFunc(answer.Data, func(r resource[attributes]) bool { return r.ID == p.full(id) })
-		rest.Go(func() (err error) {
+		rest.Go(func() error {
 			if at >= 0 {
 				items[i] = &Item{ID: id}
 				return p.complete(ctx, items[i], answer.Data[at], included, detail)
 			}
-			if items[i], err = p.Item(ctx, id, detail); errors.Is(err, ErrNotFound) {
+			item, err := p.Item(ctx, id, detail)
+			if slices.ContainsFunc(skip, func(cause error) bool { return errors.Is(err, cause) }) {
 				return nil
 			}
+			items[i] = item
 			return err
 		})
 	}

@@ -99,15 +99,23 @@ func Image(src, title string) string {
 	return tag + ` style="max-width: 650px;"/>`
 }
 
-// Images returns the decoded source of each image in src.
-func Images(src string) []string {
-	var sources []string
+// KeepImage returns the tag for an attached image that src shows, or "" if it
+// shows none with that source, encoded or not. Unless the image is given another
+// title, the tag keeps its bytes.
+func KeepImage(src, source, title string) string {
+	if !attachmentScheme.MatchString(source) {
+		return ""
+	}
 	for n := range markup.All(markup.Parse(src)...) {
-		if n.Tag == "img" && n.Attr("src") != "" {
-			sources = append(sources, decodeSource(n.Attr("src")))
+		switch shown := decodeSource(n.Attr("src")); {
+		case n.Tag != "img", shown != source && shown != decodeSource(source):
+		case title == "", title == collapse(n.Attr("alt")), title == collapse(n.Attr("title")):
+			return n.Raw
+		default:
+			return Image(shown, title)
 		}
 	}
-	return sources
+	return ""
 }
 
 var attachmentScheme = regexp.MustCompile(`^(workitemimg|attachment):`)

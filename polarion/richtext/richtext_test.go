@@ -189,7 +189,10 @@ func TestLookingIntoStoredText(t *testing.T) {
 	for _, c := range [][2]string{
 		{fmt.Sprint(References(reference + foreign + reference)), "[PU-3]"},
 		{image, `<img src="workitemimg:2-a%20b%2B%C3%A9.png" title="&#34;x&#34;" style="max-width: 650px;"/>`},
-		{fmt.Sprint(Images(picture + image)), "[workitemimg:1-a.png workitemimg:2-a b+é.png]"},
+		{KeepImage(picture+image, "workitemimg:1-a.png", ""), picture},
+		{KeepImage(picture+image, "workitemimg:2-a b+é.png", `"x"`), image},
+		{KeepImage(picture+image, "workitemimg:2-a%20b%2B%C3%A9.png", "y"), Image("workitemimg:2-a b+é.png", "y")},
+		{KeepImage(picture+image, "workitemimg:3-a.png", ""), ""},
 		{Text("<p>a<b>b</b></p>\n<p>&lt;c" + foreign + formula + "</p>"), "ab <c [[OTHER/PU-3]] E=mc^2"},
 		{FromPlain("<a>\r\nb\x00"), "&lt;a&gt;<br/>b\ufffd"},
 		{WithoutCommentAnchors("<P >a" + anchor + "b"), "<P >ab"},

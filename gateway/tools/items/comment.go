@@ -36,7 +36,10 @@ func planComment(ctx context.Context, c *call, args commenting) (work, error) {
 				_, err := c.project.AddComment(ctx, it.ID, comment)
 				return err
 			},
-			kept: func(after *polarion.Item) error { return commentKept(comment, it.Comments, after.Comments) },
+			kept: func(after *polarion.Item) error {
+				_, err := findComment(comment, it.Comments, after.Comments)
+				return err
+			},
 			done: fmt.Sprintf("Commented on %s.", it.ID),
 		})
 	}, err
@@ -59,13 +62,13 @@ func (c *call) signed(target, markdown string) (polarion.Comment, error) {
 	return polarion.Comment{Text: polarion.HTML(text)}, nil
 }
 
-// commentKept goes by the text, since a lost answer would have had the id.
-func commentKept(comment polarion.Comment, before, after []polarion.Comment) error {
+// findComment returns the id of a comment that was posted. It goes by the text, since the answer may have been lost.
+func findComment(comment polarion.Comment, before, after []polarion.Comment) (string, error) {
 	said := richtext.Text(comment.Text.Value)
 	for _, added := range polarion.Lacking(before, after, func(c polarion.Comment) string { return c.ID }) {
 		if richtext.Text(htmlOf(added.Text)) == said {
-			return nil
+			return added.ID, nil
 		}
 	}
-	return notKept("the comment is not there")
+	return "", notKept("the comment is not there")
 }

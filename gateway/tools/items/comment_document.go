@@ -1,10 +1,13 @@
 package items
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"remit/gateway/input"
+	"remit/polarion"
 )
 
 func commentDocument() tool {
@@ -27,19 +30,45 @@ func planDocumentComment(ctx context.Context, c *call, args documentCommenting) 
 	}
 	comment, err := c.signed(d.String(), args.Text)
 	return func(ctx context.Context) (string, error) {
-		id, err := c.project.AddDocumentComment(ctx, d.DocumentName, comment)
+		id, err := c.postOnDocument(ctx, d.DocumentName, comment)
 		if err != nil {
 			return "", err
 		}
 		c.did("Commented on %s.", d)
-		d.body.AnchorComment(id)
-		if _, err := c.save(ctx, d, "Anchored the comment at the top, where people see it."); err != nil {
+		if err := c.anchorComment(ctx, args.Document, id); err != nil {
 			return "", fmt.Errorf("anchoring the comment, without which the sidebar does not show it: %w", err)
 		}
-		after, err := c.project.DocumentComments(ctx, d.DocumentName)
-		if err != nil {
-			return "", notReadBack(err)
-		}
-		return "", commentKept(comment, nil, after)
+		return "", nil
 	}, err
+}
+
+func (c *call) postOnDocument(ctx context.Context, name polarion.DocumentName, comment polarion.Comment) (string, error) {
+	before, err := c.project.DocumentComments(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	_, sent := c.project.AddDocumentComment(ctx, name, comment)
+	if sent != nil && !errors.Is(sent, polarion.ErrUncertain) {
+		return "", sent
+	}
+	after, err := c.project.DocumentComments(ctx, name)
+	if err != nil {
+		return "", cmp.Or(sent, notReadBack(err))
+	}
+	id, err := findComment(comment, before, after)
+	if err != nil {
+		return "", cmp.Or(sent, err)
+	}
+	return id, nil
+}
+
+// anchorComment reads the document anew, since an anchor fits whatever has been saved meanwhile.
+func (c *call) anchorComment(ctx context.Context, name, id string) error {
+	d, err := c.documentInTurn(ctx, name)
+	if err != nil {
+		return err
+	}
+	d.body.AnchorComment(id)
+	_, err = c.save(ctx, d, "Anchored the comment at the top, where people see it.")
+	return err
 }

@@ -122,18 +122,22 @@ func (c *call) checkFree(ctx context.Context, name polarion.DocumentName) error 
 }
 
 func (c *call) createDocument(ctx context.Context, d *document) error {
-	if err := c.project.CreateDocument(ctx, d.Document); err != nil {
-		return err
+	sent := c.project.CreateDocument(ctx, d.Document)
+	if sent != nil && !errors.Is(sent, polarion.ErrUncertain) {
+		return sent
 	}
-	c.did("Created the document %s.", d)
 	born := birth{id: d.String(), label: d.String()}
 	after, err := c.readDocument(ctx, d.DocumentName)
 	if err != nil {
-		return errors.Join(notReadBack(err), c.register(born))
+		err = notReadBack(err)
+	} else if d.Type, d.Status = cmp.Or(d.Type, after.Type), cmp.Or(d.Status, after.Status); d.matches(after) {
+		born.digest = after.digest
+	} else {
+		err = notKept("%s reads differently", d)
 	}
-	if d.Type, d.Status = cmp.Or(d.Type, after.Type), cmp.Or(d.Status, after.Status); !d.matches(after) {
-		return errors.Join(notKept("%s reads differently", d), c.register(born))
+	if sent != nil && err != nil { // nothing shows that it was made
+		return sent
 	}
-	born.digest = after.digest
-	return c.register(born)
+	c.did("Created the document %s.", d)
+	return errors.Join(err, c.register(born))
 }

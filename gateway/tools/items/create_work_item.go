@@ -51,7 +51,7 @@ func (c *call) checkPlace(ctx context.Context, args creation) error {
 	}
 	d, err := c.document(ctx, input.Read, args.Document)
 	if err == nil && args.Chapter != "" {
-		_, err = d.chapter(args.Chapter)
+		_, err = c.chapter(ctx, d, args.Chapter)
 	}
 	if err == nil {
 		err = checkFits(d, args.Type)

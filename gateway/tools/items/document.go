@@ -102,16 +102,25 @@ func (d *document) titleOf(heading livedoc.Part) string {
 	return richtext.Text(heading.HTML) // it is yet to be saved
 }
 
-// part returns the index of a part.
-func (d *document) part(id string) (int, error) {
-	if i := d.body.Index(id); i >= 0 {
-		return i, nil
+// documentWithPart is [call.document] with the index of one of its parts.
+func (c *call) documentWithPart(ctx context.Context, access input.Access, name, part string) (*document, int, error) {
+	d, err := c.document(ctx, access, name)
+	if err != nil {
+		return nil, 0, err
 	}
-	return 0, mistaken("%s has no part %.100q; read_document gives the ids of its parts", d, id)
+	if i := d.body.Index(part); i >= 0 {
+		return d, i, nil
+	}
+	return nil, 0, mistaken("%s has no part %.100q; read_document gives the ids of its parts", d, part)
+}
+
+// whyWithheld returns why the agent may not read a document, or "".
+func (c *call) whyWithheld(ctx context.Context, d *document) string {
+	return c.objection(ctx, []input.Target{c.aboutDocument(input.Read, d.Document)})
 }
 
 // chapter returns the index of the heading that has that part id, item id or text.
-func (d *document) chapter(name string) (int, error) {
+func (c *call) chapter(ctx context.Context, d *document, name string) (int, error) {
 	var matches []int
 	var all []string
 	for i, p := range d.body.Parts {
@@ -125,10 +134,14 @@ func (d *document) chapter(name string) (int, error) {
 			matches = append(matches, i)
 		}
 	}
-	if len(matches) != 1 {
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case c.whyWithheld(ctx, d) != "": // a mistake is answered even if the call would be held
+		return 0, mistaken("%.100q does not name one chapter of %s; read_document gives their part ids", name, d)
+	default:
 		return 0, mistaken("%s has %d chapters called %.100q; name one by its part id: %s", d, len(matches), name, list(all))
 	}
-	return matches[0], nil
 }
 
 // A line is a part of a document, reduced to what stays when Polarion saves it.
@@ -164,6 +177,12 @@ func (d *document) matches(other *document, moved ...string) bool {
 
 // save writes a document's edited body, and returns the document as it then is.
 func (c *call) save(ctx context.Context, d *document, done string) (*document, error) {
+	// The body is written whole, and planning and recording the call took time.
+	if now, err := c.project.Document(ctx, d.DocumentName); err != nil {
+		return nil, err
+	} else if now.Body != d.Body || now.Status != d.Status {
+		return nil, justChanged(d.String())
+	}
 	sent := c.project.SetBody(ctx, d.DocumentName, d.body.String())
 	if sent != nil && !errors.Is(sent, polarion.ErrUncertain) {
 		return nil, sent

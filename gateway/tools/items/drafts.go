@@ -160,7 +160,9 @@ func (c *call) create(ctx context.Context, b batch) ([]string, error) {
 			failures[i] = cmp.Or(failures[i], d.settings.keptIn(after))
 		default:
 			births[i].digest = contentOf(after).digest()
-			failures[i] = cmp.Or(failures[i], b.finished(after, d))
+			if lacking := b.finished(after, d); lacking == nil || failures[i] == nil { // which settles a lost answer
+				failures[i] = lacking
+			}
 		}
 	}
 	return ids, errors.Join(append(failures, c.register(births...))...)

@@ -26,11 +26,7 @@ type textEdit struct {
 }
 
 func planEditText(ctx context.Context, c *call, args textEdit) (work, error) {
-	d, err := c.document(ctx, input.EditBody, args.Document)
-	if err != nil {
-		return nil, err
-	}
-	i, err := d.part(args.Part)
+	d, i, err := c.documentWithPart(ctx, input.EditBody, args.Document, args.Part)
 	if err != nil {
 		return nil, err
 	}

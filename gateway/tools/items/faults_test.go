@@ -163,3 +163,75 @@ func TestAProjectThatIsNotSetUpGetsNoUnmarkedItems(t *testing.T) {
 	s.Analyst = s.Agent("analyst", "HR")
 	mentions(t, s.fails("create_work_item", `{"type":"risk","title":"New"}`), "aiGenerated", "remit polarion setup")
 }
+
+func TestEachLostAnswerIsSettled(t *testing.T) {
+	s := open(t, standin.Options{})
+	losing := func(path string) {
+		s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: path, Drop: true, AfterApplying: true})
+	}
+	const document = "_default/Plan"
+	first, second := s.make(s.Analyst, "risk"), s.make(s.Analyst, "risk")
+	for _, c := range [][3]string{
+		{"teststeps", "create_work_item", `{"type":"testcase","title":"New","steps":[{"step":"Press"}]}`},
+		{"documents", "create_document", `{"name":"Plan","introduction":"Words"}`},
+		{"moveToDocument", "move_to_document", args(`{"ids":[%s],"document":%s}`, first, document)},
+		{"comments", "comment_document", args(`{"document":%s,"text":"Once"}`, document)},
+	} {
+		if losing(c[0]); s.Analyst.Call(c[1], c[2]).Verdict() != "ran" {
+			t.Errorf("%s is not known to be done", c[1])
+		}
+	}
+	mentions(t, s.body(document), "polarion-comment:")
+	mentions(t, s.run("read_document", `{"document":%s}`, document), "whose: your own", first)
+
+	losing("moveToDocument")
+	reply := s.Analyst.Expect("error", "move_to_document", args(`{"ids":[%s,%s],"document":%s}`, second, first, s.makeDocument(s.Analyst)))
+	mentions(t, reply.Text(), "Placed "+second+" in", "placing "+first+" and what follows it")
+	servertest.Same(t, "a move that stopped at a known point", outcome(reply), "answered")
+
+	s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "documents", Drop: true})
+	reply = s.Analyst.Expect("error", "create_document", `{"name":"Lost"}`)
+	servertest.Same(t, "a document that may yet arrive", outcome(reply), "unknown")
+	lacks(t, reply.Text(), "Created")
+}
+
+func TestWhatAPersonSavesDuringACallIsNotOverwritten(t *testing.T) {
+	s := open(t, standin.Options{})
+	savesDuring := func(method, path, document string) {
+		s.Polarion.Inject(standin.Fault{Method: method, Path: path, Before: func() {
+			s.must(s.PU.SetBody(t.Context(), nameOf(document), s.body(document)+`<p id="polarion_90">Theirs</p>`))
+		}})
+	}
+	// While the call is planned.
+	document := s.makeDocument(s.Analyst)
+	savesDuring(http.MethodGet, "/workitems", document)
+	s.Analyst.Expect("hold write.agents_held", "edit_document_text", args(`{"document":%s,"part":"polarion_1","text":"New"}`, document))
+	mentions(t, s.body(document), "Theirs", "As made")
+
+	// While a comment is posted.
+	document = s.writeDocument("_default", plainBody)
+	held := s.Analyst.Hold("comment_document", args(`{"document":%s,"text":"Noted"}`, document))
+	savesDuring(http.MethodPost, "comments", document)
+	s.decide(held, "done")
+	mentions(t, s.body(document), "Theirs", "polarion-comment:")
+
+	// While an image is sent.
+	id := s.make(s.Analyst, "design")
+	s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "attachments", Before: func() {
+		s.edit(id, "screens", polarion.ValueOf(polarion.HTML("<p>Theirs</p>")))
+	}})
+	reply := s.Analyst.Expect("error", "add_image", args(`{"id":%s,"image":%s}`, id, s.handle(picture(1))))
+	mentions(t, reply.Text(), "Attached 1-img-", "someone has just changed")
+	servertest.Same(t, "the screens", s.html(id, "screens"), "<p>Theirs</p>")
+}
+
+func TestAnItemThatTheBotMayNotReadHidesNoOther(t *testing.T) {
+	s := open(t, standin.Options{})
+	id, restricted, document := s.Write("requirement", "Alarm", ""), s.Write("risk", secret, ""), s.writeDocument("_default", plainBody)
+	s.must(s.PU.Link(t.Context(), id, "mitigates", restricted))
+	s.must(s.PU.Move(t.Context(), restricted, nameOf(document), ""))
+	s.Polarion.Inject(standin.Fault{Path: "/" + restricted, Status: http.StatusForbidden, Times: -1})
+	mentions(t, s.run("read_work_item", `{"ids":[%s]}`, id), "Alarm", "1 that you cannot follow")
+	mentions(t, s.run("read_document", `{"document":%s}`, document), "As made", "an item that you cannot read")
+	mentions(t, s.fails("read_work_item", `{"ids":[%s]}`, restricted), "no permission")
+}

@@ -174,3 +174,23 @@ hold contains {"rule": "site.searches", "reason": "searches are watched"} if {
 	mentions(t, found, "Alarm", "1 of these withheld")
 	lacks(t, text+found, secret)
 }
+
+func TestAnErrorTellsNothingOfADocumentThatIsWithheld(t *testing.T) {
+	s := open(t, standin.Options{})
+	own, document := s.make(s.Analyst, "requirement"), s.writeDocument("_default", plainBody+"<h2>"+secret+"</h2>")
+	calls := [][2]string{
+		{"create_work_item", `{"type":"requirement","title":%[1]s,"document":%[2]s,"chapter":"None"}`},
+		{"move_to_document", `{"ids":[%[1]s],"document":%[2]s,"chapter":"None"}`},
+	}
+	for _, c := range calls {
+		mentions(t, s.fails(c[0], c[1], own, document), secret)
+	}
+	s.Site(`
+hold contains {"rule": "site.documents", "reason": "documents are confidential"} if {
+	some target in input.polarion.targets
+	target.kind == "document"
+}`)
+	for _, c := range calls {
+		lacks(t, s.fails(c[0], c[1], own, document), secret)
+	}
+}

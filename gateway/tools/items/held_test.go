@@ -142,3 +142,33 @@ func TestAnEditKeepsTheCommentsOnItsText(t *testing.T) {
 	anchored(own)
 	mentions(t, s.fails("remove_document_part", `{"document":%s,"part":%s}`, own, s.parts(own)[1].ID), "a comment is anchored")
 }
+
+func TestClearingATextKeepsItsComments(t *testing.T) {
+	s := open(t, standin.Options{})
+	const anchor = `<span id="polarion-comment:7"></span>`
+	id := s.Write("requirement", "Alarm", "<p>Loud"+anchor+"</p>")
+	s.decide(s.Analyst.Hold("update_fields", args(`{"id":%s,"fields":{"description":null}}`, id)), "done")
+	servertest.Same(t, "the description", s.html(id, "description"), anchor)
+}
+
+func TestStepsAndScreensThatAreSoAlreadyAreLeftAlone(t *testing.T) {
+	s := open(t, standin.Options{})
+	const steps = `{"id":%s,"steps":[{"step":"Press"}]}`
+	id, persons := s.make(s.Tester, "testcase"), s.Write("testcase", "Alarm", "")
+	s.Tester.Expect("ran", "set_test_steps", args(steps, id))
+	mentions(t, s.inert("ran", "set_test_steps", steps, id).Text(), "Nothing was changed")
+	s.inert("refuse write.persons_refused", "set_test_steps", `{"id":%s,"steps":[]}`, persons)
+
+	mentions(t, s.inert("ran", "set_images", `{"id":%s,"images":[]}`, persons).Text(), "Nothing was changed")
+	s.edit(persons, "screens", polarion.ValueOf(polarion.HTML(`<img src="workitemimg:1-a.png"/>`)))
+	mentions(t, s.inert("ran", "set_images", `{"id":%s,"images":[{"image":"workitemimg:1-a.png"}]}`, persons).Text(), "Nothing was changed")
+}
+
+func TestAnApprovedEditLeavesAWaitingMoveGood(t *testing.T) {
+	s := open(t, standin.Options{})
+	id, document := s.Write("requirement", "Alarm", "<p>Old</p>"), s.writeDocument("_default", plainBody)
+	edit := s.Analyst.Hold("update_fields", args(`{"id":%s,"fields":{"title":"New","description":"New"}}`, id))
+	move := s.Analyst.Hold("move_to_document", args(`{"ids":[%s],"document":%s}`, id, document))
+	s.decide(edit, "done")
+	s.decide(move, "done")
+}

@@ -2,12 +2,14 @@ package items_test
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"remit/gateway/server/servertest"
 	"remit/gateway/upstream/upstreamtest"
+	"remit/polarion"
 	"remit/polarion/richtext"
 	"remit/polarion/standin"
 )
@@ -31,13 +33,30 @@ func TestImagesAreNamedByHandle(t *testing.T) {
 	s.Restart()
 	s.decide(first, "done")
 	s.decide(second, "done")
-	screens := richtext.Images(s.html(id, "screens"))
+	shown := func() []string {
+		return regexp.MustCompile(`workitemimg:[^"]+`).FindAllString(s.html(id, "screens"), -1)
+	}
+	screens := shown()
 	servertest.Same(t, "screens", len(screens), 2)
 	servertest.Same(t, "the second file's length", s.Item(id).Attachments[1].Length, int64(len(picture(2))))
 
 	s.decide(s.Analyst.Hold("set_images", args(`{"id":%s,"images":[{"image":%s}]}`, id, screens[1])), "done")
-	servertest.Same(t, "only the second is left", slices.Equal(richtext.Images(s.html(id, "screens")), screens[1:]), true)
+	servertest.Same(t, "only the second is left", slices.Equal(shown(), screens[1:]), true)
 	s.decide(s.Analyst.Hold("set_images", args(`{"id":%s,"images":[]}`, id)), "done")
 	servertest.Same(t, "screens at the end", s.html(id, "screens"), "")
 	servertest.Same(t, "attachments", len(s.Item(id).Attachments), 2)
+}
+
+func TestAScreenThatIsKeptKeepsItsMarkup(t *testing.T) {
+	s := open(t, standin.Options{})
+	const (
+		plain  = `<img src="workitemimg:1-a.png" alt="Front" style="width: 90px;"/>`
+		spaced = `<img src="workitemimg:2-side%20view.png" title="Side" style="width: 70px;"/>`
+	)
+	id := s.Write("design", "Display", "")
+	s.edit(id, "screens", polarion.ValueOf(polarion.HTML("<p>"+spaced+"</p><p>"+plain+`</p><p><img src="workitemimg:3-c.png"/></p>`)))
+	mentions(t, s.run("read_work_item", `{"ids":[%s]}`, id), "![Side](workitemimg:2-side%20view.png)")
+	s.decide(s.Analyst.Hold("set_images", args(`{"id":%s,"images":[{"image":"workitemimg:1-a.png"},{"image":%s,"title":"Side"},{"image":"workitemimg:3-c.png","title":"Back"}]}`,
+		id, "workitemimg:2-side%20view.png")), "done")
+	servertest.Same(t, "the screens", s.html(id, "screens"), "<p>"+plain+"</p><p>"+spaced+"</p><p>"+richtext.Image("workitemimg:3-c.png", "Back")+"</p>")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"remit/gateway"
 	"remit/gateway/input"
 	"remit/gateway/provenance"
 	"remit/polarion"
@@ -149,6 +150,11 @@ func (c *call) apply(ctx context.Context, it *item, w write) error {
 
 func notReadBack(err error) error {
 	return fmt.Errorf("%w: Polarion accepted it, but reading it back failed: %w", polarion.ErrUncertain, err)
+}
+
+// justChanged is the error of a write that was not sent. If nothing else was done, the call is judged anew.
+func justChanged(what string) error {
+	return fmt.Errorf("%w: someone has just changed %s, so it was not written; read it again", gateway.ErrFactsChanged, what)
 }
 
 func notKept(format string, args ...any) error {

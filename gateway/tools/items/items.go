@@ -12,10 +12,12 @@
 package items
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"remit/gateway"
@@ -79,7 +81,9 @@ type (
 func taking[Args any](planWith func(context.Context, *call, Args) (work, error)) plan {
 	return func(ctx context.Context, c *call) (work, error) {
 		var args Args
-		if err := json.Unmarshal(c.facts.Args.JSON(), &args); err != nil {
+		encoded := jsontext.Value(c.facts.Args.JSON()).Clone()
+		err := encoded.Format(jsontext.CanonicalizeRawFloats(true)) // some models write 2 as 2.0, which the schema allows
+		if err := cmp.Or(err, json.Unmarshal(encoded, &args)); err != nil {
 			return nil, mistaken("the arguments cannot be read: %w", err)
 		}
 		return planWith(ctx, c, args)

@@ -43,7 +43,7 @@ func planMoveToDocument(ctx context.Context, c *call, args placement) (work, err
 	}
 	name, at := "at the end", place{ids: args.IDs}
 	if args.Chapter != "" {
-		heading, err := d.chapter(args.Chapter)
+		heading, err := c.chapter(ctx, d, args.Chapter)
 		if err != nil {
 			return nil, err
 		}

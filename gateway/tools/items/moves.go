@@ -80,6 +80,7 @@ func checkFits(d *document, itemType string) error {
 
 // willPlace notes that items go into a chapter, and returns how they will read there.
 // That is among the changes, so an item cannot be rewritten while its placement waits.
+// One that no agent can rewrite unasked is only named, so that an approved edit leaves its placement good.
 func (c *call) willPlace(m *move, into *document, chapter string, ids []string) string {
 	var s sheet
 	for _, id := range ids {
@@ -88,6 +89,10 @@ func (c *call) willPlace(m *move, into *document, chapter string, ids []string) 
 			from = it.Document.String()
 		}
 		c.willChange(wire.Change{Target: id, Field: "document", Old: from, New: fmt.Sprintf("%s, %s", into, chapter)})
+		if !it.made.Intact() {
+			s.line("%s (%s)", id, it.Type)
+			continue
+		}
 		s.line("%s (%s) %s", id, it.Type, words(it.Title))
 		if description := show(descriptionField, it.Values[descriptionField]); description != "" {
 			s.line("%s", indent(description))
@@ -122,12 +127,19 @@ func (c *call) carryOut(ctx context.Context, m *move, into *document) error {
 		return errors.Join(failed, fmt.Errorf("moving %s: %w", list(tried), notReadBack(err)))
 	}
 	var moved []string
-	failures := []error{failed}
-	for _, id := range tried {
+	var failures []error
+	for i, id := range tried {
 		it, now := m.items[id], found[id]
+		arrived := now != nil && now.Document == into.DocumentName && after.body.Index(partOf(id)) >= 0
+		if i == len(tried)-1 && errors.Is(failed, polarion.ErrUncertain) {
+			if !arrived || into.body.Index(partOf(id)) >= 0 { // to be where it was already proves nothing
+				break
+			}
+			failed = m.leftAfter(len(tried))
+		}
 		switch {
-		case now == nil || now.Document != into.DocumentName || after.body.Index(partOf(id)) < 0:
-			failures[0] = cmp.Or(failures[0], notKept("%s is not in the document", id))
+		case !arrived:
+			failures = append(failures, notKept("%s is not in the document", id))
 			continue
 		case into.made.Intact() && into.made.Agent == it.made.Agent:
 			failures = append(failures, c.carryItem(it, now, []string{documentField, linksField}))
@@ -144,7 +156,16 @@ func (c *call) carryOut(ctx context.Context, m *move, into *document) error {
 			failures = append(failures, c.carryDocument(d, after, d.matches(after, tried...)))
 		}
 	}
-	return errors.Join(failures...)
+	return errors.Join(append(failures, failed)...)
+}
+
+// leftAfter is the error of a move that stopped at a lost answer, after so many items had arrived.
+func (m *move) leftAfter(count int) error {
+	left := slices.Concat(each(m.places, func(p place) []string { return p.ids })...)[count:]
+	if len(left) == 0 {
+		return nil
+	}
+	return fmt.Errorf("placing %s and what follows it: not tried, because an answer from Polarion was lost", left[0])
 }
 
 // send returns the items that Polarion has moved, or may have.

@@ -119,3 +119,31 @@ func TestPolarionsOwnMarksConferNothing(t *testing.T) {
 	}))(t)[0]
 	s.inert("hold write.persons_held", "update_field", `{"id":%s,"field":"title","value":"New"}`, forged)
 }
+
+func TestAHeadingBelongsToItsDocument(t *testing.T) {
+	s := open(t, standin.Options{})
+	const retitle = `{"id":%s,"field":"title","value":"New"}`
+	heading := func(document string) string { return s.parts(document)[2].Item }
+	own := s.makeDocument(s.Analyst)
+	s.run("update_field", retitle, heading(own))
+	mentions(t, s.run("read_document", `{"document":%s}`, own), "whose: your own", "## New")
+	// The document's digest has only the title, so a person may have written anything else.
+	s.inert("hold write.persons_held", "update_field", `{"id":%s,"field":"description","value":"New"}`, heading(own))
+
+	testers := s.makeDocument(s.Tester)
+	s.decide(s.inert("hold write.agents_held", "update_field", retitle, heading(testers)).Result.Meta.Decision.HeldID, "done")
+	mentions(t, s.Tester.Expect("ran", "read_document", args(`{"document":%s}`, testers)).Text(), "no longer your own")
+
+	edited := s.makeDocument(s.Analyst)
+	s.edit(heading(edited), "title", polarion.ValueOf("Theirs"))
+	s.inert("hold write.agents_held", "update_field", retitle, heading(edited))
+
+	persons := s.writeDocument("_default", plainBody)
+	s.inert("hold write.persons_held", "update_field", retitle, heading(persons))
+	s.Site(`
+refuse contains {"rule": "site.frozen", "reason": "documents are frozen"} if {
+	some target in input.polarion.targets
+	target.access == "body"
+}`)
+	s.inert("refuse site.frozen", "update_field", retitle, heading(persons))
+}

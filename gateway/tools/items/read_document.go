@@ -53,7 +53,7 @@ func planReadDocument(_ context.Context, c *call, args documentReading) (work, e
 		if c.turn.end(); err != nil {
 			return "", err
 		}
-		if why := c.objection(ctx, []input.Target{c.aboutDocument(input.Read, d.Document)}); why != "" {
+		if why := c.whyWithheld(ctx, d); why != "" {
 			return "", fmt.Errorf("%s is withheld: %s", name, why)
 		}
 		total := len(d.body.Parts)
@@ -80,7 +80,7 @@ func planReadDocument(_ context.Context, c *call, args documentReading) (work, e
 
 // showParts returns as many parts as make a page, and their number.
 func (c *call) showParts(ctx context.Context, d *document, parts []livedoc.Part) (_ string, count int, _ error) {
-	found, err := c.project.Items(ctx, c.itemsIn(parts, livedoc.Item), polarion.Fields)
+	found, err := c.project.ReadableItems(ctx, c.itemsIn(parts, livedoc.Item), polarion.Fields)
 	if err != nil {
 		return "", 0, err
 	}

@@ -101,7 +101,7 @@ func (c *call) linkedTo(ctx context.Context, items map[string]*polarion.Item) (m
 			}
 		}
 	}
-	linked, err := c.project.Items(ctx, ids, polarion.Summary)
+	linked, err := c.project.ReadableItems(ctx, ids, polarion.Summary)
 	if err != nil {
 		return nil, err
 	}

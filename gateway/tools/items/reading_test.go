@@ -113,3 +113,8 @@ func TestDocumentsArePaged(t *testing.T) {
 	mentions(t, s.run("list_documents", `{}`), "1–100 of 101 documents; go on with page 2.")
 	servertest.Same(t, "the rest", s.run("list_documents", `{"page":2}`), "101–101 of 101 documents.\n_default/Document 99 (generic, draft) Specification")
 }
+
+func TestAWholeNumberMayHaveADecimalPoint(t *testing.T) {
+	s := open(t, standin.Options{})
+	mentions(t, s.run("list_documents", `{"page":2.0}`), "on page 2")
+}

@@ -23,11 +23,7 @@ type partRemoval struct {
 }
 
 func planRemovePart(ctx context.Context, c *call, args partRemoval) (work, error) {
-	d, err := c.document(ctx, input.RemovePart, args.Document)
-	if err != nil {
-		return nil, err
-	}
-	i, err := d.part(args.Part)
+	d, i, err := c.documentWithPart(ctx, input.RemovePart, args.Document, args.Part)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package items
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"remit/gateway/alm"
@@ -42,10 +41,11 @@ func planSetImages(ctx context.Context, c *call, args imagesUpdate) (work, error
 	return c.planScreens(ctx, args.ID, args.Images, false)
 }
 
-// A file is an image that is yet to be attached.
-type file struct {
-	name string
-	data []byte
+// A picture is a screen that has been checked: one that the item shows already, or else a file to attach.
+type picture struct {
+	tag         string
+	name, title string
+	data        []byte
 }
 
 // planScreens puts images in an item's screens, after the old ones or in their place.
@@ -57,49 +57,66 @@ func (c *call) planScreens(ctx context.Context, id string, screens []screen, kee
 		return nil, notSetUp(c.project.ID, "the field "+alm.FieldScreens)
 	}
 	old := it.Values[alm.FieldScreens]
-	change := wire.Change{Target: it.ID, Field: alm.FieldScreens}
+	change, kept := wire.Change{Target: it.ID, Field: alm.FieldScreens}, htmlIn(old)
 	if !keepOld { // an addition does not depend on what is there, so two can wait together
-		change.Old, change.OldExact = show(alm.FieldScreens, old), exact(old)
+		change.Old, change.OldExact, kept = show(alm.FieldScreens, old), exact(old), ""
 	}
-	files := make([]*file, len(screens))
+	pictures := make([]picture, len(screens))
 	for i, s := range screens {
-		if files[i], err = c.fileOf(s, richtext.Images(htmlIn(old))); err != nil {
+		if pictures[i], err = c.pictureOf(s, htmlIn(old)); err != nil {
 			return nil, err
-		} else if files[i] != nil {
+		} else if pictures[i].tag == "" {
 			change.Images = append(change.Images, s.Image)
 		}
+	}
+	if len(change.Images) == 0 && richtext.Markdown(kept+paragraphs(pictures)) == richtext.Markdown(htmlIn(old)) {
+		return c.nothingToDo("%s has these screens already.", it.ID), nil
 	}
 	change.New = strings.Join(each(screens, func(s screen) string { return words(s.Image + " " + s.Title) }), "\n")
 	c.willChange(change)
 	return func(ctx context.Context) (string, error) {
-		var html string
-		if keepOld {
-			html = htmlIn(old)
+		if err := c.attach(ctx, it, pictures); err != nil {
+			return "", err
 		}
-		for i, s := range screens {
-			if f := files[i]; f != nil {
-				attachment, err := c.project.Attach(ctx, it.ID, f.name, words(s.Title), f.data)
-				if err != nil {
-					return "", err
-				}
-				c.did("Attached %s to %s.", attachment, it.ID)
-				s.Image = "workitemimg:" + attachment
-			}
-			html += "<p>" + richtext.Image(s.Image, words(s.Title)) + "</p>"
-		}
+		html := richtext.WithCommentAnchors(htmlIn(old), kept+paragraphs(pictures))
 		field := polarion.Field{ID: alm.FieldScreens, Kind: polarion.KindRichText}
 		return "", c.update(ctx, it, settings{{field, polarion.ValueOf(polarion.HTML(html))}})
 	}, nil
 }
 
-// fileOf returns the image that a screen names, or nil if the item shows it already.
-func (c *call) fileOf(s screen, present []string) (*file, error) {
-	if err := checkText("title", s.Title); err != nil || slices.Contains(present, s.Image) {
-		return nil, err
+func (c *call) pictureOf(s screen, present string) (picture, error) {
+	p := picture{title: words(s.Title), tag: richtext.KeepImage(present, s.Image, words(s.Title))}
+	if err := checkText("title", s.Title); err != nil || p.tag != "" {
+		return p, err
 	}
 	image, data, err := provenance.GetImage(c.g.Store, c.caller.Agent, c.caller.Project, s.Image)
 	if errors.Is(err, store.ErrNotFound) {
 		err = mistaken("you have no image with the handle %.100q; a handle comes with each image that a connected system returns", s.Image)
 	}
-	return &file{image.Handle + extensions[image.MediaType], data}, err
+	p.name, p.data = image.Handle+extensions[image.MediaType], data
+	return p, err
+}
+
+func paragraphs(pictures []picture) string {
+	return strings.Join(each(pictures, func(p picture) string { return "<p>" + p.tag + "</p>" }), "")
+}
+
+// attach sends the files, and gives each its tag. That takes time, so it fails if the screens have changed meanwhile.
+func (c *call) attach(ctx context.Context, it *item, pictures []picture) error {
+	for i, p := range pictures {
+		if p.tag != "" {
+			continue
+		}
+		attachment, err := c.project.Attach(ctx, it.ID, p.name, p.title, p.data)
+		if err != nil {
+			return err
+		}
+		c.did("Attached %s to %s.", attachment, it.ID)
+		pictures[i].tag = richtext.Image("workitemimg:"+attachment, p.title)
+	}
+	now, err := c.project.Item(ctx, it.ID, polarion.Fields)
+	if err == nil && htmlIn(now.Values[alm.FieldScreens]) != htmlIn(it.Values[alm.FieldScreens]) {
+		return justChanged("the screens of " + it.ID)
+	}
+	return err
 }

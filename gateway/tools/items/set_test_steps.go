@@ -32,7 +32,11 @@ func planSteps(ctx context.Context, c *call, args stepsUpdate) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.willChange(stepsChange(it.ID, it.Steps, steps))
+	change := stepsChange(it.ID, it.Steps, steps)
+	if change.OldExact == change.NewExact && c.refusal(ctx, *it.target) == "" { // an attempt is refused all the same
+		return c.nothingToDo("%s has these test steps already.", it.ID), nil
+	}
+	c.willChange(change)
 	return func(ctx context.Context) (string, error) {
 		err := c.apply(ctx, it, write{
 			send: func() error { return c.replaceSteps(ctx, it.Item, steps) },

@@ -49,6 +49,10 @@ func planUpdateFields(ctx context.Context, c *call, args fieldsUpdate) (work, er
 }
 
 func (c *call) planUpdate(ctx context.Context, it *item, f form, values given) (work, error) {
+	d, err := c.headedBy(ctx, it)
+	if err != nil {
+		return nil, err
+	}
 	settings, err := c.fill(ctx, f, values)
 	if err != nil {
 		return nil, err
@@ -58,7 +62,39 @@ func (c *call) planUpdate(ctx context.Context, it *item, f form, values given) (
 		return c.nothingToDo("%s has these values already.", it.ID), nil
 	}
 	c.willChange(changes...)
-	return func(ctx context.Context) (string, error) { return "", c.update(ctx, it, settings) }, nil
+	return func(ctx context.Context) (string, error) {
+		if err := c.update(ctx, it, settings); err != nil || d == nil {
+			return "", err
+		}
+		return "", c.carryHeading(ctx, d, it.ID, settings.values()[titleField])
+	}, nil
+}
+
+// headedBy returns the document that an item is a heading of, if any, and names it as a target.
+// A heading's title is part of that document's content, and so has the same maker.
+func (c *call) headedBy(ctx context.Context, it *item) (*document, error) {
+	if it.Type != headingType || it.Document == (polarion.DocumentName{}) {
+		return nil, nil
+	}
+	d, err := c.document(ctx, input.EditBody, it.Document.String())
+	if err == nil && d.headings[it.ID] != nil && slices.Equal(it.target.Fields, []string{titleField}) {
+		*it.target = madeBy(d.made, *it.target)
+	}
+	return d, err
+}
+
+// carryHeading brings the record of a document up to date after a heading was given that title.
+func (c *call) carryHeading(ctx context.Context, d *document, id string, title polarion.Value) error {
+	heading := d.headings[id]
+	if heading == nil || title.JSON == nil || !d.made.Intact() {
+		return nil
+	}
+	heading.Title = title.String()
+	after, err := c.readDocument(ctx, d.DocumentName)
+	if err != nil {
+		return fmt.Errorf("reading %s back: %w", d, err)
+	}
+	return c.carryDocument(d, after, d.matches(after))
 }
 
 func (c *call) update(ctx context.Context, it *item, s settings) error {

@@ -17,6 +17,9 @@ func (c *call) convert(f form, field polarion.Field, v polarion.Value) (polarion
 	text, isText := polarion.As[string](v) // null counts as ""
 	switch kind := field.Kind; {
 	case isText && text == "" && field.ID != titleField:
+		if anchors := richtext.WithCommentAnchors(htmlIn(f.old[field.ID]), ""); anchors != "" {
+			return polarion.ValueOf(polarion.HTML(anchors)), nil
+		}
 		return cleared(field), nil
 	case kind == polarion.KindEnumeration, kind == polarion.KindRelationship:
 		if names, ok := polarion.As[[]string](v); ok && field.Multi {

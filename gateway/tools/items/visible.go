@@ -54,8 +54,11 @@ func (c *call) objection(ctx context.Context, group []input.Target) string {
 	switch d.Effect {
 	case policy.Allow:
 		return ""
-	case policy.Hold: // a person has already agreed to whatever held the call itself
-		own := c.would(ctx, c.targets...).Findings
+	case policy.Hold:
+		if c.permit == nil {
+			return policy.Reasons(d.Findings)
+		}
+		own := c.would(ctx, c.targets...).Findings // a person has already agreed to whatever held the call itself
 		return policy.Reasons(slices.DeleteFunc(d.Findings, func(f policy.Finding) bool {
 			return slices.ContainsFunc(own, func(agreed policy.Finding) bool { return agreed.Rule == f.Rule })
 		}))
