@@ -24,6 +24,8 @@ var layers = [][]string{
 	{"gateway/policy/.*"},
 	{"gateway/policy"},
 	{"gateway/input", "policies"},
+	{"runner"},
+	{"runner/builtin"},
 	{"gateway/client", "gateway/bridge"},
 	{"gateway/wire"},
 	{"gateway/roster"},
@@ -35,6 +37,7 @@ var layers = [][]string{
 var outOfReach = map[string]string{
 	"gateway/policy(/.*)?":                "github.com/pocketbase/.*",
 	"gateway/(client|wire|roster|bridge)": "github.com/(pocketbase|open-policy-agent)/.*",
+	"runner(/.*)?":                        "github.com/(pocketbase|open-policy-agent)/.*",
 }
 
 // onlyImportedBy keeps the wiring in one place.

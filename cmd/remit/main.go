@@ -43,7 +43,7 @@ func passes(ok bool) error {
 func root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
-		serveCommand(), demoCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
+		serveCommand(), demoCommand(), runnerCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), heldCommand(), standingCommand(),
 		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.

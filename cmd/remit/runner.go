@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"remit/gateway/wire"
+	"remit/runner"
+)
+
+func runnerCommand() *cobra.Command {
+	const advice = "set REMIT_RUNNER_TOKEN to a token from remit token create --runner NAME"
+	var opts runner.Options
+	cmd := local("runner", "Do agents' work for the gateway at REMIT_URL, with the token in REMIT_RUNNER_TOKEN", func(in invocation) (err error) {
+		if opts.URL, err = gatewayURL(); err != nil {
+			return err
+		}
+		if opts.Token = strings.TrimSpace(os.Getenv("REMIT_RUNNER_TOKEN")); opts.Token == "" {
+			return errors.New(advice)
+		}
+		if opts.Parallel < 1 {
+			return errors.New("--parallel must be at least 1")
+		}
+		opts.Logger = slog.New(slog.NewTextHandler(in.notes, nil))
+		opts.Logger.Info("asking for work", "gateway", opts.URL, "parallel", opts.Parallel)
+		err = runner.Run(in.untilInterrupted(), opts)
+		if p, ok := errors.AsType[*wire.Problem](err); ok && (p.Status == http.StatusUnauthorized || p.Status == http.StatusForbidden) {
+			return fmt.Errorf("%w; %s", err, advice)
+		}
+		return err
+	})
+	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs at once")
+	return cmd
+}

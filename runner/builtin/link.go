@@ -1,0 +1,172 @@
+package builtin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/plain"
+	"remit/gateway/wire"
+)
+
+// What tools and models write need not be strict JSON.
+var (
+	lenient  = jsontext.AllowInvalidUTF8(true)
+	asItCame = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
+)
+
+// A link is a run's way to the gateway.
+type link struct {
+	*Harness
+	token string
+	log   *slog.Logger
+}
+
+// post sends JSON, and returns the body of a successful answer. Header alternates names and values.
+func (l link) post(ctx context.Context, path string, message object, header ...string) (io.ReadCloser, error) {
+	body, err := json.Marshal(message, lenient, json.Deterministic(true))
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.opts.URL+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(header); i += 2 {
+		req.Header.Set(header[i], header[i+1])
+	}
+	response, err := l.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+// Do sends a request. Any answer but 200 is a [*fault].
+func (l link) Do(req *http.Request) (*http.Response, error) {
+	response, err := l.http.Do(req)
+	if err != nil || response.StatusCode == http.StatusOK {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough without it
+	f := readFault(body)
+	f.status, f.judged = response.StatusCode, response.Header.Get(wire.DecisionHeader) != ""
+	if seconds, err := strconv.ParseFloat(response.Header.Get("Retry-After"), 64); err == nil {
+		f.retryAfter = time.Duration(min(seconds, 3600) * float64(time.Second))
+	} else if at, err := http.ParseTime(response.Header.Get("Retry-After")); err == nil {
+		f.retryAfter = time.Until(at)
+	}
+	return nil, f
+}
+
+// A fault is an error that the gateway or a provider answered with.
+type fault struct { //nolint:errname // as at the gateway's doors
+	status     int // 0 if it came in a stream
+	code       string
+	message    string
+	judged     bool // the gateway decided on the call, so it is there
+	retryAfter time.Duration
+}
+
+// readFault reads an error in any provider's form, or the gateway's.
+func readFault(body []byte) *fault {
+	var e struct {
+		Error struct {
+			Code    jsontext.Value `json:"code"`
+			Type    string         `json:"type"`
+			Message string         `json:"message"`
+		} `json:"error"`
+		Code    jsontext.Value `json:"code"`
+		Message string         `json:"message"`
+		Detail  string         `json:"detail"`
+	}
+	_ = json.Unmarshal(bytes.Trim(body, "[] \r\n"), &e, asItCame) // anything else is shown as it is
+	message := cmp.Or(e.Error.Message, e.Message, e.Detail, strings.TrimSpace(string(body)))
+	return &fault{code: string(e.Error.Code) + string(e.Code) + e.Error.Type, message: plain.Shorten(strings.ToValidUTF8(message, "?"), 2000)}
+}
+
+func (f *fault) Error() string {
+	if f.status == 0 {
+		return f.message
+	}
+	return fmt.Sprintf("status %d: %s", f.status, f.message)
+}
+
+func (f *fault) refused() bool {
+	return f.judged && (f.status == http.StatusPaymentRequired || f.status == http.StatusForbidden)
+}
+
+func (f *fault) invalid() bool {
+	return f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
+}
+
+// Providers have no common code for this.
+var tooLong = regexp.MustCompile(`(?i)(prompt|input) is too long|context[ _](length|window|limit|size)|input token count.*exceeds|maximum prompt length`)
+
+func (f *fault) tooLong() bool {
+	return f.status == http.StatusRequestEntityTooLarge || (f.invalid() || f.status == 0) && tooLong.MatchString(f.code+" "+f.message)
+}
+
+func (f *fault) passing() bool {
+	return f.status >= 500 || f.status == http.StatusTooManyRequests || f.status == http.StatusRequestTimeout || f.status == 0 && !f.tooLong()
+}
+
+// gatewayAway reports whether a request found no gateway, or only a proxy in front of one.
+func gatewayAway(err error) bool {
+	if f, ok := errors.AsType[*fault](err); ok {
+		return !f.judged && f.status >= http.StatusBadGateway && f.status <= http.StatusGatewayTimeout
+	}
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial"
+}
+
+// With the default backoff, these come to about four minutes.
+const (
+	maxTries = 10
+	maxWait  = 60 // times the backoff
+)
+
+// retry repeats a request while its failure may pass. It never gives up on a
+// gateway that is away: the lease outlives a restart, and so should the run.
+func (l link) retry(ctx context.Context, request func() error) error {
+	waits := backoff.ExponentialBackOff{InitialInterval: l.opts.Backoff, MaxInterval: maxWait * l.opts.Backoff, Multiplier: 2, RandomizationFactor: 0.25}
+	for tries := 0; ; {
+		err := request()
+		f, answered := errors.AsType[*fault](err)
+		if err == nil || ctx.Err() != nil || answered && !f.passing() {
+			return err
+		}
+		wait := l.opts.Backoff
+		if !gatewayAway(err) {
+			if tries++; tries == maxTries {
+				return fmt.Errorf("gave up after %d tries: %w", tries, err)
+			}
+			wait = waits.NextBackOff()
+			l.log.Warn("trying again", "error", err)
+		}
+		if answered {
+			wait = max(wait, min(f.retryAfter, 5*time.Minute))
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
