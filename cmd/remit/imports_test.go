@@ -42,9 +42,9 @@ var outOfReach = map[string]string{
 
 // onlyImportedBy keeps the wiring in one place.
 var onlyImportedBy = map[string]string{
-	"gateway/(door/.*|api|tools/team|tools/items)": "gateway/server",
-	"gateway/tools/remote":                         "gateway/(server|ops|api)", // reviews are operations, with errors of their own
-	"gateway/upstream":                             "gateway/tools/remote",
+	"gateway/(door/[^/]*|api|tools/team|tools/items)": "gateway/server",
+	"gateway/tools/remote":                            "gateway/(server|ops|api)", // reviews are operations, with errors of their own
+	"gateway/upstream":                                "gateway/tools/remote",
 }
 
 func is(pkg, pattern string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(pkg) }

@@ -20,6 +20,7 @@ import (
 	"remit/gateway/api"
 	"remit/gateway/budget"
 	"remit/gateway/door/mcp"
+	"remit/gateway/door/model"
 	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
@@ -115,6 +116,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
+	mux.Handle(model.Prefix+"/", model.New(g, s.Budget, model.Options{}))
 	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Mirror: follower, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)

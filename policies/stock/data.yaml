@@ -10,6 +10,10 @@ branches: ["agent/*", "feature/*"]
 # How long a held call waits for a decision, and how long a denial lasts.
 hold_hours: 72
 
+# What a request to a model may have although the gateway does not know it, such
+# as a company gateway's own fields. List nothing that fetches or adds to the cost.
+model_fields: []
+
 # The built-in tools that need no skill.
 everyones_tools:
   - add_hyperlink

@@ -1,0 +1,117 @@
+// Package model is the door through which agents reach their models. It speaks
+// each provider's own API, so that a harness needs only another base URL.
+//
+// A request is read whole, rewritten, and then goes down the one path with the
+// most that it can cost set aside. The door holds no rule. What a call cost is
+// on disk before the caller sees the end of the reply.
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway"
+	"remit/gateway/budget"
+	"remit/gateway/door/model/internal/format"
+	"remit/gateway/policy"
+	"remit/gateway/wire"
+)
+
+// Prefix is where the door is served. The provider's own path follows.
+const Prefix = "/models"
+
+// Options may be zero.
+type Options struct {
+	Silence time.Duration // how long a provider may send nothing; ten minutes if zero
+}
+
+type door struct {
+	g         *gateway.Gateway
+	budget    *budget.Budget
+	silence   time.Duration
+	transport *http.Transport
+	room      room
+}
+
+// New returns the handler for everything under [Prefix].
+func New(g *gateway.Gateway, b *budget.Budget, opts Options) http.Handler {
+	return &door{g: g, budget: b, silence: cmp.Or(opts.Silence, 10*time.Minute), transport: newTransport()}
+}
+
+// A problem is an answer of the gateway's own.
+type problem struct {
+	status  int
+	message string
+}
+
+func (p *problem) Error() string { return p.message }
+
+func problemf(status int, message string, args ...any) error {
+	return &problem{status, fmt.Sprintf(message, args...)}
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	endpoint, found := format.At(strings.TrimPrefix(r.URL.Path, Prefix))
+	c := &call{door: d, w: w}
+	switch err := c.serve(r, endpoint, found); {
+	case err == nil:
+	case c.answering:
+		panic(http.ErrAbortHandler) // a reply that broke must not look as if it had ended
+	default:
+		writeProblem(w, endpoint.Format, err)
+	}
+}
+
+func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) error {
+	token, err := c.g.Authenticate(endpoint.Authorization(r.Header))
+	if err != nil {
+		return problemf(http.StatusUnauthorized, "%v; use an agent's token as the API key", err)
+	}
+	if c.caller = gateway.CallerOf(token); c.caller.Agent == "" {
+		return problemf(http.StatusUnauthorized, "this is a person's token, and %s takes an agent's", Prefix)
+	}
+	if !found || r.Method != http.MethodPost {
+		return problemf(http.StatusNotFound, "%s takes only a POST to /v1/messages, /v1/chat/completions, /v1/responses, "+
+			"/v1beta/models/NAME:generateContent or :streamGenerateContent", Prefix)
+	}
+	body, free, err := c.room.read(r, c.caller.Agent)
+	if err != nil {
+		return err
+	}
+	defer free()
+	if c.request, err = endpoint.Parse(r.Header, r.URL.Query(), body); err != nil {
+		return problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
+	}
+	verdict, err := c.do(r.Context())
+	if err != nil || verdict.Effect == policy.Allow {
+		return err
+	}
+	c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
+	status := http.StatusPaymentRequired
+	if slices.ContainsFunc(verdict.Findings, func(f policy.Finding) bool { return !strings.HasPrefix(f.Rule, "budget.") }) {
+		status = http.StatusForbidden // more money would not help
+	}
+	return problemf(status, "refused: %s", policy.Reasons(verdict.Findings))
+}
+
+// writeProblem answers with an error. One that has no status is the ledger's or the disk's, and may pass.
+func writeProblem(w http.ResponseWriter, f *format.Format, err error) {
+	status := http.StatusServiceUnavailable
+	if p, ok := errors.AsType[*problem](err); ok {
+		status = p.status
+	}
+	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+		w.Header().Set("X-Should-Retry", "false")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.MarshalWrite(w, f.Problem(status, "Remit: "+err.Error()), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
