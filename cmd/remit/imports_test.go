@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"gateway/wire"},
 	{"gateway/roster"},
 	{"gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
-	{"polarion(/.*)?"},
+	{"polarion(/.*)?", "runner/scripted"},
 }
 
 // outOfReach says what packages may not depend on, however indirectly.
