@@ -28,16 +28,16 @@ type anthropicRequest struct {
 	Thinking     struct {
 		Type   string `json:"type"`
 		Budget int    `json:"budget_tokens"`
-		Others others `json:",embed"`
+		rest
 	} `json:"thinking"`
-	Others others `json:",embed"`
+	rest
 }
 
 const (
 	anthropicFields = `container diagnostics inference_geo metadata output_config service_tier speed stop_sequences
 		temperature tool_choice top_k top_p `
 	anthropicBetaFields = `billing_policy compaction context_management fallback_credit_token fallbacks mcp_servers
-		output_format thread`
+		output_format resumption server_timeout_minutes thread`
 )
 
 type anthropicMessage struct {
@@ -51,7 +51,7 @@ type anthropicTool struct {
 	Description  string         `json:"description"`
 	InputSchema  jsontext.Value `json:"input_schema"`
 	CacheControl *cacheControl  `json:"cache_control"`
-	Others       others         `json:",embed"`
+	rest
 }
 
 type cacheControl struct {
@@ -60,14 +60,18 @@ type cacheControl struct {
 }
 
 func (anthropic) admit(r *http.Request, key string) *refusal {
-	switch got, version := r.Header.Get("X-Api-Key"), r.Header.Get("Anthropic-Version"); {
+	got := r.Header.Get("X-Api-Key")
+	if bearer, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok && got == "" {
+		got = bearer // as Anthropic's Go SDK sends it
+	}
+	switch version := r.Header.Get("Anthropic-Version"); {
 	case key != "" && got == "":
 		return refuse(http.StatusUnauthorized, "x-api-key header is required")
 	case key != "" && got != key:
 		return refuse(http.StatusUnauthorized, "invalid x-api-key")
 	case version == "":
 		return invalid("anthropic-version: header is required")
-	case version != "2023-06-01":
+	case version != "2023-06-01" && version != "2026-10-21":
 		return invalid("anthropic-version: %q is not a valid version", version)
 	}
 	return nil

@@ -21,7 +21,7 @@ type anthropicBlock struct {
 	IsError      bool                   `json:"is_error"`
 	Source       jsontext.Value         `json:"source"`
 	CacheControl *cacheControl          `json:"cache_control"`
-	Others       others                 `json:",embed"`
+	rest
 }
 
 func anthropicText(text string) anthropicBlock { return anthropicBlock{Type: "text", Text: text} }
@@ -55,7 +55,7 @@ func (b *anthropicBlock) check(path, role string) *refusal {
 		return invalid("%s: Input tag '%s' does not match any of the tags expected in %s content", path, b.Type, role)
 	}
 	path += "." + b.Type
-	if name, found := b.Others.unknown("caller citations context title toolset_name transformations"); found {
+	if name, found := b.Others.unknown("caller citations context status title toolset_name transformations"); found {
 		return extraInput(path + "." + name)
 	}
 	switch b.Type {

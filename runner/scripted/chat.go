@@ -31,7 +31,7 @@ type chatRequest struct {
 		Usage       bool    `json:"include_usage"`
 		Obfuscation ignored `json:"include_obfuscation"`
 	} `json:"stream_options"`
-	Others others `json:",embed"`
+	rest
 }
 
 const chatFields = `audio frequency_penalty function_call functions logit_bias logprobs modalities n prediction
@@ -48,14 +48,14 @@ type chatMessage struct {
 	Content    textOr[chatPart] `json:"content"`
 	ToolCalls  []chatCall       `json:"tool_calls"`
 	ToolCallID string           `json:"tool_call_id"`
-	Others     others           `json:",embed"` // OpenAI lets a message have any
+	rest                        // OpenAI lets a message have any
 }
 
 type chatPart struct {
 	Type     string         `json:"type"`
 	Text     string         `json:"text"`
 	ImageURL jsontext.Value `json:"image_url"`
-	Others   others         `json:",embed"`
+	rest
 }
 
 // A chatCall is a call in a request, in a reply, or a piece of one in a stream.

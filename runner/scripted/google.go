@@ -22,7 +22,7 @@ type googleRequest struct {
 	System   googleContent   `json:"systemInstruction"`
 	Tools    []struct {
 		Functions []googleFunction `json:"functionDeclarations"`
-		Others    others           `json:",embed"`
+		rest
 	} `json:"tools"`
 	Config struct {
 		MaxOutput *int `json:"maxOutputTokens"`
@@ -31,9 +31,9 @@ type googleRequest struct {
 			Budget  *int   `json:"thinkingBudget"`
 			Level   string `json:"thinkingLevel"`
 		} `json:"thinkingConfig"`
-		Others others `json:",embed"`
+		rest
 	} `json:"generationConfig"`
-	Others others `json:",embed"`
+	rest
 }
 
 const (
@@ -133,8 +133,8 @@ func unknownName(path string) *refusal {
 }
 
 // checkGoogleNames refuses a member that is not among known, in either spelling.
-func checkGoogleNames(rest others, known string) *refusal {
-	for name := range rest {
+func checkGoogleNames(extra others, known string) *refusal {
+	for name := range extra {
 		same := func(word string) bool { return strings.EqualFold(word, strings.ReplaceAll(name, "_", "")) }
 		if !slices.ContainsFunc(strings.Fields(known), same) {
 			return unknownName(name)
@@ -205,7 +205,7 @@ func (req *googleRequest) readContents(p *prompt) *refusal {
 			return invalid("%s.parts: contents.parts must not be empty.", path)
 		case responses > 0 && (len(p.open) == 0 || role != user):
 			return invalid("Please ensure that function response turn comes immediately after a function call turn.")
-		case responses != len(p.open):
+		case role == user && responses != len(p.open): // a model's turn may span contents, as Google's SDK keeps a stream
 			return unequalResponses()
 		}
 		for j, part := range content.Parts {
@@ -295,11 +295,12 @@ func (r *googleResponse) text() string {
 
 func (req *googleRequest) checkSignatures() *refusal {
 	var unsigned *refusal
+	first := true // no call has come yet in this step
 	for i, content := range req.Contents {
 		if content.Role != model && content.responses() == 0 {
 			unsigned = nil
 		}
-		first := true
+		first = first || content.Role != model
 		for _, part := range content.Parts {
 			tool := ""
 			if part.Call != nil {

@@ -10,7 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// others holds the members of an object that its struct does not name.
+// rest, embedded in a struct, takes the members that the struct does not name.
+type rest struct {
+	Others others `json:",embed"` //nolint:staticcheck // it does not know this option of json v2
+}
+
 type others map[string]jsontext.Value
 
 // unknown returns the first member that is not among the words of known.

@@ -50,8 +50,8 @@ func emptyArray(path string) *refusal {
 	return invalid("Invalid '%s': empty array. Expected an array with minimum length 1.", path).about(path, "empty_array")
 }
 
-// decodeOpenAI reads body into req, which keeps its other fields in rest.
-func decodeOpenAI(body []byte, req any, rest *others, known string) *refusal {
+// decodeOpenAI reads body into req, which keeps its other fields in extra.
+func decodeOpenAI(body []byte, req any, extra *others, known string) *refusal {
 	switch wrong := decode(body, req); {
 	case wrong == nil:
 	case wrong.path == "":
@@ -61,7 +61,7 @@ func decodeOpenAI(body []byte, req any, rest *others, known string) *refusal {
 	default:
 		return invalid("Invalid type for '%s'.", wrong.path).about(wrong.path, "invalid_type")
 	}
-	if name, found := rest.unknown(openAIFields + known); found {
+	if name, found := extra.unknown(openAIFields + known); found {
 		return unknownParameter(name)
 	}
 	return nil

@@ -24,16 +24,16 @@ type responsesRequest struct {
 	Options      struct {
 		Obfuscation ignored `json:"include_obfuscation"`
 	} `json:"stream_options"`
-	Others others `json:",embed"`
+	rest
 }
 
 const responsesFields = `access_programs background background_options context_management conversation image include
 	max_tool_calls prompt reasoning text truncation`
 
 type responsesTool struct {
-	Type     string         `json:"type"`
-	Function openAIFunction `json:",embed"`
-	Others   others         `json:",embed"`
+	Type string `json:"type"`
+	openAIFunction
+	rest
 }
 
 type responsesItem struct {
@@ -47,14 +47,14 @@ type responsesItem struct {
 	Output    textOr[responsesPart] `json:"output"`
 	Summary   []ignored             `json:"summary"`
 	Encrypted string                `json:"encrypted_content"`
-	Others    others                `json:",embed"`
+	rest
 }
 
 type responsesPart struct {
 	Type     string `json:"type"`
 	Text     string `json:"text"`
 	ImageURL string `json:"image_url"`
-	Others   others `json:",embed"`
+	rest
 }
 
 func (responses) tooLong(int, int) *refusal {
@@ -101,7 +101,7 @@ func (t *responsesTool) read(path string, p *prompt) *refusal {
 	case "":
 		return missingParameter(path + ".type")
 	case "function":
-		if no := t.Function.read(path, p); no != nil {
+		if no := t.openAIFunction.read(path, p); no != nil {
 			return no
 		}
 		if name, found := t.Others.unknown("allowed_callers async defer_loading output_schema"); found {

@@ -18,7 +18,7 @@ type schema struct {
 	Items      *schema            `json:"items"`
 	AnyOf      []*schema          `json:"anyOf"`
 	Defs       map[string]*schema `json:"$defs"`
-	Others     others             `json:",embed"`
+	rest
 }
 
 func (s *schema) UnmarshalJSONFrom(dec *jsontext.Decoder) error {

@@ -95,6 +95,7 @@ func New(opts Options) *Server {
 	s.handle("POST /v1/chat/completions", "openai-chat", chat{})
 	s.handle("POST /v1/responses", "openai-responses", responses{})
 	s.handle("POST /v1beta/models/{call}", "google", google{})
+	s.handle("POST /v1/models/{call}", "google", google{}) // the default of Google's Go SDK
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		no := refuse(http.StatusNotFound, "Invalid URL (%s %s)", r.Method, r.URL.Path)
 		s.record(Request{Status: no.status, Rejection: no.message, Header: r.Header.Clone()})
