@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -76,11 +75,11 @@ func (l link) Do(req *http.Request) (*http.Response, error) {
 }
 
 // A fault is an error that the gateway or a provider answered with.
-type fault struct { //nolint:errname // as at the gateway's doors
+type fault struct {
 	status     int // 0 if it came in a stream
 	code       string
 	message    string
-	judged     bool // the gateway decided on the call, so it is there
+	judged     bool // it is the gateway's decision
 	retryAfter time.Duration
 }
 
@@ -127,46 +126,49 @@ func (f *fault) passing() bool {
 	return f.status >= 500 || f.status == http.StatusTooManyRequests || f.status == http.StatusRequestTimeout || f.status == 0 && !f.tooLong()
 }
 
-// gatewayAway reports whether a request found no gateway, or only a proxy in front of one.
-func gatewayAway(err error) bool {
-	if f, ok := errors.AsType[*fault](err); ok {
-		return !f.judged && f.status >= http.StatusBadGateway && f.status <= http.StatusGatewayTimeout
-	}
-	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial"
-}
-
 // With the default backoff, these come to about four minutes.
 const (
 	maxTries = 10
 	maxWait  = 60 // times the backoff
 )
 
-// retry repeats a request while its failure may pass. It never gives up on a
-// gateway that is away: the lease outlives a restart, and so should the run.
+// retry repeats a request while its failure may pass.
 func (l link) retry(ctx context.Context, request func() error) error {
 	waits := backoff.ExponentialBackOff{InitialInterval: l.opts.Backoff, MaxInterval: maxWait * l.opts.Backoff, Multiplier: 2, RandomizationFactor: 0.25}
-	for tries := 0; ; {
+	for tries := 1; ; tries++ {
 		err := request()
 		f, answered := errors.AsType[*fault](err)
-		if err == nil || ctx.Err() != nil || answered && !f.passing() {
+		switch {
+		case err == nil || ctx.Err() != nil || answered && !f.passing():
 			return err
+		case tries == maxTries:
+			return fmt.Errorf("gave up after %d tries: %w", tries, err)
 		}
-		wait := l.opts.Backoff
-		if !gatewayAway(err) {
-			if tries++; tries == maxTries {
-				return fmt.Errorf("gave up after %d tries: %w", tries, err)
-			}
-			wait = waits.NextBackOff()
-			l.log.Warn("trying again", "error", err)
-		}
+		l.log.Warn("trying again", "error", err)
+		wait := waits.NextBackOff()
 		if answered {
 			wait = max(wait, min(f.retryAfter, 5*time.Minute))
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
+		// Waiting for the gateway uses up no tries: the lease outlives a restart, and so should the run.
+		for ready := false; !ready; ready, wait = l.gatewayUp(ctx), l.opts.Backoff {
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
 		}
 	}
+}
+
+func (l link) gatewayUp(ctx context.Context) bool {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, l.opts.URL+"/healthz", nil)
+	if err != nil {
+		return false
+	}
+	response, err := l.http.Do(req)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode < http.StatusInternalServerError // a proxy may keep the page to itself
 }

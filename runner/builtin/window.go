@@ -63,7 +63,8 @@ func (r *run) compact(ctx context.Context) error {
 		return err
 	}
 	assignment := cmp.Or(r.steps[0].Assignment, r.steps[0].Text)
-	text := assignment + "\n\nYour work so far no longer fits your context. This is your own summary of it:\n\n" + notes
+	// The summary is marked off, so that no line of it can pass for a person's message.
+	text := assignment + "\n\nYour work so far no longer fits your context. This is your own summary of it:\n\n> " + strings.ReplaceAll(notes, "\n", "\n> ")
 	if latest := r.latestInput(); latest != "" {
 		text += "\n\nThe last that you were told, word for word:\n\n" + latest
 	}
