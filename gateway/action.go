@@ -51,7 +51,11 @@ type Facts struct {
 	// Decides marks an operation by which a person decides the held call.
 	Decides bool
 
-	open *holds.Hold // of the same call, if there is one
+	// Retry matters for a call with an id.
+	Retry Retry
+
+	named *namedCall
+	open  *holds.Hold // of the same call, if there is one
 }
 
 func (f Facts) release() {

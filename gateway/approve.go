@@ -46,6 +46,9 @@ func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Ho
 		if facts, err = action.Facts(ctx, snapshot); err != nil {
 			return err
 		}
+		if facts.Work, err = g.workOf(h.Caller); err != nil {
+			return err
+		}
 		if h.Lapsed(g.Now()) { // the server was slow to answer
 			return holds.ErrRace
 		}
@@ -78,10 +81,14 @@ func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *
 	}
 	j := g.judge(ctx, snapshot, h.Caller, facts)
 	j.heldID, j.decidedBy = h.ID, h.Approvers()
-	if why := staleness(h, j); why != "" {
+	why, err := g.staleness(h, j)
+	if err != nil {
+		return nil, err
+	}
+	if why != "" {
 		h.Status, h.Note, h.Ended = holds.Stale, policy.Clip(why), j.time
 	} else if j.Effect == policy.Allow {
-		h.Status = holds.Running
+		h.Status, h.Applied = holds.Running, j.changes.Digest
 	} else {
 		h.Findings = refreshed(h.Findings, j.Findings)
 	}
@@ -105,23 +112,25 @@ func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *
 const targetChanged = "what it touches has changed since the call was held"
 
 // staleness says why the call can no longer run as its approvers saw it, or "".
-func staleness(h *holds.Hold, j *judgement) string {
+func (g *Gateway) staleness(h *holds.Hold, j *judgement) (string, error) {
 	shown := policy.Rules(h.Findings)
 	unseen := slices.DeleteFunc(slices.Clone(j.Findings), func(f policy.Finding) bool { return slices.Contains(shown, f.Rule) })
 	switch {
 	case j.Effect != policy.Allow && j.Effect != policy.Hold:
-		return "it is now refused: " + policy.Reasons(j.Findings)
+		return "it is now refused: " + policy.Reasons(j.Findings), nil
 	case j.Effect == policy.Hold && len(unseen) > 0:
-		return "there is a new reason to hold it: " + policy.Reasons(unseen)
+		return "there is a new reason to hold it: " + policy.Reasons(unseen), nil
 	case callOf(j.snapshot, h.Caller, &j.facts) != h.Call:
-		return "the tool's definition has changed since the call was held"
+		return "the tool's definition has changed since the call was held", nil
 	case j.facts.Malformed != nil:
-		return j.facts.Malformed.Error()
-	case j.changes.Digest != h.Changes:
-		return targetChanged
-	default:
-		return ""
+		return j.facts.Malformed.Error(), nil
+	case j.changes.Digest == h.Changes:
+		return "", nil
 	}
+	if follows, err := g.followsOn(h, j.facts.Changes); err != nil || follows {
+		return "", err
+	}
+	return targetChanged, nil
 }
 
 // refreshed takes over what the rules that still hold a call ask for today, so

@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"crypto/subtle"
 	"errors"
 	"strings"
 
 	"remit/gateway/store"
+	"remit/gateway/tasks"
 )
 
 // ErrNoToken reports a request without a bearer token.
@@ -16,10 +18,20 @@ func (g *Gateway) Authenticate(authorization string) (store.Token, error) {
 	if text = strings.TrimSpace(text); text == "" || !strings.EqualFold(scheme, "Bearer") {
 		return store.Token{}, ErrNoToken
 	}
-	return g.Store.Authenticate(text, g.Now())
+	if subtle.ConstantTimeCompare([]byte(text), []byte(g.RunnerToken)) == 1 {
+		return store.Token{Runner: Self}, nil
+	}
+	if !tasks.IsToken(text) {
+		return g.Store.Authenticate(text, g.Now())
+	}
+	lease, err := g.Tasks.Lease(text)
+	if err != nil {
+		return store.Token{}, err
+	}
+	return store.Token{ID: lease.ID, Agent: lease.Agent, Project: lease.Project, Task: lease.Task, Run: lease.ID}, nil
 }
 
 // CallerOf returns the caller that a token stands for.
 func CallerOf(t store.Token) Caller {
-	return Caller{Person: t.Person, Agent: t.Agent, Project: t.Project, Task: t.Task, Issuer: t.Issuer}
+	return Caller{Person: t.Person, Agent: t.Agent, Project: t.Project, Task: t.Task, Run: t.Run, Issuer: t.Issuer}
 }

@@ -39,6 +39,7 @@ func (g *Gateway) attempt(ctx context.Context, caller Caller, action Action) (Ve
 		}
 	}
 	j := g.judge(ctx, snapshot, caller, facts)
+	j.alongside = together(g.fence(j), together(j.remember(), g.askForScope(j)))
 	switch {
 	case j.Counted() && caller.Agent != "":
 		call.takeBack()
@@ -60,6 +61,11 @@ func (g *Gateway) attempt(ctx context.Context, caller Caller, action Action) (Ve
 func (g *Gateway) admit(s *roster.Snapshot, caller Caller, facts *Facts) (call counted, err error) {
 	if err := g.Store.Room(); err != nil {
 		return call, err
+	}
+	if facts.Work == nil {
+		if facts.Work, err = g.workOf(caller); err != nil {
+			return call, err
+		}
 	}
 	if facts.Kind != input.KindTool { // the budget limits the rest
 		return counted{meter: g.meterOf(caller)}, nil
@@ -130,5 +136,11 @@ func (g *Gateway) permit(j *judgement, id ledger.ID) *Permit {
 // Would returns the decision that facts would get now. It records nothing and
 // permits nothing: it is for choosing what to show.
 func (g *Gateway) Would(ctx context.Context, caller Caller, facts input.Facts) policy.Decision {
+	if facts.Work == nil {
+		var err error
+		if facts.Work, err = g.workOf(caller); err != nil {
+			return policy.Decision{Effect: policy.Refuse, Findings: []policy.Finding{{Rule: "no_facts", Reason: err.Error()}}}
+		}
+	}
 	return g.Bundle().Decide(ctx, input.Build(g.Roster(), caller, facts, g.Now()))
 }

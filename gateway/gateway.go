@@ -11,6 +11,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/singleflight"
 
 	"remit/gateway/holds"
 	"remit/gateway/input"
@@ -26,6 +28,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tasks"
 )
 
 // Options may be zero.
@@ -42,14 +45,18 @@ type Gateway struct {
 	Store  *store.Store
 	Ledger *ledger.Ledger
 	Holds  *holds.Holds
+	Tasks  *tasks.Tasks
 	Now    func() time.Time
 	Log    *slog.Logger
+	// RunnerToken is for the gateway's own runner. It is kept nowhere, and ends with the process.
+	RunnerToken string
 
 	evalTimeout time.Duration
 	metrics     *metrics
 	toolboxes   []Toolbox
 	inputs      input.Builder
-	meters      sync.Map // *meter by engagement
+	calling     singleflight.Group // the calls with an id that are under way
+	meters      sync.Map           // *meter by engagement
 
 	// Calls read these without a lock. The mutexes make changes take turns.
 	roster   atomic.Pointer[roster.Snapshot]
@@ -66,6 +73,7 @@ func Open(s *store.Store, opts Options) (_ *Gateway, err error) {
 		Now:         func() time.Time { return time.Now().UTC() },
 		Log:         cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		evalTimeout: cmp.Or(opts.EvalTimeout, policy.DefaultTimeout),
+		RunnerToken: "remit_" + rand.Text(),
 		metrics:     newMetrics(opts.Metrics),
 	}
 	if opts.Now != nil {
@@ -74,7 +82,10 @@ func Open(s *store.Store, opts Options) (_ *Gateway, err error) {
 	if err := g.loadRoster(); err != nil {
 		return nil, fmt.Errorf("reading the roster: %w", err)
 	}
-	if g.Holds, err = holds.Open(s, g.Now()); err != nil {
+	if g.Tasks, err = tasks.Open(s, g.Now, g.withdrawHolds); err != nil {
+		return nil, fmt.Errorf("reading tasks: %w", err)
+	}
+	if g.Holds, err = holds.Open(s, g.Now(), g.noteHold); err != nil {
 		return nil, fmt.Errorf("reading held calls: %w", err)
 	}
 	if g.Ledger, err = ledger.Open(s, ledger.Options{Timeout: opts.SyncTimeout}); err != nil {

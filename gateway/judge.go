@@ -25,6 +25,7 @@ type judgement struct {
 	bundle   string
 	changes  store.Payload // zero unless the call may run or wait
 
+	alongside change // commits with it, whatever else does
 	heldID    string
 	decidedBy []string
 }
@@ -49,7 +50,7 @@ func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, 
 
 // record appends a judgement to the ledger, with e's hooks.
 func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
-	e.Input = j.in
+	e.Input, e.With = j.in, together(j.alongside, e.With)
 	e.Decision = &ledger.Decision{
 		Time: j.time, Kind: string(j.in.Kind), Actor: j.caller.Actor(), Issuer: j.caller.Issuer,
 		Project: j.in.Project, Task: j.in.Task, Run: j.in.Run, Name: nameOf(j.in), Targets: targetsOf(j.in), Reason: j.facts.Reason,

@@ -37,6 +37,7 @@ type Call struct {
 	Name   string // as it was listed
 	Args   *input.Args
 	Reason string
+	ID     string // if the agent gave it one; see [wire.CallIDKey]
 
 	// Header returns a header of the request, for revisions of MCP in which
 	// headers repeat arguments and must agree with them. Otherwise it is nil.
@@ -54,10 +55,14 @@ func (g *Gateway) AddToolbox(box Toolbox) { g.toolboxes = append(g.toolboxes, bo
 // Offered returns the definitions of the tools that the policy offers an agent.
 func (g *Gateway) Offered(ctx context.Context, caller Caller) ([][]byte, error) {
 	snapshot, bundle, now := g.Roster(), g.Bundle(), g.Now()
+	work, err := g.workOf(caller)
+	if err != nil {
+		return nil, err
+	}
 	var offered [][]byte
 	for _, box := range g.toolboxes {
 		for tool := range box.Tools(snapshot, caller.Agent) {
-			tool.Facts.Kind = input.KindOffer
+			tool.Facts.Kind, tool.Facts.Work = input.KindOffer, work
 			if bundle.Decide(ctx, input.Build(snapshot, caller, tool.Facts, now)).Effect != policy.Allow {
 				continue
 			}
@@ -89,7 +94,9 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, call Call) (_ Verdict
 	}
 	snapshot := g.Roster()
 	for _, box := range g.toolboxes {
-		if action := box.Action(snapshot, caller, call); action != nil {
+		if action := box.Action(snapshot, caller, call); action != nil && call.ID != "" {
+			return g.once(ctx, caller, call, action)
+		} else if action != nil {
 			return g.Do(ctx, caller, action)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tasks"
 	"remit/gateway/tools/remote"
 	"remit/gateway/wire"
 	"remit/polarion"
@@ -49,13 +50,13 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case is[ops.InvalidError](err), is[mirror.UnfitError](err):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, remote.ErrUnreachable), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
+	case errors.Is(err, remote.ErrUnreachable), errors.Is(err, remote.ErrNoOptions), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
 		return http.StatusBadGateway
 	case errors.Is(err, ledger.ErrUnavailable):
 		return http.StatusServiceUnavailable
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case is[*gateway.NotPendingError](err), is[*roster.ConflictError](err), errors.Is(err, ops.ErrConflict),
+	case is[*gateway.NotPendingError](err), is[*roster.ConflictError](err), errors.Is(err, ops.ErrConflict), errors.Is(err, tasks.ErrState),
 		errors.Is(err, gateway.ErrOtherCall), errors.Is(err, gateway.ErrLockOut), errors.Is(err, remote.ErrReviewOutdated):
 		return http.StatusConflict
 	default:

@@ -68,8 +68,9 @@ type Hold struct {
 	Approvals []Approval `json:"approvals,omitempty"`
 	DeniedBy  string     `json:"denied_by,omitzero"`
 	Ended     time.Time  `json:"ended,omitzero"`
-	Note      string     `json:"note,omitzero"`   // the denier's, or why it did not run
-	Result    string     `json:"result,omitzero"` // the payload with the tool's result
+	Note      string     `json:"note,omitzero"`    // the denier's, or why it did not run
+	Applied   string     `json:"applied,omitzero"` // Changes as they were when it ran, after those before it in its task
+	Result    string     `json:"result,omitzero"`  // the payload with the tool's result
 }
 
 // Call says who calls which tool.

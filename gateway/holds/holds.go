@@ -32,11 +32,13 @@ var (
 type Holds struct {
 	store   *store.Store
 	earlier earlier
+	moved   func(*store.Tx, Hold) error
 }
 
 // Open reads the holds that are open, and the denials that are still in force.
-func Open(s *store.Store, now time.Time) (*Holds, error) {
-	h := &Holds{store: s, earlier: earlier{byTool: map[heldTool]map[string]sameCall{}}}
+// Moved is called in the transaction of each move, which fails if that does.
+func Open(s *store.Store, now time.Time, moved func(*store.Tx, Hold) error) (*Holds, error) {
+	h := &Holds{store: s, moved: moved, earlier: earlier{byTool: map[heldTool]map[string]sameCall{}}}
 	found, err := h.read(dbx.NewExp("status IN ('pending', 'running') OR status = 'denied' AND (expires = 0 OR expires > {:now})",
 		dbx.Params{"now": now.UnixMicro()}), -1)
 	for _, hold := range found {
@@ -100,6 +102,9 @@ func (h *Holds) put(tx *store.Tx, hold Hold) error {
 	_, err = tx.SQL.Exec(`INSERT INTO holds (id, status, agent, project, digest, size, created, expires, hold) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET status = excluded.status, expires = excluded.expires, hold = excluded.hold`,
 		hold.ID, string(hold.Status), hold.Caller.Agent, hold.Caller.Project, hold.Digest, hold.Size, hold.Created.UnixMicro(), expires, string(document))
+	if err == nil {
+		err = h.moved(tx, hold)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,6 +114,16 @@ func (h *Holds) put(tx *store.Tx, hold Hold) error {
 // Get returns the hold with that id.
 func (h *Holds) Get(id string) (*Hold, error) {
 	return h.one(dbx.HashExp{"id": id}, fmt.Sprintf("held call %.40q", id))
+}
+
+// Load is [Holds.Get] as tx sees it.
+func (h *Holds) Load(tx *store.Tx, id string) (*Hold, error) {
+	var document []byte
+	if err := tx.SQL.QueryRow("SELECT hold FROM holds WHERE id = ?", id).Scan(&document); err != nil {
+		return nil, err
+	}
+	hold := new(Hold)
+	return hold, json.Unmarshal(document, hold)
 }
 
 // Same returns the open hold of the call with that digest.
@@ -131,6 +146,7 @@ func (h *Holds) one(where dbx.Expression, what string) (*Hold, error) {
 type Filter struct {
 	Status   Status
 	Agent    string
+	Task     string
 	Projects []string
 	Limit    int64
 }
@@ -149,6 +165,9 @@ func (h *Holds) List(f Filter) ([]*Hold, error) {
 	}
 	if f.Limit == 0 {
 		f.Limit = -1
+	}
+	if f.Task != "" {
+		return h.read(dbx.And(where, dbx.NewExp("hold ->> '$.caller.task' = {:task}", dbx.Params{"task": f.Task})), f.Limit)
 	}
 	return h.read(where, f.Limit)
 }

@@ -74,7 +74,7 @@ func (m *machine) call(n int) (holds.Call, *input.Args, string) {
 	return call, args, must(call.DigestWith(args))
 }
 
-func (m *machine) reopen(*rapid.T) { m.holds = must(holds.Open(m.store, m.now)) }
+func (m *machine) reopen(*rapid.T) { m.holds = must(openHolds(m.store, m.now)) }
 
 func (m *machine) add(t *rapid.T) {
 	call, args, digest := m.call(rapid.IntRange(1, differentCalls).Draw(t, "call"))
@@ -140,4 +140,8 @@ func (m *machine) check(t *rapid.T) {
 			t.Fatalf("call %d has the denial %v, but denied is %v", n, denial, denied[digest])
 		}
 	}
+}
+
+func openHolds(s *store.Store, now time.Time) (*holds.Holds, error) {
+	return holds.Open(s, now, func(*store.Tx, holds.Hold) error { return nil })
 }

@@ -49,6 +49,7 @@ type Facts struct {
 	Target    string
 	Agent     string
 	Project   string
+	Task      string
 }
 
 // Denial is a person's answer to an earlier call that was the same as this one.
@@ -96,7 +97,7 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 	}
 	agent := caller.Agent
 	if f.Kind == KindPerson {
-		in.Person, in.Project, agent = person(s, caller.Person), f.Project, f.Agent
+		in.Person, in.Project, in.Task, agent = person(s, caller.Person), f.Project, f.Task, f.Agent
 	}
 	if f.Kind == KindTool {
 		in.Args = cmp.Or(in.Args, NoArgs())

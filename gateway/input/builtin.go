@@ -42,6 +42,7 @@ var Builtins = []Builtin{
 	{"remove_document_part", RemovePart, Document},
 	{"comment_document", Comment, Document},
 	{Name: "check_held_call"},
+	{Name: "check_task"},
 	{Name: "ask_human"},
 	{Name: "submit_for_approval"},
 	{Name: "delegate"},

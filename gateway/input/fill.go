@@ -2,6 +2,7 @@ package input
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,6 +35,19 @@ func (v *Values) fill(template roster.Template, args *Args) {
 	v.Named = append(v.Named, values...)
 	slices.Sort(v.Named)
 	v.Named = slices.Compact(v.Named)
+}
+
+// ValuesAt returns the texts and numbers at a path in a JSON document, as a template would find them in arguments.
+func ValuesAt(document []byte, path roster.Argument) ([]string, error) {
+	args, err := ParseArgs(slices.Concat([]byte(`{"":`), document, []byte("}")))
+	if err != nil {
+		return nil, fmt.Errorf("it is not JSON: %w", err)
+	}
+	values, ok := collect(nil, args.values[""], string(path))
+	if !ok {
+		return nil, fmt.Errorf("it has no texts at the path %q", path)
+	}
+	return values, nil
 }
 
 func combine(prefixes []string, text string, words []string) ([]string, bool) {

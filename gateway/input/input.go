@@ -42,7 +42,7 @@ type Input struct {
 	Kind    Kind   `json:"kind" enum:"tool,offer,git,web,model,run,person" doc:"What is being judged."`
 	Now     string `json:"now" format:"date-time" doc:"The time in UTC, in RFC 3339 form."`
 	Project string `json:"project" doc:"The project that the call concerns, or \"\"."`
-	Task    string `json:"task,omitzero" doc:"The task that the caller's token was made for."`
+	Task    string `json:"task,omitzero" doc:"The task that the caller's token was made for, or that an operation is about."`
 	Run     string `json:"run,omitzero" doc:"The run that the caller is; left out for an outside client."`
 	Issuer  string `json:"issuer,omitzero" doc:"Who made the caller's token, if not its holder."`
 

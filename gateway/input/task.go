@@ -2,6 +2,7 @@ package input
 
 // Work describes the task that a call is made in, or that an operation is about.
 type Work struct {
+	Outside   bool   `json:"outside" doc:"Whether an outside client does the work, and not a runner."`
 	Mode      string `json:"mode" enum:"work,chat" doc:"Whether it is a task or a chat."`
 	Open      bool   `json:"open" doc:"Whether it is neither done nor cancelled."`
 	Agent     string `json:"agent" doc:"The agent that it was given to."`

@@ -72,23 +72,27 @@ func (s Session) EditEngagement(ctx context.Context, agent, project string, edit
 	facts := with(aboutEngagement("engagement.edit", agent, project), edit)
 	return perform(ctx, s, facts, func(p *gateway.Permit) (*wire.Engagement, error) {
 		snapshot, err := s.edit(p, func(r *roster.Roster) error {
-			i := slices.IndexFunc(r.Team.Engagements, func(e roster.Engagement) bool { return e.ID() == facts.Target })
-			if i < 0 {
-				return notFound("engagement", facts.Target)
-			}
-			if err := editTerms(&r.Team.Engagements[i], edit); err != nil {
-				return err
-			}
-			if err := r.Team.Check(); err != nil {
-				return InvalidError{err}
-			}
-			return nil
+			return editEngagement(r, facts.Target, func(e *roster.Engagement) error { return editTerms(e, edit) })
 		})
 		if err != nil {
 			return nil, err
 		}
 		return new(engagementIn(snapshot, agent, project)), nil
 	})
+}
+
+func editEngagement(r *roster.Roster, id string, edit func(*roster.Engagement) error) error {
+	i := slices.IndexFunc(r.Team.Engagements, func(e roster.Engagement) bool { return e.ID() == id })
+	if i < 0 {
+		return notFound("engagement", id)
+	}
+	if err := edit(&r.Team.Engagements[i]); err != nil {
+		return err
+	}
+	if err := r.Team.Check(); err != nil {
+		return InvalidError{err}
+	}
+	return nil
 }
 
 func editTerms(e *roster.Engagement, edit wire.EngagementEdit) error {

@@ -26,7 +26,7 @@ func (s Session) HeldCalls(ctx context.Context, f wire.HeldFilter) ([]wire.Held,
 	if projects = reach.among(projects); err != nil || len(projects) == 0 {
 		return nil, err
 	}
-	found, err := s.Gateway.Holds.List(holds.Filter{Status: holds.Status(f.Status), Agent: f.Agent, Projects: projects, Limit: f.Limit})
+	found, err := s.Gateway.Holds.List(holds.Filter{Status: holds.Status(f.Status), Agent: f.Agent, Task: f.Task, Projects: projects, Limit: f.Limit})
 	list := make([]wire.Held, len(found))
 	for i, h := range found {
 		list[i] = describeHold(h)
@@ -97,9 +97,9 @@ func (s Session) Approve(ctx context.Context, id string, a wire.Approve) (*wire.
 
 // Deny ends a held call without running it.
 func (s Session) Deny(ctx context.Context, id string, d wire.Deny) (*wire.Held, error) {
-	const maxNote = 2000
-	if d.Note = strings.TrimSpace(d.Note); d.Note == "" || len(d.Note) > maxNote {
-		return nil, invalid("a denial needs a note, of at most %d bytes, that tells the agent what to do instead", maxNote)
+	d.Note = strings.TrimSpace(d.Note)
+	if err := checkNote(d.Note); err != nil {
+		return nil, err
 	}
 	h, err := s.Gateway.Held(id)
 	if err != nil {
@@ -110,10 +110,18 @@ func (s Session) Deny(ctx context.Context, id string, d wire.Deny) (*wire.Held, 
 	return s.onHold(ctx, facts, func(p *gateway.Permit) (*holds.Hold, error) { return s.Gateway.Deny(p, id, d.Note) })
 }
 
+func checkNote(note string) error {
+	const maxNote = 2000
+	if strings.TrimSpace(note) == "" || len(note) > maxNote {
+		return invalid("a denial needs a note, of at most %d bytes, that tells the agent what to do instead", maxNote)
+	}
+	return nil
+}
+
 func aboutHold(operation string, h *holds.Hold) gateway.Facts {
 	facts := about(operation, h.ID)
 	facts.Held, facts.Agent, facts.Project = h.Facts(), h.Caller.Agent, h.Caller.Project
-	facts.Connection, facts.Tool = h.Connection, h.Tool
+	facts.Connection, facts.Tool, facts.Task = h.Connection, h.Tool, h.Caller.Task
 	return facts
 }
 

@@ -149,7 +149,7 @@ func describeRow(row *ledger.Row) wire.Entry {
 	}
 	d, outcome := row.Decision, cmp.Or(row.Outcome, &ledger.Outcome{})
 	return wire.Entry{
-		ID: row.ID.String(), Time: d.Time, Kind: d.Kind, Actor: d.Actor, Issuer: d.Issuer, Project: d.Project, Task: d.Task,
+		ID: row.ID.String(), Time: d.Time, Kind: d.Kind, Actor: d.Actor, Issuer: d.Issuer, Project: d.Project, Task: d.Task, Run: d.Run,
 		Name: d.Name, Targets: d.Targets, Reason: d.Reason,
 		Effect: string(d.Effect), Rules: policy.Rules(d.Findings), Findings: describeFindings(d.Findings),
 		Bundle: d.Bundle, Roster: d.Roster, OPA: d.OPA,

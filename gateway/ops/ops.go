@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"remit/gateway"
+	"remit/gateway/budget"
 	"remit/gateway/input"
 	"remit/gateway/mirror"
 	"remit/gateway/policy"
@@ -23,6 +24,7 @@ import (
 // Ops is the operations of one gateway.
 type Ops struct {
 	Gateway  *gateway.Gateway
+	Budget   *budget.Budget
 	Remote   *remote.Toolbox
 	Mirror   *mirror.Mirror
 	Reloader *reload.Reloader
@@ -32,10 +34,11 @@ type Ops struct {
 type Session struct {
 	*Ops
 	caller gateway.Caller
+	source string
 }
 
 // As returns the operations for a person.
-func (o *Ops) As(caller gateway.Caller) Session { return Session{o, caller} }
+func (o *Ops) As(caller gateway.Caller) Session { return Session{Ops: o, caller: caller} }
 
 // InvalidError reports a request that makes no sense, whoever makes it.
 type InvalidError struct{ error }

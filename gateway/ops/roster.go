@@ -142,7 +142,7 @@ func (s Session) revokeOrphans(next *roster.Snapshot) func(*store.Tx) error {
 	return func(tx *store.Tx) error {
 		return tx.RevokeTokens(s.Gateway.Now(), func(t store.Token) bool {
 			agent, _ := next.Agent(t.Agent)
-			return agent == nil && next.Person(t.Person) == nil
+			return agent == nil && next.Person(t.Person) == nil && t.Runner == ""
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tasks"
 	"remit/gateway/wire"
 )
 
@@ -34,9 +35,13 @@ func (s Session) Tokens(ctx context.Context) (tokens []wire.Token, err error) {
 // CreateToken makes a token, and returns its text this once.
 func (s Session) CreateToken(ctx context.Context, n wire.NewToken) (*wire.Token, error) {
 	n.Seconds = cmp.Or(n.Seconds, int64(DefaultTokenLife/time.Second))
+	task, err := s.Gateway.TaskOf(gateway.Caller{Task: n.Task})
+	if err != nil {
+		return nil, err
+	}
 	now := s.Gateway.Now()
 	t := store.Token{
-		ID: store.NewID(), Person: n.Person, Agent: n.Agent, Project: n.Project, Task: n.Task,
+		ID: store.NewID(), Person: n.Person, Agent: n.Agent, Project: n.Project, Task: n.Task, Runner: n.Runner,
 		Issuer: s.caller.Person, Created: now, Expires: now.Add(time.Duration(n.Seconds) * time.Second),
 	}
 	if t.Person == s.caller.Person {
@@ -44,6 +49,9 @@ func (s Session) CreateToken(ctx context.Context, n wire.NewToken) (*wire.Token,
 	}
 	facts := with(about("token.create", t.ID), n)
 	facts.Agent, facts.Project, facts.Malformed = n.Agent, n.Project, cmp.Or(facts.Malformed, s.checkNewToken(n))
+	if task != nil && (task.Agent != n.Agent || task.Project != n.Project) {
+		facts.Malformed = cmp.Or(facts.Malformed, invalid("task %s is for %s", task.ID, roster.EngagementID(task.Agent, task.Project)))
+	}
 	return perform(ctx, s, facts, func(p *gateway.Permit) (*wire.Token, error) {
 		created := s.describeToken(t)
 		// A prune revokes the tokens that it finds, so none may be on its way in meanwhile.
@@ -52,8 +60,11 @@ func (s Session) CreateToken(ctx context.Context, n wire.NewToken) (*wire.Token,
 				return err
 			}
 			return p.Author().Commit("", func(tx *store.Tx) (err error) {
-				created.Token, err = tx.AddToken(t)
-				return err
+				if created.Token, err = tx.AddToken(t); err != nil || task == nil {
+					return err
+				}
+				// Two workers on one task would undo each other, so the token's holder takes it from the runner.
+				return s.Gateway.Tasks.Update(tx, task.ID, func(t *tasks.Task) error { t.HandOver(); return nil })
 			})
 		})
 		if err != nil {
@@ -67,14 +78,17 @@ func (s Session) checkNewToken(n wire.NewToken) error {
 	snapshot := s.Gateway.Roster()
 	engagement, _ := snapshot.Engagement(n.Agent, n.Project)
 	forPerson := n.Holder == wire.Holder{Person: n.Person} && n.Person != ""
+	forRunner := n.Holder == wire.Holder{Runner: n.Runner} && n.Runner != ""
 	switch {
-	case !forPerson && (n.Person != "" || n.Agent == "" || n.Project == ""):
-		return invalid("a token is for a person, or for an agent in a project")
+	case !forPerson && !forRunner && (n.Person != "" || n.Runner != "" || n.Agent == "" || n.Project == ""):
+		return invalid("a token is for a person, or for an agent in a project, or for a runner")
 	case n.Seconds < 0 || n.Seconds > int64(MaxTokenLife/time.Second):
 		return invalid("a token is valid for between a second and %d days", MaxTokenLife/(24*time.Hour))
 	case forPerson && snapshot.Person(n.Person) == nil:
 		return notFound("person", n.Person)
-	case !forPerson && engagement == nil:
+	case forRunner && roster.CheckID(n.Runner) != nil:
+		return invalid("the runner's name: %w", roster.CheckID(n.Runner))
+	case n.Agent != "" && engagement == nil:
 		return notFound("engagement", roster.EngagementID(n.Agent, n.Project))
 	case n.Task != "" && roster.CheckID(n.Task) != nil:
 		return invalid("the task's id: %w", roster.CheckID(n.Task))
@@ -110,7 +124,7 @@ func (s Session) describeToken(t store.Token) wire.Token {
 		status = "expired"
 	}
 	return wire.Token{
-		ID: t.ID, Holder: wire.Holder{Person: t.Person, Agent: t.Agent, Project: t.Project, Task: t.Task},
+		ID: t.ID, Holder: wire.Holder{Person: t.Person, Agent: t.Agent, Project: t.Project, Task: t.Task, Runner: t.Runner},
 		Status: status, Issuer: t.Issuer, Created: t.Created, Expires: t.Expires,
 	}
 }

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 )
@@ -122,6 +123,11 @@ func (c Connection) check(at place) {
 	each(at.in("scope"), c.Scope, validTemplate)
 	each(at.in("branches"), c.Branches, notEmpty)
 	at.in("git").ifSet(c.Git, validURL)
+	if o := c.ScopeOptions; o != nil && c.Tools[o.Tool].Policy != PolicyRead {
+		at.in("scope_options").in("tool").must(o.Tool, func(string) error {
+			return errors.New("it must be one of the connection's tools, with the policy read")
+		})
+	}
 	for _, name := range sortedKeys(c.Tools) {
 		at := at.in("tools").in(name)
 		at.must(name, validName)

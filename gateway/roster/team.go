@@ -96,12 +96,20 @@ type Connection struct {
 	SecretHeader string `json:"secret_header,omitempty"`
 	SecretEnv    string `json:"secret_env,omitempty"`
 
-	TimeoutSeconds int        `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
-	Scope          []Template `json:"scope,omitempty" file:"noblank"`
-	Branches       []string   `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
-	Git            string     `json:"git,omitempty"`
+	TimeoutSeconds int           `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
+	Scope          []Template    `json:"scope,omitempty" file:"noblank"`
+	Branches       []string      `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
+	Git            string        `json:"git,omitempty"`
+	ScopeOptions   *ScopeOptions `json:"scope_options,omitzero"`
 
 	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
+}
+
+// ScopeOptions says how to ask a connection what an engagement could be granted there.
+type ScopeOptions struct {
+	Tool      string            `json:"tool"`
+	Arguments map[string]string `json:"arguments,omitempty"`
+	Path      Argument          `json:"path,omitempty"` // to the values in the tool's result; it passes through lists
 }
 
 // The policies that a connection can give a tool.

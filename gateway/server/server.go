@@ -19,8 +19,10 @@ import (
 	"remit/gateway/alm"
 	"remit/gateway/api"
 	"remit/gateway/budget"
+	"remit/gateway/dispatch"
 	"remit/gateway/door/mcp"
 	"remit/gateway/door/model"
+	"remit/gateway/door/runner"
 	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
@@ -47,6 +49,7 @@ type Options struct {
 	Now         func() time.Time
 	EvalTimeout time.Duration
 	SyncTimeout time.Duration
+	Lease       time.Duration // how long a run lasts without a heartbeat
 	Backoff     time.Duration // the first wait before a request to Polarion is tried again
 }
 
@@ -105,19 +108,26 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 		return fmt.Errorf("writing the admin's token: %w", err)
 	}
 
+	dispatcher, err := dispatch.New(g, s.Budget, opts.Lease)
+	if err != nil {
+		return err
+	}
+
 	running, stop := context.WithCancel(context.Background())
 	streaming, endStreams := context.WithCancel(running)
 	s.stop, s.endStreams = stop, endStreams
 	s.background.Go(func() { g.Keep(running) })
 	s.background.Go(func() { reloader.Keep(running) })
 	s.background.Go(func() { s.remote.Keep(running) })
+	s.background.Go(func() { dispatcher.Keep(running) })
 	follower := mirror.New(g, accounts, opts.Backoff)
 	s.background.Go(func() { follower.Keep(running) })
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
 	mux.Handle(model.Prefix+"/", model.New(g, s.Budget, model.Options{}))
-	api.Register(mux, &ops.Ops{Gateway: g, Remote: s.remote, Mirror: follower, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
+	runner.Register(streaming, mux, g, dispatcher)
+	api.Register(mux, &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))
@@ -125,6 +135,9 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.Handler = mux
 	return nil
 }
+
+// RunnerToken returns the token for the gateway's own runner.
+func (s *Server) RunnerToken() string { return s.Gateway.RunnerToken }
 
 // EndStreams ends the responses that only wait for news, so that an
 // http.Server can shut down.

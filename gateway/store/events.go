@@ -27,6 +27,9 @@ const (
 	PolicyChanged EventKind = "policy"
 	SecretChanged EventKind = "secret"
 	TokenChanged  EventKind = "token"
+	TaskChanged   EventKind = "task"
+	RunChanged    EventKind = "run"
+	MemoryChanged EventKind = "memory"
 )
 
 // Emit adds an event.

@@ -14,6 +14,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0002_polarion", Up: execute(polarionTables)},
 	{File: "remit_0003_mirror", Up: execute(mirrorTables)},
 	{File: "remit_0004_budget", Up: execute(budgetTables)},
+	{File: "remit_0005_tasks", Up: execute(taskTables)},
 }
 
 func (s *Store) migrate() error {

@@ -22,6 +22,8 @@ type Token struct {
 	Agent   string    `json:"agent,omitzero"`
 	Project string    `json:"project,omitzero"`
 	Task    string    `json:"task,omitzero"`
+	Runner  string    `json:"runner,omitzero"`
+	Run     string    `json:"-"` // for a lease's token, which is kept with its run
 	Issuer  string    `json:"issuer,omitzero"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`

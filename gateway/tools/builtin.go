@@ -2,7 +2,10 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"iter"
+
+	"github.com/go-json-experiment/json"
 
 	"remit/gateway"
 	"remit/gateway/holds"
@@ -78,4 +81,23 @@ func (t Builtin) action(caller gateway.Caller, call gateway.Call) gateway.Action
 		Facts:  input.Facts{Kind: input.KindTool, Origin: input.FromBuiltin, Tool: t.Name, Args: call.Args},
 		Reason: call.Reason, Malformed: t.Definition.Check(call),
 	})
+}
+
+// Spec describes a built-in tool to agents.
+type Spec struct {
+	Name, Description string
+	Arguments         string // the members of its input schema's properties
+	Required          []string
+	ReadOnly          bool
+}
+
+// Builtin returns the tool, whose calls are made into actions by action.
+func (s Spec) Builtin(action func(gateway.Caller, gateway.Facts) gateway.Action) Builtin {
+	required, _ := json.Marshal(s.Required) // strings always encode
+	return Builtin{Name: s.Name, Action: action, Definition: MustParse(fmt.Sprintf(`{
+		"name": %q,
+		"description": %q,
+		"inputSchema": {"type": "object", "properties": {%s}, "required": %s, "additionalProperties": false},
+		"annotations": {"readOnlyHint": %t}
+	}`, s.Name, s.Description, s.Arguments, required, s.ReadOnly))}
 }

@@ -17,6 +17,8 @@ type Change struct {
 	OldExact string `json:"old_exact,omitzero" doc:"The old value as Polarion holds it, where that is not just the text."`
 	NewExact string `json:"new_exact,omitzero" doc:"Likewise the value that is written."`
 
+	Context bool `json:"context,omitzero" doc:"The call leaves this value as it is, but depends on it."`
+
 	Images []string `json:"images,omitempty" doc:"The handles of the images that it adds."`
 }
 

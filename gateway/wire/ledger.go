@@ -34,7 +34,8 @@ type Entry struct {
 	Issuer   string    `json:"issuer,omitzero" doc:"Who made the actor's token, if someone else."`
 	Project  string    `json:"project"`
 	Task     string    `json:"task"`
-	Name     string    `json:"name" doc:"The tool or operation."`
+	Run      string    `json:"run,omitzero"`
+	Name     string    `json:"name" doc:"The tool, operation or model."`
 	Targets  []string  `json:"targets"`
 	Reason   string    `json:"reason,omitzero" doc:"In the agent's own words."`
 	Effect   string    `json:"effect"`

@@ -122,11 +122,18 @@ type Message struct {
 	Source string      `json:"source,omitzero" doc:"Where it was written, if not here, such as a comment in Polarion."`
 }
 
-// NewTask gives an agent a task, or starts a chat.
+// NewChat starts a chat with an agent.
+type NewChat struct {
+	Agent   string `json:"agent" maxLength:"128"`
+	Project string `json:"project" maxLength:"128"`
+	Text    string `json:"text" doc:"The first message."`
+}
+
+// NewTask gives an agent a task.
 type NewTask struct {
 	Agent       string `json:"agent" maxLength:"128"`
 	Project     string `json:"project" maxLength:"128"`
-	Title       string `json:"title" doc:"For a chat, the first message."`
+	Title       string `json:"title"`
 	Description string `json:"description,omitzero"`
 }
 

@@ -124,6 +124,7 @@ type Holder struct {
 	Agent   string `json:"agent,omitzero"`
 	Project string `json:"project,omitzero"`
 	Task    string `json:"task,omitzero"`
+	Runner  string `json:"runner,omitzero" doc:"A name for a runner, which may then lease any agent's runs."`
 }
 
 // NewToken asks for a token.
@@ -162,6 +163,7 @@ type HeldFilter struct {
 	Status  string `query:"status" enum:"pending,denied,withdrawn,expired,stale,running,done,failed,unknown"`
 	Agent   string `query:"agent"`
 	Project string `query:"project"`
+	Task    string `query:"task"`
 	Limit   int64  `query:"limit" default:"100" minimum:"1" maximum:"10000"`
 }
 

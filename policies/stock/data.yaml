@@ -45,6 +45,32 @@ bundled_tools:
     - answer_teammate
     - review_subtask
 
+# The built-in tools that change nothing, and so work in a chat and after a submission.
+reading_tools:
+  - check_held_call
+  - check_task
+  - describe_type
+  - list_documents
+  - query_work_items
+  - read_document
+  - read_work_item
+
+# The built-in tools that make sense only within a task.
+task_tools: [answer_teammate, ask_human, check_task, delegate, review_subtask, submit_for_approval]
+
+# How many levels of sub-tasks there can be below a person's task.
+delegation_depth: 2
+
+# How many sub-tasks one task can have, and how many of those after a first result has come back.
+subtasks: 12
+follow_ups: 3
+
+# How often an agent may send one sub-task back.
+send_backs: 2
+
+# How many of an engagement's memories may await a decision.
+proposed_memories: 20
+
 # The built-in tools that act in Polarion, and so need a bot user.
 polarion_tools:
   - add_hyperlink
@@ -89,6 +115,8 @@ closed_statuses: [accepted, approved, closed, done, obsolete, rejected, released
 admin_operations:
   - agent.restore
   - agent.retire
+  - chat.create
+  - chat.list
   - connection.accept
   - connection.disable
   - connection.enable
@@ -102,6 +130,7 @@ admin_operations:
   - ledger.export
   - ledger.read
   - ledger.verify
+  - memory.read
   - polarion.setup
   - policy.read
   - policy.rollback
@@ -111,6 +140,9 @@ admin_operations:
   - secret.list
   - secret.set
   - standing.revoke
+  - task.cancel
+  - task.create
+  - task.read
   - team.read
   - token.create
   - token.list
@@ -125,11 +157,15 @@ security_operations:
   - ledger.export
   - ledger.read
   - ledger.verify
+  - memory.read
+  - memory.reject
   - policy.read
   - policy.rollback
   - roster.read
   - secret.list
   - standing.revoke
+  - task.cancel
+  - task.read
   - team.read
   - token.list
   - token.revoke
@@ -138,21 +174,48 @@ auditor_operations:
   - ledger.export
   - ledger.read
   - ledger.verify
+  - memory.read
   - policy.read
   - roster.read
   - secret.list
+  - task.read
   - team.read
   - token.list
+  - transcript.read
 
 # What a supervisor or deputy may do with their own engagement.
 supervisor_operations:
+  - chat.cancel
   - engagement.end
   - engagement.pause
   - engagement.resume
+  - memory.approve
+  - memory.reject
+  - scope.answer
+  - scope.options
   - standing.revoke
+  - task.answer
+  - task.approve
+  - task.cancel
+  - task.send_back
+  - transcript.read
 
 # What anyone may do in a project that they belong to or supervise in.
 member_operations:
+  - chat.create
+  - chat.list
   - held.read
   - ledger.read
+  - memory.read
+  - task.comment
+  - task.create
+  - task.read
   - team.read
+
+# What a person may do with a task or a chat that they asked for.
+requester_operations:
+  - chat.cancel
+  - chat.comment
+  - chat.read
+  - task.cancel
+  - task.comment

@@ -97,3 +97,23 @@ summary(decision) := {decision.effect: {finding.rule | some finding in decision.
 allowed(rule, reason) := {"effect": "allow", "findings": {{"rule": rule, "reason": reason}}}
 
 refused(rule, reason) := {"effect": "refuse", "findings": {{"rule": rule, "reason": reason}}}
+
+# A task that lead gave the analyst, with nothing open.
+work := {
+	"mode": "work", "open": true, "outside": false, "agent": "analyst", "project": "PU", "created_by": "lead",
+	"origin": "api", "submitted": false, "delegators": [], "open_holds": 0, "open_subtasks": 0,
+	"subtasks": 0, "follow_ups": 0, "has_results": false,
+}
+
+in_task(base) := object.union(base, {"task": "t1", "work": work})
+
+# A call within that task, of a tool for working with others. The analyst's skill lists them all.
+teamwork(tool) := in_task(object.union(object.remove(edit, {"polarion"}), {
+	"tool": tool, "teamwork": {"proposed": 0},
+	"pool": {"skills": [{
+		"id": "leading", "approved": true,
+		"tools": ["ask_human", "delegate", "propose_task", "submit_for_approval"],
+	}]},
+}))
+
+as_offer(call) := object.union(object.remove(call, {"args", "call", "teamwork"}), {"kind": "offer"})

@@ -41,8 +41,8 @@ test_whoever_creates_items_may_correct_and_arrange_them if {
 
 test_whoever_delegates_may_review_and_answer if {
 	every tool in {"review_subtask", "answer_teammate"} {
-		verdict(edit, using(tool, [object.union(skill, {"tools": ["delegate"]})])) == {"allow": {"grant.bundled"}}
-		verdict(builtin_offer, {"tool": tool}) == {"refuse": {"grant.missing"}}
+		verdict(in_task(builtin_offer), using(tool, [object.union(skill, {"tools": ["delegate"]})])) == runs
+		verdict(in_task(builtin_offer), {"tool": tool}) == {"refuse": {"grant.missing"}}
 	}
 }
 

@@ -86,3 +86,35 @@ refuse contains {
 		"connection.approve" in input.held.rules
 	}
 }
+
+# METADATA
+# title: person.requester
+# description: Whoever asked for a task may cancel it, and a chat is its starter's, while they still work there.
+permit contains {"rule": "person.requester", "reason": "this person asked for it"} if {
+	input.kind == "person"
+	input.operation in setting("requester_operations")
+	input.work.created_by == input.person.id
+	_may_ask
+}
+
+_may_ask if {
+	some projects in [input.person.projects, input.person.supervises]
+	input.project in projects
+}
+
+_may_ask if "admin" in input.person.roles
+
+# METADATA
+# title: task.not_engaged
+# description: An agent that is retired, or was let go from the project, is given no task or chat. A paused one's waits.
+refuse contains {
+	"rule": "task.not_engaged",
+	"reason": $"{input.agent.id} does not work in {input.project}; remit engagement list shows who does",
+} if {
+	input.kind == "person"
+	input.operation in {"chat.create", "task.create"}
+	not {
+		input.agent.status == "active"
+		input.engagement.status in {"active", "paused"}
+	}
+}

@@ -111,3 +111,30 @@ test_no_standing_approval_for if {
 		)
 	}
 }
+
+_own_chat := object.union(visit, {"operation": "chat.read", "work": {"created_by": "visitor"}})
+
+test_a_chat_is_its_starters if {
+	every person in [{"projects": ["PU"]}, {"supervises": ["PU"]}, {"roles": ["admin"]}] {
+		base := object.union(_own_chat, {"person": person})
+		decide(base, {}) == allowed("person.requester", "this person asked for it")
+		verdict(base, {"work": {"created_by": "lead"}}) == {"refuse": {"no_permit"}}
+		verdict(base, {"operation": "task.approve"}) == {"refuse": {"no_permit"}}
+	}
+	verdict(_own_chat, {"person": {"projects": ["HR"]}}) == {"refuse": {"no_permit"}}
+}
+
+test_only_an_engaged_agent_is_given_work if {
+	every operation in ["chat.create", "task.create"] {
+		base := object.union(visit, {"operation": operation, "person": {"projects": ["PU"]}})
+		every status in ["active", "paused"] {
+			verdict(base, {"engagement": {"status": status}}) == {"allow": {"person.member"}}
+		}
+		every changes in [{"engagement": {"status": "ended"}}, {"agent": {"status": "retired"}}] {
+			decide(base, changes) == refused(
+				"task.not_engaged",
+				"analyst does not work in PU; remit engagement list shows who does",
+			)
+		}
+	}
+}

@@ -13,7 +13,7 @@ test_an_agent_with_no_bot_user_has_no_polarion_tools if {
 }
 
 test_other_builtin_tools_need_nothing_of_polarion if {
-	changes := {"tool": "propose_memory", "pool": {"bot_user": ""}}
+	changes := {"tool": "propose_memory", "teamwork": {"proposed": 0}, "pool": {"bot_user": ""}}
 	verdict(object.remove(edit, {"polarion"}), changes) == {"allow": {"grant.everyone"}}
 }
 

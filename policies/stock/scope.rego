@@ -7,13 +7,18 @@ import future.keywords.not
 # description: A connection with scope templates is locked until the engagement is granted a scope.
 refuse contains {
 	"rule": "scope.locked",
-	"reason": $"{input.connection.id} is locked: you have no scope for it in {input.project} yet; ask your supervisor",
+	"reason": $"{input.connection.id} is locked: you have no scope for it in {input.project} yet; {_locked_advice}",
 } if {
 	input.kind == "tool"
 	input.connection.granted == true
 	not is_string(input.connection.scope[0])
 	not input.connection.scoped == false
 }
+
+# Within a task, this refusal has the gateway put the question.
+default _locked_advice := "ask your supervisor"
+
+_locked_advice := "your supervisor is asked for one, so end your turn" if input.work.mode == "work"
 
 # METADATA
 # title: scope.undeclared

@@ -32,7 +32,7 @@ func (d *Door) call(x *exchange) *fault {
 	}
 	defer d.limits.adjust(x.caller.Agent, usage{calls: -1})
 
-	call := gateway.Call{Name: x.name, Args: x.args}
+	call := gateway.Call{Name: x.name, Args: x.args, ID: x.callID}
 	if call.Args == nil {
 		call.Args = input.NoArgs()
 	}

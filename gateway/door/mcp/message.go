@@ -13,6 +13,7 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/mcpwire"
 	"remit/gateway/strictjson"
+	"remit/gateway/wire"
 )
 
 // message is what the door needs of one JSON-RPC message. Its raw members share
@@ -28,6 +29,7 @@ type message struct {
 	wantsToolChanges    bool
 
 	// From params._meta.
+	callID          string
 	progressToken   []byte
 	version         string
 	hasCapabilities bool
@@ -100,12 +102,18 @@ func (m *message) param(r *strictjson.Reader, key string) (err error) {
 	return err
 }
 
+const maxCallID = 128
+
 // meta reads one member of _meta. None is passed on: a server might act on it,
 // and the policy has not seen it.
 func (m *message) meta(r *strictjson.Reader, key string) (err error) {
 	switch key {
 	case "progressToken":
 		m.progressToken, err = identifier(r, key)
+	case wire.CallIDKey:
+		if m.callID, err = r.String(); err == nil && len(m.callID) > maxCallID {
+			err = fmt.Errorf("%s may have at most %d bytes", key, maxCallID)
+		}
 	case mcpwire.MetaVersion:
 		m.version, err = r.String()
 	case mcpwire.MetaLogLevel:

@@ -1,0 +1,160 @@
+// Package runner is the door through which runners lease runs and report on
+// them. It parses, calls down and answers; [wire.Lease] has the protocol.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway"
+	"remit/gateway/dispatch"
+	"remit/gateway/plain"
+	"remit/gateway/store"
+	"remit/gateway/tasks"
+	"remit/gateway/wire"
+)
+
+const (
+	maxBody = 32 << 20
+	maxWait = 50 * time.Second
+)
+
+type door struct {
+	g       *gateway.Gateway
+	d       *dispatch.Dispatcher
+	closing context.Context
+}
+
+// Register adds the routes under /runner to mux. Requests that only wait end with closing.
+func Register(closing context.Context, mux *http.ServeMux, g *gateway.Gateway, d *dispatch.Dispatcher) {
+	door := door{g, d, closing}
+	mux.Handle("POST /runner/lease", serve(door, door.lease))
+	mux.Handle("POST /runner/heartbeat", serve(door, door.heartbeat))
+	mux.Handle("POST /runner/events", serve(door, door.events))
+	mux.Handle("POST /runner/end", serve(door, door.end))
+}
+
+// A request is an authenticated one.
+type request[In any] struct {
+	token         store.Token
+	authorization string
+	body          In
+}
+
+func serve[In, Out any](d door, handle func(context.Context, request[In]) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(d.closing, cancel)()
+		var out Out
+		in, err := read[In](d, w, r)
+		if err == nil {
+			out, err = handle(ctx, in)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if err == nil {
+			_ = json.MarshalWrite(w, out, lenient) // the runner asks again
+			return
+		}
+		problem := problemOf(err)
+		w.WriteHeader(problem.Status)
+		_ = json.MarshalWrite(w, problem, lenient)
+	}
+}
+
+// A stray byte in a model's turn must not keep the turn from being recorded.
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In], err error) {
+	in.authorization = r.Header.Get("Authorization")
+	if in.token, err = d.g.Authenticate(in.authorization); err != nil {
+		return in, &wire.Problem{Status: http.StatusUnauthorized, Detail: err.Error()}
+	}
+	if r.ContentLength == 0 {
+		return in, nil
+	}
+	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in.body, lenient); err != nil {
+		return in, &wire.Problem{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf("the body is not JSON of the right shape within %d MiB: %v", maxBody>>20, err)}
+	}
+	return in, nil
+}
+
+func problemOf(err error) *wire.Problem {
+	if problem, ok := errors.AsType[*wire.Problem](err); ok {
+		return problem
+	}
+	status := http.StatusServiceUnavailable
+	if errors.Is(err, tasks.ErrLeaseGone) {
+		status = http.StatusUnauthorized
+	} else if errors.Is(err, tasks.ErrState) {
+		status = http.StatusConflict
+	}
+	return &wire.Problem{Status: status, Detail: err.Error()}
+}
+
+func (d door) lease(ctx context.Context, r request[wire.LeaseRequest]) (wire.Lease, error) {
+	if r.token.Runner == "" {
+		return wire.Lease{}, &wire.Problem{Status: http.StatusForbidden, Detail: "this is not a runner's token; an administrator makes one with remit token create --runner"}
+	}
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(max(r.body.Seconds, 0), maxWait.Seconds())*float64(time.Second)))
+	defer cancel()
+	lease, err := d.d.Lease(waiting, r.token.Runner, r.body.Harnesses)
+	if lease.Run == "" {
+		return lease, err
+	}
+	// The runner may have left, or its token been revoked, while it waited.
+	if _, err := d.g.Authenticate(r.authorization); err != nil || ctx.Err() != nil {
+		l, err := d.g.Tasks.Lease(lease.Token)
+		if err == nil {
+			err = d.d.End(l, wire.RunEnd{Outcome: wire.RunInterrupted})
+		}
+		return wire.Lease{}, err
+	}
+	return lease, nil
+}
+
+// leaseOf returns the lease whose token a request has.
+func leaseOf[In any](d door, r request[In]) (*tasks.Lease, error) {
+	if r.token.Run == "" {
+		return nil, &wire.Problem{Status: http.StatusForbidden, Detail: "this takes the token of a lease"}
+	}
+	_, text, _ := strings.Cut(r.authorization, " ")
+	return d.g.Tasks.Lease(strings.TrimSpace(text))
+}
+
+func (d door) heartbeat(ctx context.Context, r request[struct{}]) (none struct{}, _ error) {
+	l, err := leaseOf(d, r)
+	if err != nil {
+		return none, err
+	}
+	return none, d.d.Heartbeat(ctx, l)
+}
+
+func (d door) events(_ context.Context, r request[wire.RunReport]) (wire.RunNews, error) {
+	l, err := leaseOf(d, r)
+	if err != nil {
+		return wire.RunNews{}, err
+	}
+	return d.d.Report(l, r.body.Events)
+}
+
+var outcomes = []wire.Outcome{wire.RunEnded, wire.RunRefused, wire.RunFailed, wire.RunInterrupted}
+
+func (d door) end(_ context.Context, r request[wire.RunEnd]) (none struct{}, _ error) {
+	l, err := leaseOf(d, r)
+	if err != nil {
+		return none, err
+	} else if !slices.Contains(outcomes, r.body.Outcome) {
+		return none, &wire.Problem{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf("the outcome must be one of %v", outcomes)}
+	}
+	r.body.Text = plain.Shorten(r.body.Text, tasks.MaxText)
+	return none, d.d.End(l, r.body)
+}

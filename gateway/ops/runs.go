@@ -1,0 +1,73 @@
+package ops
+
+import (
+	"context"
+
+	"remit/gateway"
+	"remit/gateway/input"
+	"remit/gateway/ledger"
+	"remit/gateway/tasks"
+	"remit/gateway/wire"
+)
+
+// Runs lists a task's runs, oldest first.
+func (s Session) Runs(ctx context.Context, task string) (runs []wire.Run, _ error) {
+	t, err := s.readable(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.Gateway.Tasks.Runs(t.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range found {
+		run, err := s.describeRun(r)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+func (s Session) describeRun(r *tasks.Run) (run wire.Run, err error) {
+	run = r.Describe()
+	run.Usage, err = s.Budget.OfRun(r.ID)
+	return run, err
+}
+
+// Run returns a run with its tool calls.
+func (s Session) Run(ctx context.Context, id string) (*wire.Run, error) {
+	r, err := s.Gateway.Tasks.Run(id)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.readable(ctx, r.Task); err != nil {
+		return nil, err
+	}
+	run, err := s.describeRun(r)
+	if err != nil {
+		return nil, err
+	}
+	s.flush()
+	for row, err := range s.Gateway.Ledger.Read(ctx, ledger.Filter{Task: r.Task, Kind: string(input.KindTool), After: ledger.ID(r.First)}) {
+		if err != nil {
+			return nil, err
+		} else if row.Decision.Run == r.ID {
+			run.Calls = append(run.Calls, describeRow(row))
+		}
+	}
+	return &run, nil
+}
+
+// Transcript returns a task's conversation with its model. It takes a permission of its own, and each read is recorded.
+func (s Session) Transcript(ctx context.Context, task string) (*wire.Transcript, error) {
+	t, err := s.task(task)
+	if err != nil {
+		return nil, err
+	}
+	return perform(ctx, s, concerning(t, about("transcript.read", t.ID)), func(*gateway.Permit) (*wire.Transcript, error) {
+		events, err := s.Gateway.Tasks.Transcript(t.ID, "")
+		return &wire.Transcript{ID: t.ID, Events: events}, err
+	})
+}

@@ -1,0 +1,96 @@
+package remit.stock_test
+
+test_a_task_changes_nothing_by_itself if verdict(in_task(read), {}) == {"allow": {"connection.read"}}
+
+test_a_task_is_one_agents_in_one_project if {
+	every changes in [{"agent": "tester"}, {"project": "HR"}] {
+		decide(in_task(read), {"work": changes}) == refused("task.not_yours", "task t1 is not yours; tell an administrator")
+	}
+}
+
+test_a_closed_task_stops_its_agent if {
+	closed := {"work": {"open": false}}
+	every base in [read, offer] {
+		decide(in_task(base), closed) == refused("task.closed", "task t1 is closed; stop work on it")
+	}
+	verdict(in_task(check), closed) == {"allow": {"held.check"}}
+	verdict(teamwork("check_task"), {"work": {"open": false, "outside": true}}) == {"allow": {"task.check"}}
+}
+
+test_a_connections_tool_cannot_pass_for_a_built_in_one if {
+	verdict(in_task(read), {"tool": "check_task", "work": {"open": false}}) == {"refuse": {"task.closed"}}
+}
+
+test_after_submitting_an_agent_only_reads if {
+	submitted := {"work": {"submitted": true}}
+	every base in [in_task(write), in_task(edit), teamwork("submit_for_approval")] {
+		decide(base, submitted) == refused(
+			"task.submitted",
+			"your result awaits approval, so you can only read until it is sent back",
+		)
+	}
+	verdict(in_task(read), submitted) == {"allow": {"connection.read"}}
+	verdict(in_task(check), submitted) == {"allow": {"held.check"}}
+	verdict(teamwork("propose_memory"), submitted) == {"allow": {"grant.everyone"}}
+	verdict(in_task(builtin_offer), submitted) == runs
+}
+
+test_some_tools_need_a_task if {
+	every base in [teamwork("ask_human"), as_offer(teamwork("ask_human"))] {
+		verdict(base, {}) == {"allow": {"grant.skill"}}
+		decide(object.remove(base, {"work"}), {}) == refused(
+			"task.needed",
+			"ask_human works only within a task, and you have none",
+		)
+	}
+	verdict_without(teamwork("propose_memory"), "work") == {"allow": {"grant.everyone"}}
+}
+
+test_only_an_outside_client_checks_its_task if {
+	every base in [teamwork("check_task"), as_offer(teamwork("check_task"))] {
+		decide(base, {"work": {"outside": true}}) == allowed("task.check", "an outside client may check its task")
+		verdict(base, {}) == {"refuse": {"grant.missing"}}
+	}
+}
+
+test_a_submission_waits_for_held_calls if {
+	submit := teamwork("submit_for_approval")
+	verdict(submit, {}) == {"allow": {"grant.skill"}}
+	decide(submit, {"work": {"open_holds": 1}}) == refused(
+		"submit.open_holds",
+		"some of your calls are still held; end your turn until they are decided, or withdraw them",
+	)
+	verdict(teamwork("ask_human"), {"work": {"open_holds": 1, "open_subtasks": 1}}) == {"allow": {"grant.skill"}}
+}
+
+test_a_held_submission_does_not_wait_for_itself if {
+	approved := object.union(teamwork("submit_for_approval"), {"approval": {"held_id": "h1"}})
+	verdict(approved, {"work": {"open_holds": 1}}) == {"allow": {"grant.skill"}}
+	verdict(approved, {"work": {"open_holds": 2}}) == {"refuse": {"submit.open_holds"}}
+}
+
+test_a_submission_waits_for_subtasks if {
+	decide(teamwork("submit_for_approval"), {"work": {"open_subtasks": 1}}) == refused(
+		"submit.open_subtasks",
+		"some of your sub-tasks are still open; review them, or end your turn until they come back",
+	)
+}
+
+test_proposed_memories_are_limited if {
+	propose := teamwork("propose_memory")
+	verdict(propose, {"teamwork": {"proposed": 19}}) == {"allow": {"grant.everyone"}}
+	every proposed in [20, null] {
+		decide(propose, {"teamwork": {"proposed": proposed}}) == refused(
+			"memory.too_many",
+			"too many of your memories await a decision; propose this one after they are decided",
+		)
+	}
+	summary(decide_with_settings(propose, {"proposed_memories": "none"})) == {"refuse": {"memory.too_many"}}
+}
+
+test_in_a_task_a_locked_connection_is_asked_for if {
+	decide(in_task(read), {"connection": {"scope": []}}) == refused(
+		"scope.locked",
+		"tracker is locked: you have no scope for it in PU yet; your supervisor is asked for one, so end your turn",
+	)
+}
