@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -37,4 +40,26 @@ func runnerCommand() *cobra.Command {
 	})
 	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs at once")
 	return cmd
+}
+
+// startRunner starts the gateway's own runner, unless that is switched off. Stop waits for it to end.
+func (h *host) startRunner(ctx context.Context, listening net.Addr, token string) (stop func()) {
+	if h.noRunner {
+		return func() {}
+	}
+	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		listening = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: tcp.Port}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := runner.Run(ctx, runner.Options{URL: "http://" + listening.String(), Token: token, Logger: h.Logger}); err != nil {
+			h.Logger.Error("the gateway's own runner has stopped", "error", err)
+		}
+	})
+	return func() {
+		cancel()
+		running.Wait()
+		http.DefaultClient.CloseIdleConnections() // a server that shuts down waits for one that was never used
+	}
 }

@@ -50,7 +50,8 @@ func serveCommand() *cobra.Command {
 // A host runs a gateway in this process, for serve and for demo.
 type host struct {
 	server.Options
-	address string
+	address  string
+	noRunner bool
 }
 
 func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
@@ -63,6 +64,7 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 		h.PublicURL = strings.TrimRight(text, "/")
 		return nil
 	})
+	f.BoolVar(&h.noRunner, "no-runner", false, "leave agents' tasks to other processes of remit runner")
 	f.BoolVar(&h.AllowCommands, "allow-commands", false, "let connections run programs on this host")
 	f.Func("eval-timeout", "refuse a call that takes longer than this `duration` to judge (default 250ms)", func(text string) (err error) {
 		h.EvalTimeout, err = parseSpan(text)
@@ -110,12 +112,15 @@ func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Serve
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	h.Logger.Info("serving", "url", h.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
+	stopRunner := h.startRunner(ctx, listener.Addr(), s.RunnerToken())
+	defer stopRunner()
 
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 		h.Logger.Info("stopping, once the calls in flight have ended")
+		stopRunner() // first, since it gives its leases back over HTTP
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 		defer cancel()
 		if web.Shutdown(grace) != nil {
