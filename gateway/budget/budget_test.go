@@ -166,6 +166,18 @@ func TestAChargeThatCannotBeWrittenIsTheReservation(t *testing.T) {
 	same(t, "after a restart", b.Spend("a", "P"), input.Spend{Spent: 60})
 }
 
+func TestAReservationThatIsSyncedTooLateCostsNothing(t *testing.T) {
+	b := open(t)
+	synctest.Test(t, func(t *testing.T) {
+		r := b.try(input.Caller{Agent: "a", Project: "P"}, outputOnly(100, 60))
+		ok(t, r.Release())
+		b.commit(t, r)
+		synctest.Wait()
+	})
+	b.restart(t)
+	same(t, "after a restart", b.Spend("a", "P"), input.Spend{})
+}
+
 func TestSpendStopsAtTheLargestAmount(t *testing.T) {
 	b, caller := open(t), input.Caller{Agent: "a", Project: "P", Task: "t"}
 	ask := budget.Ask{Model: roster.Model{Output: math.MaxInt64}, Output: math.MaxInt64, LeastOutput: 1}

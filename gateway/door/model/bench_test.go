@@ -42,7 +42,10 @@ func BenchmarkFirstToken(b *testing.B) {
 	firstToken := func(base string) time.Duration {
 		r.base = base
 		req, start := r.request(b.Context(), request), time.Now()
-		resp := st.Must(http.DefaultTransport.RoundTrip(req))(b)
+		resp, err := http.DefaultTransport.RoundTrip(req)
+		if err != nil {
+			b.Fatal(err)
+		}
 		defer resp.Body.Close()
 		readUntil(b, resp.Body, "Hello")
 		took := time.Since(start)

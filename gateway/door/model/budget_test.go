@@ -70,7 +70,7 @@ func TestAWaitingCallIsJudgedWhenItsTurnComes(t *testing.T) {
 	finish := make(chan struct{})
 	r := newRig(t, st.Lease(t), chat, scripting(map[string]scripted.Reply{"slow": {Wait: finish}}))
 	r.setBudget(20_000) // room for one
-	rest := r.open(t.Context(), ask{prompt: `"slow"`})
+	rest := r.open(t.Context(), ask{prompt: `"slow"`}, "Hello")
 	waiting := make(chan answer)
 	go func() { waiting <- r.send(ask{}) }()
 	r.g.Apply("agents: [{id: " + r.id + ", model: '" + r.id + ":large'}]")

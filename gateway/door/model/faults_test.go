@@ -56,7 +56,7 @@ func TestEventsPassAsTheyComeUntilTheCallerLeaves(t *testing.T) {
 	for _, a := range apis {
 		r := newRig(t, g, a, scripting(map[string]scripted.Reply{"hello": {Wait: make(chan struct{})}}))
 		ctx, leave := context.WithCancel(t.Context())
-		r.open(ctx, ask{})
+		r.open(ctx, ask{}, "Hello")
 		_, facts := r.last()
 		st.Same(t, a.format+": while it runs", r.spend(), input.Spend{Reserved: facts.Cost})
 		leave()
@@ -72,11 +72,8 @@ func TestTheSpendIsSettledBeforeTheLastEvent(t *testing.T) {
 	g := st.Lease(t)
 	for a, last := range map[api]string{anthropic: "message_stop", chat: `"stop"`, responses: "response.completed", google: "STOP"} {
 		r := newRig(t, g, a, scripting(nil))
-		resp := st.Must(http.DefaultTransport.RoundTrip(r.request(t.Context(), ask{stream: true})))(t)
-		readUntil(t, resp.Body, last)
-		spend := r.spend()
-		resp.Body.Close()
-		st.Same(t, a.format, spend, input.Spend{Spent: costOf(r.model.Total())})
+		r.open(t.Context(), ask{}, last)
+		st.Same(t, a.format, r.spend(), input.Spend{Spent: costOf(r.model.Total())})
 	}
 }
 
@@ -138,7 +135,7 @@ func TestACallWhoseEndIsLostIsChargedAtTheNextStart(t *testing.T) {
 	r.expect(ask{}, http.StatusOK)
 	before := r.spend()
 
-	rest := r.open(t.Context(), ask{prompt: `"slow"`})
+	rest := r.open(t.Context(), ask{prompt: `"slow"`}, "Hello")
 	dead.Store(true)
 	close(finish)
 	st.Must(io.ReadAll(rest))(t)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -126,9 +127,7 @@ func (r *rig) request(ctx context.Context, a ask) *http.Request {
 	body := cmp.Or(a.rawBody, fmt.Sprintf(r.body, cmp.Or(a.prompt, `"hello"`), a.more))
 	named := strings.NewReplacer("small", cmp.Or(a.model, "small"))
 	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, r.base+"/models"+named.Replace(path), strings.NewReader(named.Replace(body)))
-	for name, values := range a.header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, a.header)
 	token := cmp.Or(a.token, r.token)
 	if r.keyHeader == "Authorization" {
 		token = "Bearer " + token
@@ -166,13 +165,13 @@ func (r *rig) expect(a ask, status int, texts ...string) answer {
 	return got
 }
 
-// open starts a stream, and returns the rest of it once the model's first word has come.
-func (r *rig) open(ctx context.Context, a ask) io.ReadCloser {
+// open starts a stream, and returns the rest of it once some text has come.
+func (r *rig) open(ctx context.Context, a ask, text string) io.Reader {
 	r.t.Helper()
 	a.stream = true
 	resp := st.Must(http.DefaultTransport.RoundTrip(r.request(ctx, a)))(r.t) //nolint:bodyclose // when the test ends
 	r.t.Cleanup(func() { resp.Body.Close() })
-	readUntil(r.t, resp.Body, "Hello")
+	readUntil(r.t, resp.Body, text)
 	return resp.Body
 }
 
