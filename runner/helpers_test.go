@@ -163,7 +163,7 @@ func (d *desk) work(want wire.TaskStatus) wire.Task {
 func (d *desk) await(id string, want wire.TaskStatus) (task wire.Task) {
 	d.t.Helper()
 	servertest.Eventually(d.t, "the task rests", func() bool {
-		task = servertest.Must(d.lead.Task(d.t.Context(), id, wire.TaskWait{After: task.Version}))(d.t)
+		task = servertest.Must(d.lead.Task(d.t.Context(), id, wire.TaskWait{After: task.Version, Seconds: 1}))(d.t)
 		return task.Status != wire.TaskQueued && task.Status != wire.TaskRunning && !strings.Contains(d.outcomes(id), "running")
 	})
 	if task.Status != want {

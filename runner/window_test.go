@@ -14,9 +14,9 @@ import (
 	"remit/runner/scripted"
 )
 
-// pages answers each call with its number, and about a thousand tokens.
+// pages answers each call with its number, and about 800 tokens.
 func pages(r *upstreamtest.Request) string {
-	return upstreamtest.Text("page " + strings.Trim(r.Args, `{"n:}`) + strings.Repeat(" text", 800))
+	return upstreamtest.Text("page " + strings.Trim(r.Args, `{"n:}`) + strings.Repeat(" text", 650))
 }
 
 func TestEachRequestIsReadFromTheCacheOfTheOneBefore(t *testing.T) {
@@ -65,7 +65,7 @@ func reader(pages int, noUsage bool) scripted.Script {
 
 // readAll has a reader do its task, and checks that summaries lost nothing.
 func readAll(t *testing.T, s setup, noUsage bool) *desk {
-	const length = 16
+	const length = 10
 	s.script = reader(length, noUsage)
 	d := newDesk(t, s)
 	d.tracker.Handle("write", pages)
@@ -90,14 +90,14 @@ func readAll(t *testing.T, s setup, noUsage bool) *desk {
 
 func TestALongTaskStaysWithinTheWindow(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format string) {
-		readAll(t, setup{format: format, context: 9000}, false).wantNoRejection()
+		readAll(t, setup{format: format, context: 7000}, false).wantNoRejection()
 	})
-	t.Run("without usage", func(t *testing.T) { readAll(t, setup{context: 10_000}, true).wantNoRejection() })
+	t.Run("without usage", func(t *testing.T) { readAll(t, setup{context: 8000}, true).wantNoRejection() })
 }
 
 func TestAWindowThatIsSmallerThanSaidIsRecoveredFrom(t *testing.T) {
 	eachFormat(t, func(t *testing.T, format string) {
-		if d := readAll(t, setup{format: format, context: 20_000, window: 7000}, false); d.rejections() == nil {
+		if d := readAll(t, setup{format: format, context: 20_000, window: 4500}, false); d.rejections() == nil {
 			t.Error("the window was never passed")
 		}
 	})

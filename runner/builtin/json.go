@@ -8,6 +8,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// What tools and models write need not be strict JSON.
+var (
+	lenient  = jsontext.AllowInvalidUTF8(true)
+	asItCame = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
+)
+
 // An object is JSON on its way out.
 type object = map[string]any
 

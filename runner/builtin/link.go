@@ -2,30 +2,19 @@ package builtin
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
-	"remit/gateway/plain"
 	"remit/gateway/wire"
-)
-
-// What tools and models write need not be strict JSON.
-var (
-	lenient  = jsontext.AllowInvalidUTF8(true)
-	asItCame = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
 )
 
 // A link is a run's way to the gateway.
@@ -58,6 +47,7 @@ func (l link) post(ctx context.Context, path string, message object, header ...s
 
 // Do sends a request. Any answer but 200 is a [*fault].
 func (l link) Do(req *http.Request) (*http.Response, error) {
+	req.Body, req.GetBody = &forgetful{req.Body}, nil
 	response, err := l.http.Do(req)
 	if err != nil || response.StatusCode == http.StatusOK {
 		return response, err
@@ -74,57 +64,18 @@ func (l link) Do(req *http.Request) (*http.Response, error) {
 	return nil, f
 }
 
-// A fault is an error that the gateway or a provider answered with.
-type fault struct {
-	status     int // 0 if it came in a stream
-	code       string
-	message    string
-	judged     bool // it is the gateway's decision
-	retryAfter time.Duration
-}
+// forgetful lets go of a request's body once it is sent. Otherwise each run
+// would hold a second copy of its conversation for as long as the model writes.
+type forgetful struct{ unread io.Reader }
 
-// readFault reads an error in any provider's form, or the gateway's.
-func readFault(body []byte) *fault {
-	var e struct {
-		Error struct {
-			Code    jsontext.Value `json:"code"`
-			Type    string         `json:"type"`
-			Message string         `json:"message"`
-		} `json:"error"`
-		Code    jsontext.Value `json:"code"`
-		Message string         `json:"message"`
-		Detail  string         `json:"detail"`
+func (f *forgetful) Read(p []byte) (n int, err error) {
+	if n, err = f.unread.Read(p); errors.Is(err, io.EOF) {
+		f.unread = http.NoBody
 	}
-	_ = json.Unmarshal(bytes.Trim(body, "[] \r\n"), &e, asItCame) // anything else is shown as it is
-	message := cmp.Or(e.Error.Message, e.Message, e.Detail, strings.TrimSpace(string(body)))
-	return &fault{code: string(e.Error.Code) + string(e.Code) + e.Error.Type, message: plain.Shorten(strings.ToValidUTF8(message, "?"), 2000)}
+	return n, err
 }
 
-func (f *fault) Error() string {
-	if f.status == 0 {
-		return f.message
-	}
-	return fmt.Sprintf("status %d: %s", f.status, f.message)
-}
-
-func (f *fault) refused() bool {
-	return f.judged && (f.status == http.StatusPaymentRequired || f.status == http.StatusForbidden)
-}
-
-func (f *fault) invalid() bool {
-	return f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
-}
-
-// Providers have no common code for this.
-var tooLong = regexp.MustCompile(`(?i)(prompt|input) is too long|context[ _](length|window|limit|size)|input token count.*exceeds|maximum prompt length`)
-
-func (f *fault) tooLong() bool {
-	return f.status == http.StatusRequestEntityTooLarge || (f.invalid() || f.status == 0) && tooLong.MatchString(f.code+" "+f.message)
-}
-
-func (f *fault) passing() bool {
-	return f.status >= 500 || f.status == http.StatusTooManyRequests || f.status == http.StatusRequestTimeout || f.status == 0 && !f.tooLong()
-}
+func (*forgetful) Close() error { return nil }
 
 // With the default backoff, these come to about four minutes.
 const (
