@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,7 +73,12 @@ func tokenCommand() *cobra.Command {
 		}))
 }
 
-func holder(t wire.Token) string { return cmp.Or(t.Person, roster.EngagementID(t.Agent, t.Project)) }
+func holder(t wire.Token) string {
+	if t.Runner != "" {
+		return "runner " + t.Runner
+	}
+	return cmp.Or(t.Person, roster.EngagementID(t.Agent, t.Project))
+}
 
 func createTokenCommand() *cobra.Command {
 	var n wire.NewToken
@@ -86,16 +92,18 @@ func createTokenCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&n.Agent, "agent", "", "for this agent, in --project")
 	f.StringVar(&n.Project, "project", "", "the agent's project")
-	f.StringVar(&n.Task, "task", "", "the task that the agent's calls belong to")
+	f.StringVar(&n.Task, "task", "", "the task that the agent's calls belong to; the token's holder takes it over from the runner")
 	f.StringVar(&n.Person, "person", "", "for this person")
+	f.StringVar(&n.Runner, "runner", "", "for a remit runner with this `name`, which may then work as any agent")
 	f.Func("expires", "the `duration` for which it is valid (default 90d)", func(text string) error {
 		life, err := parseSpan(text)
 		n.Seconds = max(1, int64(life/time.Second))
 		return err
 	})
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if (n.Person == "") == (n.Agent == "") || (n.Agent == "") != (n.Project == "") {
-			return errors.New("give --agent ID and --project ID, or else --person ID")
+		holders := slices.DeleteFunc([]string{n.Agent, n.Person, n.Runner}, func(id string) bool { return id == "" })
+		if len(holders) != 1 || (n.Agent == "") != (n.Project == "") {
+			return errors.New("give --agent ID and --project ID, or else --person ID or --runner NAME")
 		}
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"remit/gateway/client"
 	"remit/gateway/input"
@@ -26,18 +27,27 @@ func listHeldCommand() *cobra.Command {
 	var f wire.HeldFilter
 	cmd := online("list", "List held calls, those that need a person first", func(in invocation, c *client.Client) error {
 		held, err := c.HeldCalls(in, f)
-		if len(held) > 0 && int64(len(held)) == f.Limit {
-			defer in.note("These are the first %d; --limit shows more.", f.Limit)
-		}
+		defer noteLimit(in.printer, len(held), f.Limit)
 		return table(in.printer, held, err, "ID STATUS HELD ENGAGEMENT TOOL TARGETS AGENT'S_REASON", func(h wire.Held) []string {
 			return []string{h.ID, h.Status, stamp(h.Created), roster.EngagementID(h.Agent, h.Project), h.Tool, brief(join(h.Targets)), brief(h.Reason)}
 		})
 	})
 	cmd.Flags().StringVar(&f.Status, "status", "", "only with this status, such as pending")
-	cmd.Flags().StringVar(&f.Agent, "agent", "", "only of this agent")
-	cmd.Flags().StringVar(&f.Project, "project", "", "only in this project")
-	cmd.Flags().Int64Var(&f.Limit, "limit", 100, "at most this many")
+	cmd.Flags().StringVar(&f.Task, "task", "", "only in this task")
+	listFlags(cmd.Flags(), &f.Agent, &f.Project, &f.Limit)
 	return cmd
+}
+
+func listFlags(flags *pflag.FlagSet, agent, project *string, limit *int64) {
+	flags.StringVar(agent, "agent", "", "only of this agent")
+	flags.StringVar(project, "project", "", "only in this project")
+	flags.Int64Var(limit, "limit", 100, "at most this many")
+}
+
+func noteLimit(p *printer, listed int, limit int64) {
+	if listed > 0 && int64(listed) == limit {
+		p.note("These are the first %d; --limit shows more.", limit)
+	}
 }
 
 func showHeldCommand() *cobra.Command {
@@ -53,13 +63,17 @@ func showHeldCommand() *cobra.Command {
 		if dir != "" {
 			return saveImages(in, c, h.ID, dir)
 		}
-		if slices.ContainsFunc(h.Changes, func(c wire.Change) bool { return len(c.Images) > 0 }) {
+		if addsImages(h) {
 			in.note("To see its images: remit held show %s --images DIR", h.ID)
 		}
 		return nil
 	})
 	cmd.Flags().StringVar(&dir, "images", "", "save the images that it adds in this `folder`")
 	return cmd
+}
+
+func addsImages(h wire.Held) bool {
+	return slices.ContainsFunc(h.Changes, func(c wire.Change) bool { return len(c.Images) > 0 })
 }
 
 // A server chose the media type, so only these get a name that opens them.
@@ -154,12 +168,15 @@ func approveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(in.show(h, func() { printApproved(in.printer, h) }), passes(h.Status == "done" || h.Status == "pending"))
+		return cmp.Or(in.show(h, func() { printApproved(in.printer, h) }), passes(approvalWorked(h)))
 	})
 	cmd.Flags().BoolVar(&a.Always, "always", false, "also let this engagement call this tool without asking again")
 	cmd.Flags().StringVar(&a.Digest, "digest", "", "approve only if the call has this digest")
 	return cmd
 }
+
+// approvalWorked reports whether an approved call ran, or only waits for more approvers.
+func approvalWorked(h wire.Held) bool { return h.Status == "done" || h.Status == "pending" }
 
 func printApproved(p *printer, h wire.Held) {
 	switch h.Status {

@@ -35,7 +35,7 @@ func filterFlags(flags *pflag.FlagSet) *wire.LedgerFilter {
 	flags.StringVar(&f.Effect, "effect", "", "only allow, hold or refuse")
 	flags.StringVar(&f.Rule, "rule", "", "only where this rule decided")
 	flags.StringVar(&f.HeldID, "held", "", "only about this held call")
-	flags.StringVar(&f.Kind, "kind", "", "only tool or person; or notice, for what the gateway did unasked")
+	flags.StringVar(&f.Kind, "kind", "", "only tool, model, run or person; or notice, for what the gateway did unasked")
 	flags.Int64Var(&f.After, "after", 0, "only ids above this one")
 	flags.Int64Var(&f.Before, "before", 0, "only ids below this one")
 	periodFlags(flags, &f.From, &f.To)
@@ -56,16 +56,20 @@ func listLedgerCommand() *cobra.Command {
 		if len(entries) == limit && err == nil {
 			in.note("These are the latest %d; for earlier ones, add --before %s.", limit, entries[0].ID)
 		}
-		return table(in.printer, entries, err, "ID TIME ACTOR PROJECT WHAT TARGETS EFFECT OUTCOME RULES", func(e wire.Entry) []string {
-			return []string{
-				e.ID, stamp(e.Time), e.Actor, e.Project, brief(e.Name), brief(cmp.Or(join(e.Targets), e.HeldID)),
-				e.Effect, outcomeOf(e), cmp.Or(join(e.Rules), brief(e.Note)),
-			}
-		})
+		return table(in.printer, entries, err, entryHeadings, entryCells)
 	})
 	f = filterFlags(cmd.Flags())
 	cmd.Flags().IntVar(&limit, "limit", 50, "at most this many")
 	return cmd
+}
+
+const entryHeadings = "ID TIME ACTOR PROJECT WHAT TARGETS EFFECT OUTCOME RULES"
+
+func entryCells(e wire.Entry) []string {
+	return []string{
+		e.ID, stamp(e.Time), e.Actor, e.Project, brief(e.Name), brief(cmp.Or(join(e.Targets), e.HeldID)),
+		e.Effect, outcomeOf(e), cmp.Or(join(e.Rules), brief(e.Note)),
+	}
 }
 
 func outcomeOf(e wire.Entry) string {

@@ -63,14 +63,14 @@ func engagementCommand() *cobra.Command {
 		editEngagementCommand())
 }
 
-const engagementHeadings = "ID STATUS SUPERVISOR DEPUTIES BUDGET_USD CONNECTIONS"
+const engagementHeadings = "ID STATUS SUPERVISOR DEPUTIES BUDGET_USD SPENT_USD CONNECTIONS"
 
 func engagementCells(e wire.Engagement) []string {
 	var grants []string
 	for _, id := range slices.Sorted(maps.Keys(e.Connections)) {
 		grants = append(grants, strings.TrimSuffix(fmt.Sprintf("%s (%s)", id, join(e.Connections[id].Scope)), " ()"))
 	}
-	return []string{e.ID, string(e.Status), e.Supervisor, join(e.Deputies), e.Budget.String(), join(grants)}
+	return []string{e.ID, string(e.Status), e.Supervisor, join(e.Deputies), e.Budget.String(), e.Spent.String(), join(grants)}
 }
 
 func splitEngagement(id string) (agent, project string, err error) {

@@ -19,15 +19,15 @@ func (s Session) Engagements(ctx context.Context, project string) (engagements [
 	snapshot := s.Gateway.Roster()
 	for _, e := range snapshot.Roster.Team.Engagements {
 		if reach.includes(e.Project) {
-			engagements = append(engagements, engagementIn(snapshot, e.Agent, e.Project))
+			engagements = append(engagements, s.engagementIn(snapshot, e.Agent, e.Project))
 		}
 	}
 	return engagements, nil
 }
 
-func engagementIn(snapshot *roster.Snapshot, agent, project string) wire.Engagement {
+func (s Session) engagementIn(snapshot *roster.Snapshot, agent, project string) wire.Engagement {
 	e, status := snapshot.Engagement(agent, project)
-	return wire.Engagement{ID: e.ID(), Status: status, Engagement: *e}
+	return wire.Engagement{ID: e.ID(), Status: status, Spent: roster.USD(s.Budget.Spend(agent, project).Spent), Engagement: *e}
 }
 
 func aboutEngagement(operation, agent, project string) gateway.Facts {
@@ -77,7 +77,7 @@ func (s Session) EditEngagement(ctx context.Context, agent, project string, edit
 		if err != nil {
 			return nil, err
 		}
-		return new(engagementIn(snapshot, agent, project)), nil
+		return new(s.engagementIn(snapshot, agent, project)), nil
 	})
 }
 

@@ -29,25 +29,41 @@ func frontPage(w http.ResponseWriter, _ *http.Request) {
 	page(w, `This is a Remit gateway.
 
   /mcp               for agents: MCP over Streamable HTTP
+  /models            for agents: their model, in its provider's format
   /api/openapi.json  for people: the API that the remit command uses
   /healthz, /metrics
 `)
 }
 
 func heldPage(publicURL string) http.HandlerFunc {
+	return commandsPage(publicURL, `To decide this held call, with your own token in REMIT_TOKEN:
+
+  export REMIT_URL=%s
+  remit held show %s
+  remit held approve %[2]s
+  remit held deny %[2]s --note "what the agent should do instead"
+`)
+}
+
+func taskPage(publicURL string) http.HandlerFunc {
+	return commandsPage(publicURL, `To see this task and what it needs from you, with your own token in REMIT_TOKEN:
+
+  export REMIT_URL=%s
+  remit task show %s
+
+That ends with the commands that answer its questions, decide its changes, or approve its result or send it back.
+`)
+}
+
+// commandsPage fills in the gateway's address and the path's id.
+func commandsPage(publicURL, format string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		id := r.PathValue("id")
 		if roster.CheckID(id) != nil {
 			http.NotFound(w, r)
 			return
 		}
-		page(w, `To decide this held call, with your own token in REMIT_TOKEN:
-
-  export REMIT_URL=%s
-  remit held show %s
-  remit held approve %[2]s
-  remit held deny %[2]s --note "what the agent should do instead"
-`, publicURL, id)
+		page(w, format, publicURL, id)
 	}
 }
 

@@ -131,6 +131,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))
+	mux.HandleFunc("GET /tasks/{id}", taskPage(opts.PublicURL))
 	mux.HandleFunc("GET /{$}", frontPage)
 	s.Handler = mux
 	return nil

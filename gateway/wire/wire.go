@@ -55,6 +55,7 @@ type Agent struct {
 type Engagement struct {
 	ID     string        `json:"id" doc:"agent/project"`
 	Status roster.Status `json:"status"`
+	Spent  roster.USD    `json:"spent_usd" doc:"What its model calls have cost."`
 	roster.Engagement
 }
 
