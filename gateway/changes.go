@@ -52,7 +52,7 @@ func (j *judgement) withChanges(e ledger.Entry, runs bool) ledger.Entry {
 // touch enters the call in the history of each object that it changes.
 func (j *judgement) touch(tx *store.Tx, id ledger.ID) error {
 	for _, target := range j.in.Polarion.Targets {
-		if !slices.ContainsFunc(j.facts.Changes, func(c wire.Change) bool { return c.Target == target.ID }) {
+		if !slices.ContainsFunc(j.facts.Changes, func(c wire.Change) bool { return c.Target == target.ID && !c.Context }) {
 			continue
 		}
 		touch := provenance.Touch{Object: provenance.Object{Project: target.Project, ID: target.ID}, Decision: int64(id), Label: target.ID}

@@ -19,30 +19,31 @@ func (g *Gateway) followsOn(h *holds.Hold, now []wire.Change) (bool, error) {
 	}
 	written, err := g.writtenSince(h)
 	for i, c := range now {
-		last, ok := written[[2]string{c.Target, c.Field}]
-		if !sameChange(c, shown[i]) && !(ok && startsFrom(c, last) && sameAim(c, shown[i])) {
+		if !sameChange(c, shown[i]) && !(sameAim(c, shown[i]) && leadsTo(shown[i], written[[2]string{c.Target, c.Field}], c)) {
 			return false, err
 		}
 	}
 	return true, err
 }
 
-// writtenSince returns the last change to each field of each target.
-func (g *Gateway) writtenSince(h *holds.Hold) (map[[2]string]wire.Change, error) {
+// writtenSince returns the changes to each field of each target, in order.
+func (g *Gateway) writtenSince(h *holds.Hold) (map[[2]string][]wire.Change, error) {
 	done, err := g.Holds.List(holds.Filter{Status: holds.Done, Agent: h.Caller.Agent, Projects: []string{h.Caller.Project}, Task: h.Caller.Task})
 	if err != nil {
 		return nil, err
 	}
 	done = slices.DeleteFunc(done, func(other *holds.Hold) bool { return other.Ended.Before(h.Created) })
 	slices.SortFunc(done, func(a, b *holds.Hold) int { return a.Ended.Compare(b.Ended) })
-	written := map[[2]string]wire.Change{}
+	written := map[[2]string][]wire.Change{}
 	for _, other := range done {
 		changes, err := g.Changes(other.Applied)
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range changes {
-			written[[2]string{c.Target, c.Field}] = c
+			if field := [2]string{c.Target, c.Field}; !c.Context {
+				written[field] = append(written[field], c)
+			}
 		}
 	}
 	return written, nil
@@ -52,8 +53,16 @@ func sameChange(a, b wire.Change) bool {
 	return sameAim(a, b) && a.Old == b.Old && a.OldExact == b.OldExact && a.NewExact == b.NewExact
 }
 
-func startsFrom(c, earlier wire.Change) bool {
-	return c.Old == earlier.New && c.OldExact == earlier.NewExact
+// leadsTo reports whether the writes alone led from the value that was shown to
+// today's. A gap between two of them is someone else's edit.
+func leadsTo(shown wire.Change, writes []wire.Change, now wire.Change) bool {
+	value := [2]string{shown.Old, shown.OldExact}
+	for _, w := range writes {
+		if value == [2]string{w.Old, w.OldExact} {
+			value = [2]string{w.New, w.NewExact}
+		}
+	}
+	return len(writes) > 0 && value == [2]string{now.Old, now.OldExact}
 }
 
 // sameAim is true if two changes leave the same text, or both only show a value that they leave as it is.

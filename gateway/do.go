@@ -46,6 +46,8 @@ func (g *Gateway) attempt(ctx context.Context, caller Caller, action Action) (Ve
 		return g.countRefusal(j, &call.meter.pastRate, storedPastRate)
 	case j.Failed() && caller.Agent != "":
 		return g.countRefusal(j, &call.meter.failures, storedFailures)
+	case j.Effect != policy.Allow && facts.Kind == input.KindModel:
+		return g.countRefusal(j, &call.meter.modelRefusals, storedModelRefusals)
 	case j.Effect != policy.Allow && j.Effect != policy.Hold:
 		return g.record(j, ledger.Entry{})
 	case facts.Malformed != nil:

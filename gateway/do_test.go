@@ -1,12 +1,9 @@
 package gateway_test
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,18 +13,6 @@ import (
 	st "remit/gateway/server/servertest"
 	"remit/gateway/wire"
 )
-
-// decides returns a bundle that lets the policy be rolled back, as every bundle
-// must, and gives that decision on all else.
-func decides(decision string) policy.Files {
-	return policy.Files{"main.rego": []byte(`package remit
-
-decision := {"effect": "allow", "findings": {{"rule": "way_back", "reason": "it must be"}}} if {
-	input.operation == "policy.rollback"
-} else := ` + decision + "\n")}
-}
-
-var allowEverything = decides(`{"effect": "allow", "findings": {{"rule": "all", "reason": "anything goes"}}}`)
 
 // noPermits is the stock bundle with its permits taken out.
 func noPermits(t *testing.T) policy.Files {
@@ -183,7 +168,7 @@ func TestNoRuleLivesInGo(t *testing.T) {
 	}
 	s.Ran(0)
 
-	s.Enforce(allowEverything)
+	s.Enforce(st.AllowEverything)
 	for i, c := range stoppedCalls {
 		st.Same(t, fmt.Sprint("everything: ", c), s.call(c).Verdict(), "ran")
 		s.Ran(i + 1)
@@ -199,23 +184,15 @@ func TestEveryStockRefusalIsInTheTable(t *testing.T) {
 	t.Parallel()
 	covered := []string{
 		"held.not_yours", "held.not_decider", "held.no_standing", // beside the table
-		"tool.unknown",    // there is nothing to run
-		"call.incomplete", // the gateway gives these facts
-		"person.unknown",  // a prune revokes the person's tokens
+		"tool.unknown",     // there is nothing to run
+		"call.incomplete",  // the gateway gives these facts
+		"person.unknown",   // a prune revokes the person's tokens
+		"task.not_engaged", // with the tasks' own tests
 	}
 	for _, c := range stoppedCalls {
-		covered = append(covered, strings.Fields(c.stock)...)
+		covered = append(covered, c.stock)
 	}
-	rules := string(bytes.Join(slices.Collect(maps.Values(st.Must(policy.Stock())(t).Files)), nil))
-	refusals := regexp.MustCompile(`(?m)^refuse contains \{\s*"rule": "([^"]+)"`).FindAllStringSubmatch(rules, -1)
-	if len(refusals) == 0 {
-		t.Fatal("no refusals were found in the stock bundle")
-	}
-	for _, refusal := range refusals {
-		if !slices.Contains(covered, refusal[1]) {
-			t.Errorf("no call is stopped by %s", refusal[1])
-		}
-	}
+	st.CoversRefusals(t, "gateway", covered...)
 }
 
 func TestABundleThatGivesNoVerdictRefuses(t *testing.T) {
@@ -232,12 +209,12 @@ func TestABundleThatGivesNoVerdictRefuses(t *testing.T) {
 		"an odd finding":  `{"effect": "allow", "findings": {"fine"}}`,
 		"an endless hold": `{"effect": "hold", ` + findings + `}`,
 	} {
-		o.Enforce(decides(decision))
+		o.Enforce(st.Deciding(decision))
 		st.Same(t, name, o.Analyst.Call(get, st.InScope).Verdict(), "refuse policy.error")
 		st.Same(t, name, st.Answer(o.Lead.Approve(t.Context(), id, approval)), "403 policy.error")
 		st.Same(t, name+": tools", len(o.Analyst.Tools()), 0)
 	}
-	o.Enforce(decides(`{"effect": "hold", "hold_hours": 1, ` + findings + `}`))
+	o.Enforce(st.Deciding(`{"effect": "hold", "hold_hours": 1, ` + findings + `}`))
 	st.Same(t, "holding a person", st.Answer(o.Lead.Approve(t.Context(), id, approval)), "403 policy.error")
 	o.Ran(0)
 }

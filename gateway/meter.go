@@ -15,7 +15,7 @@ type meter struct {
 	latest  int64   // the newest second in seconds
 	total   int
 
-	pastRate, failures tally
+	pastRate, failures, modelRefusals tally
 }
 
 type engagement struct{ agent, project string }

@@ -10,8 +10,9 @@ import (
 // How many refusals of an engagement are stored singly in a minute. The others
 // are counted, so that an agent in a loop cannot fill the disk.
 const (
-	storedPastRate = 1
-	storedFailures = 10 // an evaluation that fails never gets as far as the rate
+	storedPastRate      = 1
+	storedFailures      = 10  // an evaluation that fails never gets as far as the rate
+	storedModelRefusals = 600 // model calls have no rate: the budget limits those that run
 )
 
 // A tally counts refusals under the last one that was stored.
@@ -45,7 +46,7 @@ func (g *Gateway) countRefusal(j *judgement, t *tally, few int) (Verdict, error)
 func (g *Gateway) postRepeats() {
 	for _, value := range g.meters.Range {
 		m := value.(*meter) //nolint:errcheck // the map holds nothing else
-		for _, t := range []*tally{&m.pastRate, &m.failures} {
+		for _, t := range []*tally{&m.pastRate, &m.failures, &m.modelRefusals} {
 			t.mu.Lock()
 			g.postRepeatsOf(t)
 			t.mu.Unlock()

@@ -113,7 +113,7 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 		ctx.SetHeader("WWW-Authenticate", `Bearer realm="remit"`)
 		_ = huma.WriteErr(a, ctx, http.StatusUnauthorized, err.Error())
 	case token.Person == "":
-		_ = huma.WriteErr(a, ctx, http.StatusForbidden, "this is an agent's or a runner's token, and the API takes a person's")
+		_ = huma.WriteErr(a, ctx, http.StatusForbidden, "this is an agent's token or a runner's, and the API takes a person's")
 	default:
 		next(huma.WithValue(ctx, visitorKey{}, visitor{a.ops.As(gateway.CallerOf(token)), func() error {
 			_, err := a.ops.Gateway.Authenticate(authorization)

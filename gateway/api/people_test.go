@@ -22,13 +22,16 @@ const (
 	overseers  = "admin security auditor"
 	deciders   = "lead deputy"
 	withinPU   = "admin security auditor lead deputy member"
+	askers     = "admin lead deputy member"
 	supervised = "admin security lead deputy"
 )
 
 // things are what the operations act on. They are all in the project PU.
 type things struct {
-	toApprove, toDeny       wire.Held
-	standing, token, review string
+	toApprove, toDeny                                                wire.Held
+	standing, token, review                                          string
+	asking, submitted, sentBack, locked, changing, chat, run, memory string // ids
+	change                                                           wire.Held
 }
 
 // An operation is tried through the client.
@@ -54,6 +57,37 @@ func operations(ctx context.Context, x things) []operation {
 		{"deny-held", deciders, true, func(c *client.Client) string { return st.Answer(c.Deny(ctx, x.toDeny.ID, "no")) }},
 		{"list-standing", withinPU, false, func(c *client.Client) string { return st.Answer(c.Standing(ctx, "PU")) }},
 		{"revoke-standing", supervised, true, func(c *client.Client) string { return st.Answer(c.RevokeStanding(ctx, x.standing)) }},
+
+		{"list-tasks", withinPU, false, func(c *client.Client) string { return st.Answer(c.Tasks(ctx, wire.TaskFilter{Project: "PU"})) }},
+		{"create-task", askers, true, func(c *client.Client) string {
+			return st.Answer(c.CreateTask(ctx, wire.NewTask{Agent: "analyst", Project: "PU", Title: "Work"}))
+		}},
+		{"get-task", withinPU, false, func(c *client.Client) string { return st.Answer(c.Task(ctx, x.asking, wire.TaskWait{})) }},
+		{"answer-task", deciders, true, func(c *client.Client) string {
+			return st.Answer(c.Answer(ctx, x.asking, wire.Answer{Question: "q1", Text: "Yes"}))
+		}},
+		{"comment-on-task", deciders + " member", true, func(c *client.Client) string { return st.Answer(c.Comment(ctx, x.submitted, "Noted")) }},
+		{"approve-task", deciders, true, func(c *client.Client) string { return st.Answer(c.ApproveTask(ctx, x.submitted, 1)) }},
+		{"send-back-task", deciders, true, func(c *client.Client) string {
+			return st.Answer(c.SendBack(ctx, x.sentBack, wire.TaskReview{Submission: 1, Feedback: "More"}))
+		}},
+		{"cancel-task", supervised, true, func(c *client.Client) string { return st.Answer(c.CancelTask(ctx, x.asking, "")) }},
+		{"get-changes", withinPU, false, func(c *client.Client) string { return st.Answer(c.ChangeSet(ctx, x.changing)) }},
+		{"review-changes", deciders, true, func(c *client.Client) string {
+			return st.Answer(c.ReviewChanges(ctx, x.changing, wire.HeldDecision{ID: x.change.ID, Note: "No"}))
+		}},
+		{"get-scope-options", deciders, true, func(c *client.Client) string { return st.Answer(c.ScopeOptions(ctx, x.locked, "tracker")) }},
+		{"list-runs", withinPU, false, func(c *client.Client) string { return st.Answer(c.Runs(ctx, x.asking)) }},
+		{"get-run", withinPU, false, func(c *client.Client) string { return st.Answer(c.Run(ctx, x.run)) }},
+		{"get-transcript", deciders + " auditor", true, func(c *client.Client) string { return st.Answer(c.Transcript(ctx, x.asking)) }},
+		{"start-chat", askers, true, func(c *client.Client) string {
+			return st.Answer(c.StartChat(ctx, wire.NewChat{Agent: "analyst", Project: "PU", Text: "Hello"}))
+		}},
+		{"list-chats", askers, false, func(c *client.Client) string { return st.Answer(c.Chats(ctx, wire.TaskFilter{Project: "PU"})) }},
+		{"take-proposal", "lead", true, func(c *client.Client) string { return st.Answer(c.TakeProposal(ctx, x.chat, 1)) }},
+		{"list-memories", withinPU, false, func(c *client.Client) string { return st.Answer(c.Memories(ctx, wire.MemoryFilter{Project: "PU"})) }},
+		{"approve-memory", deciders, true, func(c *client.Client) string { return st.Answer(c.ApproveMemory(ctx, x.memory, wire.MemoryEdit{})) }},
+		{"reject-memory", deciders + " security", true, func(c *client.Client) string { return st.Answer(c.RejectMemory(ctx, x.memory)) }},
 
 		{"get-roster", overseers, false, func(c *client.Client) string { return st.Answer(c.Roster(ctx, wire.Active)) }},
 		{"apply", admins, true, func(c *client.Client) string {
@@ -89,6 +123,7 @@ func operations(ctx context.Context, x things) []operation {
 		{"set-up-polarion", admins, true, func(c *client.Client) string {
 			return st.Answer(c.SetUpPolarion(ctx, wire.Setup{Projects: []string{"PU"}}))
 		}},
+		{"apply-from-polarion", admins, true, func(c *client.Client) string { return st.Answer(c.ApplyFromPolarion(ctx, wire.FromPolarion{})) }},
 		{"get-polarion-status", overseers, false, func(c *client.Client) string { return st.Answer(c.PolarionStatus(ctx)) }},
 
 		{"list-ledger", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entries(ctx, inPU, 50)) }},
@@ -135,13 +170,40 @@ func prepare(t *testing.T, o *st.Office) things {
 	addPolarion(t, o)
 	o.Site("") // so that there is a bundle to roll back from
 	st.Must(o.Always(o.Lead, o.Analyst.Hold("tracker__create_issue", st.InScope)))(t)
-	return things{
+	x := things{
 		toApprove: o.Show(o.Analyst.Hold("tracker__merge", st.InScope)),
 		toDeny:    o.Show(o.Analyst.Hold("tracker__merge", `{"repo":"acme/app","force":true}`)),
 		standing:  o.Core().Roster().Roster.Standing[0].ID,
 		token:     st.Must(o.Admin.CreateToken(ctx, wire.NewToken{Holder: wire.Holder{Agent: "analyst", Project: "PU"}}))(t).ID,
 		review:    st.Must(o.Admin.Review(ctx, "tracker"))(t).Digest,
 	}
+	addTasks(t, o, &x)
+	return x
+}
+
+func addTasks(t *testing.T, o *st.Office, x *things) {
+	ctx := t.Context()
+	o.Apply(`
+providers: [{id: maker, format: google, models: {small: {input_usd: 1, output_usd: 1}}}]
+skills: [{id: working, approved: true, tools: [ask_human, submit_for_approval]}]
+agents: [{id: writer, model: "maker:small", skills: [working], connections: [tracker]}]
+engagements: [{agent: writer, project: PU, supervisor: lead, deputies: [deputy], budget_usd: 1, connections: {tracker: {}}}]`)
+	after := func(verdict, tool, args string) string {
+		id := o.Assign("writer", "Work")
+		o.Worker(id).Expect(verdict, tool, args)
+		return id
+	}
+	const result = `{"headline":"Done","summary":"All"}`
+	x.asking, x.locked = after("ran", "ask_human", `{"questions":["May I?"]}`), after("refuse scope.locked", "tracker__get_issue", st.InScope)
+	x.submitted, x.sentBack = after("ran", "submit_for_approval", result), after("ran", "submit_for_approval", result)
+	x.changing = o.Assign("analyst", "Work")
+	x.change = o.Show(o.Worker(x.changing).Hold("tracker__merge", st.InScope))
+	x.chat = st.Must(o.Lead.StartChat(ctx, wire.NewChat{Agent: "analyst", Project: "PU", Text: "Hello"}))(t).ID
+	o.Worker(x.chat).Expect("ran", "propose_task", `{"title":"Work","description":"All"}`)
+	o.Analyst.Expect("ran", "propose_memory", `{"text":"Be brief."}`)
+	x.memory = st.Must(o.Lead.Memories(ctx, wire.MemoryFilter{}))(t)[0].ID
+	o.Assign("writer", "Work")
+	x.run = st.Must(client.New(o.URL, o.RunnerToken()).Lease(ctx, wire.LeaseRequest{Harnesses: []string{"builtin"}}))(t).Run
 }
 
 func TestEachPersonMayDoWhatTheStockBundleSays(t *testing.T) {
@@ -175,7 +237,7 @@ func TestEachPersonMayDoWhatTheStockBundleSays(t *testing.T) {
 func TestNoOperationIsOpenWithoutAPersonsToken(t *testing.T) {
 	o := open(t)
 	all, url := operations(t.Context(), prepare(t, o)), checkedAgainstDocument(t, o)
-	tokens := map[string]string{"": "401", "remit_madeup": "401", o.Token(wire.Holder{Agent: "analyst", Project: "PU"}): "403"}
+	tokens := map[string]string{"": "401", "remit_madeup": "401", o.RunnerToken(): "403", o.Token(wire.Holder{Agent: "analyst", Project: "PU"}): "403"}
 	before := o.Core().Ledger.Head()
 	for token, want := range tokens {
 		for _, op := range all {

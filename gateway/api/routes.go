@@ -77,6 +77,7 @@ func (a *api) heldRoutes() {
 func (a *api) polarionRoutes() {
 	list(a, "get-polarion-status", "GET /polarion", "Try each Polarion token, and list what is waiting to be written", ops.Session.PolarionStatus)
 	post(a, "set-up-polarion", "POST /polarion/setup", "Add Remit's types, fields, link roles and bot users to Polarion", ops.Session.SetUpPolarion)
+	post(a, "apply-from-polarion", "POST /polarion/apply", "Apply the definitions that were edited in Polarion", ops.Session.ApplyFromPolarion)
 }
 
 func (a *api) policyRoutes() {

@@ -75,7 +75,7 @@ func TestClientListsAndCalls(t *testing.T) {
 		for range 2 { // before and after the bridge has seen which arguments go in headers
 			result := st.Must(s.CallTool(t.Context(), &sdk.CallToolParams{Name: "up__echo", Arguments: map[string]string{"region": "é"}}))(t)
 			expect(t, result.StructuredContent, "map[region:é]")
-			expect(t, st.Must(s.ListTools(t.Context(), nil))(t).Tools[1].Name, "up__echo")
+			expect(t, st.Must(s.ListTools(t.Context(), nil))(t).Tools[2].Name, "up__echo")
 		}
 		_, err := s.CallTool(t.Context(), &sdk.CallToolParams{Name: "made_up"})
 		expect(t, err, `unknown tool "made_up"`)

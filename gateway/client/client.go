@@ -25,9 +25,13 @@ type Client struct {
 	http       *http.Client
 }
 
+// A runner makes a client for each of hundreds of runs, and they share its connections.
+var transport = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute}
+
 // New returns a client for the gateway at baseURL.
 func New(baseURL, token string) *Client {
 	return &Client{url: strings.TrimRight(baseURL, "/"), token: token, http: &http.Client{
+		Transport: transport,
 		// Following one would turn a POST into a GET, or hand a secret to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

@@ -166,6 +166,11 @@ func (c *Client) ItemChanges(ctx context.Context, ref wire.ItemRef) ([]wire.Item
 	return call[[]wire.ItemChange](ctx, c, where(to("GET /audit/item"), ref))
 }
 
+// ApplyFromPolarion applies the definitions that were edited in Polarion.
+func (c *Client) ApplyFromPolarion(ctx context.Context, how wire.FromPolarion) (wire.TakenIn, error) {
+	return call[wire.TakenIn](ctx, c, with(to("POST /polarion/apply"), how))
+}
+
 // SetUpPolarion adds whatever Polarion lacks for the team. If it fails midway, the error says what was done.
 func (c *Client) SetUpPolarion(ctx context.Context, s wire.Setup) (wire.SetupReport, error) {
 	return call[wire.SetupReport](ctx, c, with(to("POST /polarion/setup"), s))

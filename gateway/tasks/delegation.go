@@ -9,15 +9,17 @@ import (
 )
 
 // Delegate adds a sub-task, of which it is given the id, the agent, the texts and what it comes after.
-func (ts *Tasks) Delegate(tx *store.Tx, parent string, sub Task) error {
+func (ts *Tasks) Delegate(tx *store.Tx, parent string, sub Task) (err error) {
+	var earlier *Task
 	if sub.After != "" {
-		earlier, err := Load(tx, sub.After)
-		if err != nil {
+		if earlier, err = Load(tx, sub.After); err != nil {
 			return err
 		}
-		sub.Blocked = earlier.Status.Open()
+		if sub.Blocked = earlier.Status.Open(); earlier.Status == wire.TaskCancelled {
+			return unfit("sub-task %s is cancelled, so nothing can come after it", earlier.ID)
+		}
 	}
-	err := ts.Update(tx, parent, func(t *Task) error {
+	err = ts.Update(tx, parent, func(t *Task) error {
 		sub.Mode, sub.Project, sub.Origin, sub.Requester = wire.ModeWork, t.Project, FromDelegation, t.Requester
 		sub.Parent, sub.Delegators = t.ID, append(slices.Clone(t.Delegators), t.Agent)
 		if t.Delegated++; t.HasResults {
@@ -26,10 +28,13 @@ func (ts *Tasks) Delegate(tx *store.Tx, parent string, sub Task) error {
 		t.Subtasks = append(t.Subtasks, Subtask{ID: sub.ID})
 		return nil
 	})
-	if err != nil {
+	if err == nil {
+		err = ts.Add(tx, &sub, Speaker{Agent: sub.Delegator()})
+	}
+	if err != nil || earlier == nil || sub.Blocked {
 		return err
 	}
-	return ts.Add(tx, &sub, Speaker{Agent: sub.Delegator()})
+	return ts.Update(tx, sub.ID, func(t *Task) error { t.follow(earlier); return nil })
 }
 
 // A standing is what other tasks depend on.

@@ -149,7 +149,7 @@ func (d *Door) authenticate(x *exchange) *fault {
 		return invalid(http.StatusUnauthorized, "%v; an administrator makes one with remit token create --agent", err)
 	}
 	if x.caller = gateway.CallerOf(x.token); x.caller.Agent == "" {
-		return invalid(http.StatusForbidden, "this is a person's or a runner's token, and /mcp takes an agent's")
+		return invalid(http.StatusForbidden, "this is a person's token or a runner's, and /mcp takes an agent's")
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func checkCallable(t *testing.T, connection, tool string) {
 	r := st.Lease(t).Rig(t, connection, st.RigOptions{
 		Tools: []string{st.ToolTaking(tool, "")}, Connection: fmt.Sprintf("tools: {%q: read}", tool),
 	})
-	name := r.Tools()[1]
+	name := r.Tools()[2]
 	if !acceptableName.MatchString(name) {
 		t.Errorf("%s is listed as %s", tool, name)
 	}
@@ -59,7 +59,7 @@ func TestEveryPageOfToolsIsServed(t *testing.T) {
 		Server: upstreamtest.Options{PageSize: 1},
 		Tools:  []string{st.ToolTaking("a", ""), st.ToolTaking("b", "")}, Connection: "tools: {a: read, b: read}",
 	})
-	same(t, r.Tools(), "check_held_call", "up__a", "up__b")
+	same(t, r.Tools(), "check_held_call", "propose_memory", "up__a", "up__b")
 }
 
 func TestCursorThatNeverAdvancesIsReported(t *testing.T) {
@@ -140,7 +140,7 @@ func TestListIsFilteredEvenAfterANotification(t *testing.T) {
 		Server: upstreamtest.Options{SSE: true, LogFirst: true},
 		Tools:  []string{upstreamtest.EchoTool, st.ToolTaking("wipe", "")}, Connection: "tools: {echo: read, wipe: block}",
 	})
-	same(t, r.Tools(), "check_held_call", "up__echo")
+	same(t, r.Tools(), "check_held_call", "propose_memory", "up__echo")
 }
 
 func TestEventStreamsMayEndLinesWithCRLF(t *testing.T) {
@@ -228,7 +228,7 @@ func TestRefusedGETIsNotRetried(t *testing.T) {
 	st.Eventually(t, "the gateway has tried GET", func() bool { return slices.Contains(r.Upstream.Methods(), "GET") })
 	// Several of the shortest delays between retries. A slow machine can only make this more lenient.
 	for until := time.Now().Add(time.Second); time.Now().Before(until); {
-		same(t, r.Tools(), "check_held_call", "up__echo")
+		same(t, r.Tools(), "check_held_call", "propose_memory", "up__echo")
 	}
 	if methods := r.Upstream.Methods(); count(methods, "GET") != 1 || count(methods, "initialize") != 1 {
 		t.Errorf("the server saw %q", methods)
@@ -282,7 +282,7 @@ refuse contains {"rule": "site.a", "reason": "a must be 1"} if {
 		t.Fatal(err)
 	}
 	r := st.Start(t, server.Options{Policy: dir}).Rig(t, "up", st.RigOptions{})
-	same(t, r.Tools(), "check_held_call", "up__echo")
+	same(t, r.Tools(), "check_held_call", "propose_memory", "up__echo")
 	r.Expect("ran", "up__echo", `{"a":1}`)
 	r.Expect("refuse site.a", "up__echo", `{"a":2}`)
 	r.Saw(`{"a":1}`)

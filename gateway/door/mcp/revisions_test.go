@@ -88,7 +88,7 @@ func TestSDKClientListsCallsHearsProgressAndCancels(t *testing.T) {
 			for tool, err := range s.Tools(ctx, nil) {
 				names = append(names, st.Must(tool, err)(t).Name)
 			}
-			same(t, names, "check_held_call", "up__echo", "up__sleep")
+			same(t, names, "check_held_call", "propose_memory", "up__echo", "up__sleep")
 			callEcho(t, s)
 			_, err := s.CallTool(ctx, &sdk.CallToolParams{Name: "up__sleep", Meta: sdk.Meta{"progressToken": "mine"}})
 			contains(t, fmt.Sprint(err), "context canceled")

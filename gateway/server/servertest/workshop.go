@@ -72,7 +72,7 @@ func StartBareWorkshop(t testing.TB, opts standin.Options) *Workshop {
 	w.PU = w.As("author").Project("PU")
 
 	w.Tracker.SetToolsQuietly(OfficeTool("get_issue", "As it was."))
-	w.Gateway = Start(t, server.Options{})
+	w.Gateway = Start(t, server.Options{Poll: time.Hour}) // a test polls when it wants to
 	Must(w.Admin.SetSecret(t.Context(), "service", w.Polarion.Token("service")))(t)
 	w.Apply(w.Team(), "tracker")
 	w.Lead, w.Analyst, w.Tester = w.Person("lead"), w.Agent("analyst", "PU"), w.Agent("tester", "PU")

@@ -30,7 +30,7 @@ func has(t *testing.T, text string, parts ...string) {
 // offered checks the agent's list, apart from the built-in tool.
 func offered(t *testing.T, a *st.Agent, want ...string) {
 	t.Helper()
-	if got := a.Tools(); !slices.Equal(got, append([]string{"check_held_call"}, want...)) {
+	if got := a.Tools(); !slices.Equal(got, append([]string{"check_held_call", "propose_memory"}, want...)) {
 		t.Errorf("offered %q, want %q", got, want)
 	}
 }

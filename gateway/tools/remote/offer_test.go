@@ -50,7 +50,7 @@ func TestNamesThatFitAlikeStayApart(t *testing.T) {
 		terms += fmt.Sprintf("%q: read, ", name)
 	}
 	r := lease(t).Rig(t, "up", st.RigOptions{Tools: open(names...), Connection: "tools: {" + terms + "}"})
-	listed := r.Tools()[1:]
+	listed := r.Tools()[2:]
 	for i, name := range names {
 		r.Expect("ran", listed[i], `{}`)
 		if got := r.Upstream.Calls()[i].Tool; got != name {
@@ -64,7 +64,7 @@ func TestReasonIsOfferedAndRecordedButNeverSent(t *testing.T) {
 		Tools:      []string{st.ToolTaking("echo", `"properties":{"a":{}},"additionalProperties":false`), st.ToolTaking("write", "")},
 		Connection: "tools: {echo: read, write: approve}",
 	})
-	if list := listing(r); strings.Count(list, `"remit_reason":{"type":"string"`) != 3 {
+	if list := listing(r); strings.Count(list, `"remit_reason":{"type":"string"`) != 4 {
 		t.Errorf("not every tool takes a reason: %s", list)
 	}
 	r.Expect("error: The call did not run: remit_reason must be a string", "up__echo", `{"remit_reason":{}}`)

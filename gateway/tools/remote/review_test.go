@@ -20,7 +20,7 @@ const (
 
 func awaitLapse(t *testing.T, r *st.Rig) {
 	t.Helper()
-	st.Eventually(t, "the tool is no longer offered", func() bool { return len(r.Tools()) == 1 })
+	st.Eventually(t, "the tool is no longer offered", func() bool { return len(r.Tools()) == 2 })
 }
 
 func TestNewToolIsNotOfferedUntilAccepted(t *testing.T) {
@@ -81,7 +81,7 @@ func TestChangeIsNoticedOnNotification(t *testing.T) {
 			r := lease(t).Rig(t, "up", st.RigOptions{Server: upstreamtest.Options{Revision: revision}, Tools: []string{original}})
 			st.Eventually(t, "a notice has been heard", func() bool { // the gateway's stream may not be open yet
 				r.Upstream.SetTools(reworded)
-				return len(r.Tools()) == 1
+				return len(r.Tools()) == 2
 			})
 			notices := r.Gateway.Ledger(wire.LedgerFilter{Kind: "notice", Name: "connection.changed"})
 			has(t, fmt.Sprint(notices[len(notices)-1].Targets), "[up]")
