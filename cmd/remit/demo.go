@@ -3,27 +3,35 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"remit/cmd/remit/internal/demo"
+	"remit/cmd/remit/internal/demo/script"
 )
 
 func demoCommand() *cobra.Command {
 	var h host
-	cmd := local("demo", "Run the gateway with a stand-in for Polarion, a sample MCP server and a sample team", func(in invocation) error {
+	var flags modelFlags
+	cmd := local("demo", "Run the gateway with a stand-in for Polarion, a sample MCP server, a sample team and a scripted model", func(in invocation) error {
+		model, err := flags.chosen(in)
+		if err != nil {
+			return err
+		}
 		return h.run(in, func(ctx context.Context, listener net.Listener) error {
-			d, err := demo.Open(ctx, h.Options)
+			d, err := demo.Open(ctx, h.Options, model)
 			if err != nil {
 				return err
 			}
-			w := welcome{h.PublicURL, d.PolarionURL, d.PolicyDir, d.AdminToken}
+			w := welcome{h.PublicURL, d.PolarionURL, d.PolicyDir, d.AdminToken, d.Models, script.Samples}
 			if err = in.show(w, func() { w.print(in.printer) }); err == nil {
 				err = h.serve(ctx, listener, d.Server)
 			}
@@ -31,6 +39,7 @@ func demoCommand() *cobra.Command {
 		})
 	})
 	h.addFlags(cmd.Flags(), "demo-data")
+	flags.add(cmd.Flags())
 	return cmd
 }
 
@@ -40,14 +49,17 @@ type welcome struct {
 	Polarion   string `json:"standin"`
 	Policy     string `json:"policy"`
 	AdminToken string `json:"admin_token_file"`
+
+	Models  map[string]string `json:"models"` // by agent
+	Samples []script.Sample   `json:"sample_tasks"`
 }
 
 func (w welcome) print(p *printer) {
 	p.write("\nThe Remit demo is ready. Its project PU, its team and its tracker are samples.\n\n")
 	p.fields("  Gateway", w.URL+"/mcp", "  Polarion stand-in", w.Polarion+" (not Polarion; its pages are read-only)",
-		"  Policy folder", w.Policy+" (your rules go in site/, and take effect when saved)")
+		"  Policy folder", w.Policy+" (your rules go in site/, and take effect when saved)", "  Model", w.describeModels())
 
-	p.write("\nIn another terminal, make tokens for the agent analyst (or tester, or designer) and its supervisor lead:\n\n")
+	p.write("\nIn another terminal, make tokens for the agent analyst (or tester, designer or triager) and its supervisor lead:\n\n")
 	if dir := notOnPath(); dir != "" {
 		p.line("  export PATH=%s:$PATH", shellWord(dir))
 	}
@@ -67,7 +79,21 @@ Ask it to improve PU-1. A person wrote that, so the change waits for lead:
   REMIT_TOKEN=$LEAD remit held list
   REMIT_TOKEN=$LEAD remit held approve ID
 
+Or become lead, with export REMIT_TOKEN=$LEAD, and start a sample task. Each command names the next:
+
 `)
+	for _, s := range w.Samples {
+		p.line("  remit task create --project PU --agent %s --title %s --wait    # %s", s.Agent, shellWord(s.Title), s.Shows)
+	}
+	p.write("  remit chat start --project PU --agent analyst 'What do we have on alarms?'\n\n")
+}
+
+func (w welcome) describeModels() string {
+	models := slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(w.Models))), demo.IsScripted)
+	if len(models) > 0 {
+		return join(models) + " (real, and paid for: see remit engagement list; --model scripted goes back)"
+	}
+	return "scripted (not an AI, and its cost is made up; --model takes a real one)"
 }
 
 // notOnPath returns this program's folder, unless "remit" already means this program.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"remit/gateway/server/servertest"
+	"remit/runner/scripted"
 )
 
 func startDemo(t *testing.T, dir string, flags ...string) *process {
@@ -70,4 +72,51 @@ func TestDemoIsHealthyOnlyOnceItIsLoadedForGood(t *testing.T) {
 
 	// The status is 1 unless every bot user has survived.
 	wantIn(t, asWelcomed(t, startDemo(t, dir), "remit polarion status"), "bot-analyst", "bot-tester", "bot-designer")
+}
+
+func TestDemoStartsEachSampleTaskAsItSays(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t, t.TempDir())
+	demo.await(t, listening)
+	banner := readFile(t, demo.logFile)
+	wantIn(t, banner, "scripted (not an AI")
+	samples := regexp.MustCompile(`(?m)^  remit (task|chat) .*$`).FindAllString(banner, -1)
+	wantIn(t, asWelcomed(t, demo, "export REMIT_TOKEN=$LEAD\n"+strings.Join(samples, "\n")),
+		"scripted-anthropic:scripted", "--option q2=NUMBER",
+		"scripted-openai-responses:scripted", "verifies PU-14",
+		"scripted-google:scripted", "remit task changes",
+		"scripted-openai-chat:scripted", "- pump/billing",
+		"remit chat accept")
+}
+
+// The real model is a scripted one too, which insists on the key.
+func TestDemoUsesTheModelThatItIsGivenUntilToldOtherwise(t *testing.T) {
+	t.Parallel()
+	const key = "dummy-key-for-this-test"
+	maker := scripted.New(scripted.Options{Key: key, Script: func(scripted.Conversation) scripted.Reply {
+		return scripted.Reply{Calls: []scripted.Call{{Tool: "submit_for_approval", Arguments: `{"headline": "From the maker", "summary": "Done."}`}}}
+	}})
+	web := httptest.NewServer(maker)
+	defer web.Close()
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "key"), key+"\r\n")
+	realModel := []string{"--model", "anthropic:small", "--model-url", web.URL, "--model-key-file", "key", "--model-prices", "3,15", "--budget-usd", "2"}
+	for _, start := range []struct {
+		flags           []string
+		banner, submits string
+	}{
+		{realModel, "anthropic:small (real", "From the maker"},
+		{nil, "anthropic:small (real", "From the maker"},
+		{[]string{"--model", "scripted"}, "scripted (not an AI", "I have no script for this task"},
+	} {
+		demo := startDemo(t, dir, start.flags...)
+		printed := asWelcomed(t, demo, "remit task create --agent tester --project PU --title Tidy --timeout 1m; remit export")
+		wantIn(t, printed, start.submits, "budget_usd: 2\n")
+		log := readFile(t, demo.logFile)
+		if wantIn(t, log, start.banner); strings.Contains(log+printed, key) {
+			t.Errorf("the key is in:\n%s%s", log, printed)
+		}
+		demo.kill()
+	}
+	servertest.Same(t, "the maker's requests", len(maker.Requests()), 2)
 }

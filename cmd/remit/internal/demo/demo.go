@@ -1,5 +1,5 @@
 // Package demo runs a gateway with sample systems and a sample team: a
-// stand-in for Polarion, and a small MCP server.
+// stand-in for Polarion, a small MCP server and a scripted model.
 //
 // The sample goes in through the gateway's and the stand-in's APIs, as a real
 // team and project would. It goes in once: from then on, all of it is the user's.
@@ -28,7 +28,8 @@ type Demo struct {
 
 	PolarionURL string // of the stand-in's pages
 	PolicyDir   string
-	AdminToken  string // the file's path
+	AdminToken  string            // the file's path
+	Models      map[string]string // by agent, at the start
 
 	folder  *folder
 	systems *systems
@@ -36,20 +37,22 @@ type Demo struct {
 }
 
 // Open opens the demo in opts.Store.Dir, making it if need be. It sets
-// opts.Policy itself, and needs opts.Logger. Ctx limits only the opening.
-func Open(ctx context.Context, opts server.Options) (*Demo, error) {
+// opts.Policy itself, and needs opts.Logger. With a nil model, the agents keep
+// theirs. Ctx limits only the opening.
+func Open(ctx context.Context, opts server.Options, model *Model) (*Demo, error) {
 	f, err := openFolder(opts.Store.Dir)
 	if err != nil {
 		return nil, err
 	}
 	d := &Demo{folder: f, log: opts.Logger, PolicyDir: f.path(policyDir), AdminToken: f.path(server.AdminTokenFile)}
-	if err := d.start(ctx, opts); err != nil {
+	if err := d.start(ctx, opts, model); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	d.Models = d.models()
 	return d, nil
 }
 
-func (d *Demo) start(ctx context.Context, opts server.Options) (err error) {
+func (d *Demo) start(ctx context.Context, opts server.Options, model *Model) (err error) {
 	if err := d.folder.initPolicy(); err != nil {
 		return err
 	}
@@ -72,6 +75,16 @@ func (d *Demo) start(ctx context.Context, opts server.Options) (err error) {
 	}
 	defer serve(api, d.Server).Close()
 	admin := client.New("http://"+api.Addr().String(), strings.TrimSpace(string(token)))
+	if err := d.loadOrResume(ctx, admin); err != nil || model == nil {
+		return err
+	}
+	if err := d.useModel(ctx, admin, *model); err != nil {
+		return fmt.Errorf("changing the agents' model: %w", err)
+	}
+	return nil
+}
+
+func (d *Demo) loadOrResume(ctx context.Context, admin *client.Client) error {
 	if !d.folder.Loaded {
 		return d.load(ctx, admin)
 	}

@@ -46,8 +46,12 @@ func TestARestartOnAnotherPortKeepsTheUsersWork(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	before := d.systems.address
 	d = d.restartElsewhere()
 	team.Polarion.URL, team.Connections[0].URL = polarionURL(d.systems.address), trackerURL(d.systems.address)
+	for i, p := range team.Providers {
+		team.Providers[i].URL = strings.Replace(p.URL, before, d.systems.address, 1)
+	}
 	if now := d.team(); !reflect.DeepEqual(now, team) {
 		t.Errorf("the team is\n%+v\nwant\n%+v", now, team)
 	}
@@ -124,7 +128,7 @@ func TestAnInterruptedFirstStartIsTakenUpAgain(t *testing.T) {
 			}
 			return commit()
 		}
-		if d, err := Open(t.Context(), opts); err == nil {
+		if d, err := Open(t.Context(), opts, nil); err == nil {
 			_ = d.Close() // which may be cut off too
 			break
 		}
@@ -171,7 +175,7 @@ func TestAFolderInUseOrIncompleteIsRefused(t *testing.T) {
 
 func wantRefusal(t *testing.T, dir, want string) {
 	t.Helper()
-	if _, err := Open(t.Context(), options(dir)); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := Open(t.Context(), options(dir), nil); err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("opening %s: got %v, want an error with %q", dir, err, want)
 	}
 }

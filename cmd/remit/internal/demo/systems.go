@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"remit/cmd/remit/internal/demo/script"
 	"remit/polarion/standin"
+	"remit/runner/scripted"
 )
 
 const trackerPath = "/sample/mcp"
@@ -17,8 +19,8 @@ const trackerPath = "/sample/mcp"
 func polarionURL(address string) string { return "http://" + address + "/polarion" }
 func trackerURL(address string) string  { return "http://" + address + trackerPath }
 
-// systems are the stand-in and the tracker. They share a port on loopback,
-// wherever the gateway listens, since the stand-in's pages need no token.
+// systems are the stand-in, the tracker and the scripted model. They share a port on
+// loopback, wherever the gateway listens, since the stand-in's pages need no token.
 type systems struct {
 	address string
 	web     *http.Server
@@ -47,6 +49,7 @@ func startSystems(f *folder) (*systems, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/polarion/", func(w http.ResponseWriter, r *http.Request) { s.standin.Load().ServeHTTP(w, r) })
 	mux.Handle(trackerPath, issues.handler(f.TrackerToken))
+	mux.Handle(scriptedPath+"/", http.StripPrefix(scriptedPath, scripted.New(scripted.Options{Script: script.Reply})))
 	mux.Handle("GET /{$}", http.RedirectHandler("/polarion/", http.StatusFound))
 	s.address, s.web = listener.Addr().String(), serve(listener, mux)
 	return s, nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed"
 	"slices"
 
 	"remit/gateway/client"
@@ -19,19 +20,21 @@ const (
 	noAddress     = "127.0.0.1:0"
 )
 
+//go:embed sample/team.yaml
+var teamFile []byte
+
+func (d *Demo) sampleTeam() []byte {
+	return bytes.ReplaceAll(teamFile, []byte(noAddress), []byte(d.systems.address))
+}
+
 // loadTeam does what an admin would do for a real team.
 func (d *Demo) loadTeam(ctx context.Context, admin *client.Client) error {
-	team, err := sample.ReadFile("sample/team.yaml")
-	if err != nil {
-		return err
-	}
 	for name, value := range map[string]string{serviceSecret: d.systems.token(serviceUser), trackerSecret: d.folder.TrackerToken} {
 		if _, err := admin.SetSecret(ctx, name, value); err != nil {
 			return err
 		}
 	}
-	team = bytes.ReplaceAll(team, []byte(noAddress), []byte(d.systems.address))
-	if _, err := admin.Apply(ctx, wire.Apply{Name: "the demo's team"}, team); err != nil {
+	if _, err := admin.Apply(ctx, wire.Apply{Name: "the demo's team"}, d.sampleTeam()); err != nil {
 		return err
 	}
 	if _, err := admin.SetUpPolarion(ctx, wire.Setup{}); err != nil {
@@ -68,9 +71,11 @@ func (d *Demo) resume(ctx context.Context, admin *client.Client) error {
 func (d *Demo) repoint(ctx context.Context, admin *client.Client, team roster.Team) error {
 	var moved roster.Team
 	move := func(url *string, at func(string) string) bool {
-		old := *url
+		if *url == at(d.systems.address) || !d.wasOurs(*url, at) {
+			return false
+		}
 		*url = at(d.systems.address)
-		return old != *url && d.wasOurs(old, at)
+		return true
 	}
 	if team.Polarion != nil {
 		if config := *team.Polarion; move(&config.URL, polarionURL) {
@@ -82,14 +87,23 @@ func (d *Demo) repoint(ctx context.Context, admin *client.Client, team roster.Te
 			moved.Connections = append(moved.Connections, c)
 		}
 	}
-	if moved.Polarion == nil && moved.Connections == nil {
+	for _, p := range team.Providers {
+		if move(&p.URL, scriptedURL) || move(&p.URL, scriptedURLv1) {
+			moved.Providers = append(moved.Providers, p)
+		}
+	}
+	if moved.Polarion == nil && moved.Connections == nil && moved.Providers == nil {
 		return nil
 	}
-	file, err := moved.YAML()
+	return apply(ctx, admin, wire.Apply{Name: "the demo's new address"}, moved)
+}
+
+func apply(ctx context.Context, admin *client.Client, how wire.Apply, team roster.Team) error {
+	file, err := team.YAML()
 	if err != nil {
 		return err
 	}
-	_, err = admin.Apply(ctx, wire.Apply{Name: "the demo's new address"}, file)
+	_, err = admin.Apply(ctx, how, file)
 	return err
 }
 

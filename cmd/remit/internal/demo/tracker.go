@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -59,6 +60,7 @@ func openTracker(file string) (*tracker, error) {
 
 func (t *tracker) handler(token string) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "sample-tracker", Title: "Remit's sample tracker", Version: "1"}, nil)
+	addTool(server, t, "list_repos", "List the sample tracker's repositories, as a JSON array of their names.", t.listRepos)
 	addTool(server, t, "list_issues", "List a repository's issues in the sample tracker.", t.listIssues)
 	addTool(server, t, "get_issue", "Read an issue in the sample tracker.", t.getIssue)
 	addTool(server, t, "create_issue", "Open an issue in the sample tracker.", t.createIssue)
@@ -90,6 +92,11 @@ func (t *tracker) issues(repo string) ([]issue, error) {
 		return nil, fmt.Errorf("the sample tracker has no repository %q", repo)
 	}
 	return issues, nil
+}
+
+func (t *tracker) listRepos(struct{}) (string, error) {
+	names, err := json.Marshal(slices.Sorted(maps.Keys(t.repos)))
+	return string(names), err
 }
 
 func (t *tracker) listIssues(in inRepo) (string, error) {
