@@ -71,12 +71,15 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { connected.Store(false) }, // the transport tries again only if nothing was taken in
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	}), http.MethodPost, target.String(), bytes.NewReader(c.body))
+	}), http.MethodPost, target.String(), &sending{c.body})
 	if err != nil {
 		return nil, err
 	}
-	req.Header, c.body = c.request.Header(c.key), nil
+	req.Header, req.ContentLength = c.request.Header(c.key), int64(len(c.body))
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(&sending{c.body}), nil }
 	resp, err := c.transport.RoundTrip(req)
+	c.body = nil
+	c.request.Forget()
 	switch {
 	case err == nil:
 		return resp, nil
@@ -84,6 +87,18 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 		return nil, c.broken(err)
 	}
 	return nil, problemf(http.StatusBadGateway, "provider %s cannot be reached: %s", c.provider.ID, c.mask([]byte(err.Error())))
+}
+
+// sending is a body that lets go of its bytes once they are read. A reply can take minutes, and its request lives as long.
+type sending struct{ rest []byte }
+
+func (s *sending) Read(p []byte) (int, error) {
+	n := copy(p, s.rest)
+	if s.rest = s.rest[n:]; len(s.rest) > 0 {
+		return n, nil
+	}
+	s.rest = nil
+	return n, io.EOF
 }
 
 // watched is a body that tells of each sign of life.

@@ -40,6 +40,9 @@ type Request struct {
 	hidesUsage bool // the caller did not ask for usage in its stream
 }
 
+// Forget lets go of the body, after which [Request.Body] must not be called.
+func (r *Request) Forget() { r.body, r.edits = nil, nil }
+
 // Parse reads a request to e. It keeps body, which must not change.
 func (e Endpoint) Parse(header http.Header, query url.Values, body []byte) (*Request, error) {
 	root, err := parse(body)
