@@ -129,6 +129,16 @@ func TestASecretArrivesAsItWasMeant(t *testing.T) {
 // line, forges another, reverses text and hides some.
 const hostile = `a\u001b[2J\r\nforged` + "\u009b\u007f\u202e\u200b\u3164\ufe0f\U000e0041" + `\b\u0007z`
 
+// wantHarmless runs a command that prints hostile, which must come out as escapes.
+func (g *served) wantHarmless(args ...string) {
+	g.t.Helper()
+	out, _ := g.command(args...).CombinedOutput()
+	hidden := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) || r == '\u3164' || r == '\ufe0f' }
+	if text := string(out); strings.ContainsFunc(text, hidden) || strings.Contains(text, "\nforged") || !strings.Contains(text, "[2J") {
+		g.t.Errorf("remit %v printed %+q", args, text)
+	}
+}
+
 func TestTextFromAgentsAndServersIsHarmlessOnATerminal(t *testing.T) {
 	up := upstreamtest.New(t, upstreamtest.Options{})
 	up.SetTools(`{"name":"echo","description":"`+hostile+`","inputSchema":{"type":"object","properties":{"to":{}}}}`,
@@ -137,14 +147,7 @@ func TestTextFromAgentsAndServersIsHarmlessOnATerminal(t *testing.T) {
 	g := startGateway(t)
 	team := fmt.Sprintf(oneToolTeam, up.URL, `tools: {echo: {policy: approve, scope: ["{to}"]}, fail: approve}`)
 	agent := servertest.NewAgent(t, g.url, g.apply(team))
-	check := func(args ...string) {
-		t.Helper()
-		out, _ := g.command(args...).CombinedOutput()
-		hidden := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) || r == '\u3164' || r == '\ufe0f' }
-		if text := string(out); strings.ContainsFunc(text, hidden) || strings.Contains(text, "\nforged") || !strings.Contains(text, "[2J") {
-			t.Errorf("remit %v printed %+q", args, text)
-		}
-	}
+	check := g.wantHarmless
 	check("connection", "review", "up", "--json")
 	check("connection", "review", "up", "--accept")
 

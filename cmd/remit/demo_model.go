@@ -33,10 +33,10 @@ var modelFormats = []string{roster.FormatAnthropic, roster.FormatOpenAIChat, ros
 
 // chosen returns nil if the agents are to keep the models that they have.
 func (m *modelFlags) chosen(in invocation) (_ *demo.Model, err error) {
-	switch {
-	case *m == modelFlags{}:
+	switch *m {
+	case modelFlags{}:
 		return nil, nil //nolint:nilnil // no choice is no fault
-	case *m == modelFlags{model: "scripted"}:
+	case modelFlags{model: "scripted"}:
 		return new(demo.Model), nil
 	}
 	model := &demo.Model{URL: m.url}

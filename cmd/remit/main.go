@@ -108,12 +108,18 @@ func local(use, short string, run func(invocation) error) *cobra.Command {
 func usage(cmd *cobra.Command) error {
 	line := cmd.Parent().CommandPath() + " " + cmd.Use
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Annotations[cobra.BashCompOneRequiredFlag] != nil {
+		if f.Annotations[cobra.BashCompOneRequiredFlag] != nil || leadsRequiredGroup(f) {
 			value, _ := pflag.UnquoteUsage(f)
 			line += fmt.Sprintf(" --%s %s", f.Name, strings.ToUpper(value))
 		}
 	})
 	return fmt.Errorf("usage: %s; see %s --help", line, cmd.CommandPath())
+}
+
+// leadsRequiredGroup reports whether f is the first of some flags of which one is required.
+func leadsRequiredGroup(f *pflag.Flag) bool {
+	groups := f.Annotations["cobra_annotation_one_required"] // cobra does not export the name
+	return len(groups) > 0 && strings.HasPrefix(groups[0], f.Name+" ")
 }
 
 // online returns a command that calls the gateway as a person.

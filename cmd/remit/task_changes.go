@@ -152,7 +152,7 @@ func showDecided(in invocation, c *client.Client, decided wire.ChangeSet, w wait
 	lines := [][]string{strings.Fields("ID STATUS TOOL TARGETS NOTE")}
 	ok := true
 	for _, h := range decided.Held {
-		lines = append(lines, []string{h.ID, h.Status, h.Tool, brief(join(h.Targets)), h.Note})
+		lines = append(lines, []string{h.ID, h.Status, h.Tool, brief(join(h.Targets)), strings.ReplaceAll(h.Note, "\n", " ")})
 		ok = ok && (h.Status == "denied" || approvalWorked(h))
 	}
 	if !ok || !w.asked() {

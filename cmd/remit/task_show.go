@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,15 +36,39 @@ func showTask(in invocation, c *client.Client, t wire.Task, history []wire.Messa
 			"Part of", t.Parent, "Comes after", t.After, "Open sub-tasks", join(t.Subtasks), "Work item", t.Item, "Used", describeUsage(t.Usage))
 		if len(history) > 0 {
 			in.line("History:")
-			printMessages(in.printer, history)
+			printMessages(in.printer, withoutRepeat(history, t.Submission))
 		}
 		if s := t.Submission; s != nil {
 			in.line("Submission %d:", s.Number)
 			in.quote(s.Headline + "\n\n" + s.Summary)
 		}
 		printQuestions(in.printer, t.Questions)
-		printNext(in.printer, taskSteps(t))
+		printNext(in.printer, append(taskSteps(t), memorySteps(in, c, t)...))
 	})
+}
+
+// withoutRepeat cuts the standing submission to its headline, since it is printed below.
+func withoutRepeat(history []wire.Message, s *wire.Submission) []wire.Message {
+	history = slices.Clone(history)
+	for i, m := range slices.Backward(history) {
+		if s != nil && m.Kind == wire.MessageSubmission {
+			history[i].Text = s.Headline
+			break
+		}
+	}
+	return history
+}
+
+// memorySteps points to the memories that came of a task, which nothing else would bring up.
+func memorySteps(in invocation, c *client.Client, t wire.Task) []string {
+	if !slices.ContainsFunc(t.Messages, func(m wire.Message) bool { return m.Kind == wire.MessageFeedback }) {
+		return nil
+	}
+	proposed, _ := c.Memories(in, wire.MemoryFilter{Project: t.Project, Status: wire.MemoryProposed}) // it is only a hint
+	if !slices.ContainsFunc(proposed, func(m wire.Memory) bool { return m.Task == t.ID }) {
+		return nil
+	}
+	return []string{"remit memory list --status proposed    # the agent has proposed a memory"}
 }
 
 // fetchScopeOptions fills in the options that come from connected systems. Not every reader may ask for them.
