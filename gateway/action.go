@@ -129,6 +129,7 @@ func ignoringID(change func(*store.Tx) error) func(*store.Tx, ledger.ID) error {
 type Permit struct {
 	g       *Gateway
 	id      ledger.ID
+	actor   string
 	in      *input.Input
 	started time.Time
 	ended   bool // whether the outcome has been recorded
@@ -139,7 +140,7 @@ func (p *Permit) Decision() ledger.ID { return p.id }
 
 // Author returns an author whose change commits with the action's outcome.
 func (p *Permit) Author() Author {
-	author := Author{Actor: actorOf(p.in), Issuer: p.in.Issuer, Route: nameOf(p.in)}
+	author := Author{Actor: p.actor, Issuer: p.in.Issuer, Route: nameOf(p.in)}
 	author.commit = func(note string, change func(*store.Tx) error) error {
 		_, err := p.g.Ledger.Append(ledger.Entry{Record: p.outcome(ledger.Done, note), With: ignoringID(change)})
 		p.ended = err == nil

@@ -85,11 +85,12 @@ func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *
 	if err != nil {
 		return nil, err
 	}
-	if why != "" {
+	switch {
+	case why != "":
 		h.Status, h.Note, h.Ended = holds.Stale, policy.Clip(why), j.time
-	} else if j.Effect == policy.Allow {
+	case j.Effect == policy.Allow:
 		h.Status, h.Applied = holds.Running, j.changes.Digest
-	} else {
+	default:
 		h.Findings = refreshed(h.Findings, j.Findings)
 	}
 
@@ -123,7 +124,7 @@ func (g *Gateway) staleness(h *holds.Hold, j *judgement) (string, error) {
 	case callOf(j.snapshot, h.Caller, &j.facts) != h.Call:
 		return "the tool's definition has changed since the call was held", nil
 	case j.facts.Malformed != nil:
-		return j.facts.Malformed.Error(), nil
+		return j.facts.Malformed.Error(), nil //nolint:nilerr // it is the reason
 	case j.changes.Digest == h.Changes:
 		return "", nil
 	}

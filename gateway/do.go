@@ -132,7 +132,7 @@ func together(a, b change) change {
 const notSent = "not sent: the decision was synced too late"
 
 func (g *Gateway) permit(j *judgement, id ledger.ID) *Permit {
-	return &Permit{g: g, id: id, in: j.in, started: time.Now()}
+	return &Permit{g: g, id: id, actor: j.caller.Actor(), in: j.in, started: time.Now()}
 }
 
 // Would returns the decision that facts would get now. It records nothing and

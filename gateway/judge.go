@@ -79,13 +79,6 @@ func nameOf(in *input.Input) string {
 	return cmp.Or(in.Operation, in.Tool, string(in.Kind))
 }
 
-func actorOf(in *input.Input) string {
-	if in.Person != nil {
-		return in.Person.ID
-	}
-	return in.Agent.ID
-}
-
 // targetsOf names what a call acts on. The names outlive the input, so they
 // are few and short.
 func targetsOf(in *input.Input) (targets []string) {

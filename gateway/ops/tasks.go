@@ -137,9 +137,12 @@ func (s Session) newTask(n wire.NewTask, mode string) *tasks.Task {
 	}
 }
 
-// addTask stores a new task. Anything in with commits along with it.
-func (s Session) addTask(ctx context.Context, t *tasks.Task, with func(*store.Tx) error) (*wire.Task, error) {
+// addTask stores a new task. Anything in also commits along with it.
+func (s Session) addTask(ctx context.Context, t *tasks.Task, also func(*store.Tx) error) (*wire.Task, error) {
 	facts := aboutTask("create", t)
+	if t.Mode == wire.ModeWork { // what is said in a chat is not for the ledger's readers
+		facts = with(facts, wire.NewTask{Agent: t.Agent, Project: t.Project, Title: plain.Shorten(t.Title, tasks.MaxTitle)})
+	}
 	if facts.Malformed = checkText("the title", t.Title, tasks.MaxTitle); t.Description != "" {
 		facts.Malformed = cmp.Or(facts.Malformed, checkText("the description", t.Description, tasks.MaxText))
 	}
@@ -147,8 +150,8 @@ func (s Session) addTask(ctx context.Context, t *tasks.Task, with func(*store.Tx
 		facts.Malformed = notFound("engagement", plain.Shorten(t.Agent+"/"+t.Project, 200))
 	}
 	return s.onTask(ctx, t.ID, facts, func(tx *store.Tx) error {
-		if with != nil {
-			if err := with(tx); err != nil {
+		if also != nil {
+			if err := also(tx); err != nil {
 				return err
 			}
 		}

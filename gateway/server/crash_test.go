@@ -160,13 +160,13 @@ func (s supervisor) checkHistory() {
 	}
 	st.Same(s.t, "the history", strings.Join(kinds, " "), "assignment question answer decision decision subtask submission feedback submission closed")
 	st.Same(s.t, "sub-tasks", len(st.Must(s.Lead.Tasks(s.t.Context(), wire.TaskFilter{Parent: s.id}))(s.t)), 1)
-	var told string
+	var told strings.Builder
 	for _, e := range st.Must(s.Lead.Transcript(s.t.Context(), s.id))(s.t).Events {
 		if e.Kind == wire.EventInput {
-			told += e.Text
+			told.WriteString(e.Text)
 		}
 	}
 	for _, word := range []string{"Lead the work", "That one", "approved by lead", "Their note: No", "Once more"} {
-		st.Same(s.t, "how often the agent was told "+word, strings.Count(told, word), 1)
+		st.Same(s.t, "how often the agent was told "+word, strings.Count(told.String(), word), 1)
 	}
 }
