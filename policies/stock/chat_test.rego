@@ -10,7 +10,14 @@ test_a_chat_only_reads if {
 		)
 	}
 	verdict(in_task(read), _chat) == {"allow": {"connection.read"}}
-	verdict(in_task(object.union(edit, {"tool": "read_work_item"})), _chat) == {"allow": {"grant.everyone"}}
+	verdict(in_task(prompt), _chat) == {"allow": {"model.call"}}
+}
+
+test_a_chat_has_the_tools_that_read if {
+	every tool in ["describe_type", "list_documents", "query_work_items", "read_document", "read_work_item"] {
+		verdict(in_task(object.union(edit, {"tool": tool})), _chat) == {"allow": {"grant.everyone"}}
+	}
+	verdict(teamwork("check_task"), {"work": {"mode": "chat", "outside": true}}) == {"allow": {"task.check"}}
 }
 
 test_every_agent_may_propose_a_task_in_a_chat if {
@@ -25,4 +32,9 @@ test_a_task_is_proposed_nowhere_else if {
 	every base in [teamwork("propose_task"), as_offer(teamwork("propose_task"))] {
 		decide(base, {}) == refused("chat.only", "propose_task is for chats; name further work in your summary")
 	}
+}
+
+test_only_a_connections_terms_make_a_tool_one_that_reads if {
+	verdict(object.union(in_task(read), _chat), {"origin": "unknown"}) == {"refuse": {"chat.read_only", "tool.unknown"}}
+	verdict(object.union(in_task(read), _chat), {"tool": "propose_task"}) == {"allow": {"connection.read"}}
 }

@@ -101,7 +101,7 @@ polarion_tools:
 # In the next five lists, letter case and blanks round a name do not count.
 
 # The item types and link roles in which Remit keeps its own records.
-remit_types: [aiAgent, aiConnection, aiEngagement, aiMemory, aiRun, aiSkill, aiTask, aiTranscript]
+remit_types: [aiAgent, aiConnection, aiEngagement, aiMemory, aiRun, aiSkill, aiTask, aiTeam, aiTranscript]
 remit_link_roles: [ai_produced_by]
 
 # The fields that agents never write.

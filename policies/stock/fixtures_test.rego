@@ -105,7 +105,10 @@ work := {
 	"subtasks": 0, "follow_ups": 0, "has_results": false,
 }
 
-in_task(base) := object.union(base, {"task": "t1", "work": work})
+# A run's call within that task.
+in_task(base) := object.union(base, {"task": "t1", "run": "r1", "work": work})
+
+taskless(call) := object.remove(call, {"run", "task", "work"})
 
 # A call within that task, of a tool for working with others. The analyst's skill lists them all.
 teamwork(tool) := in_task(object.union(object.remove(edit, {"polarion"}), {

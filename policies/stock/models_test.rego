@@ -109,3 +109,17 @@ test_a_missing_or_garbled_fact_refuses_a_model_call if {
 		rule in verdict(json.patch(prompt, [{"op": "replace", "path": path, "value": null}]), {}).refuse
 	}
 }
+
+test_what_stops_an_agent_stops_its_model_calls if {
+	verdict(prompt, {"engagement": {"status": "paused"}}) == {"refuse": {"engagement.inactive"}}
+	verdict(prompt, {"agent": {"status": "retired"}}) == {"refuse": {"agent.inactive"}}
+	decide(prompt, {"engagement": {"budget_micro_usd": 0}, "model": {"max_cost_micro_usd": 2000000}}).findings == {
+		{"rule": "budget.none", "reason": "your engagement in PU has no budget; ask lead to have one set"},
+		{
+			"rule": "budget.exceeded",
+			"reason": "this call could cost $2.000000, and $0.000000 is left; ask lead to have the budget raised",
+		},
+	}
+}
+
+test_unknown_fields_must_be_a_list if verdict(prompt, {"model": {"unknown": {}}}) == {"refuse": {"model.unknown"}}

@@ -1,38 +1,67 @@
 package remit.stock_test
 
-members_may := {"held.read", "ledger.read", "team.read"}
+everyone_reads := {"held.read", "ledger.read", "memory.read", "task.read", "team.read"}
 
-supervisors_may := {"engagement.end", "engagement.pause", "engagement.resume", "standing.revoke"}
+members_may := everyone_reads | {"chat.create", "chat.list", "task.comment", "task.create"}
 
-auditors_may := members_may | {
+# Only those who supervise an agent accept its work, answer it and teach it.
+only_supervisors_may := {
+	"memory.approve", "scope.answer", "scope.options",
+	"task.answer", "task.approve", "task.send_back",
+}
+
+supervisors_may := (members_may | only_supervisors_may) | {
+	"chat.cancel", "engagement.end", "engagement.pause", "engagement.resume",
+	"memory.reject", "standing.revoke", "task.cancel", "transcript.read",
+}
+
+requesters_may := members_may | {"chat.cancel", "chat.comment", "chat.read", "task.cancel"}
+
+every_role_may := everyone_reads | {
 	"ledger.export", "ledger.verify", "policy.read",
 	"roster.read", "secret.list", "token.list",
 }
 
-# Security staff can stop anything, and grant nothing.
-security_may := auditors_may | {
+auditors_may := every_role_may | {"transcript.read"}
+
+stopping := {
 	"agent.retire", "connection.accept", "connection.disable", "connection.review",
-	"engagement.pause", "policy.rollback", "standing.revoke", "token.revoke",
+	"engagement.pause", "policy.rollback", "standing.revoke", "task.cancel", "token.revoke",
 }
 
-admins_may := (security_may | supervisors_may) | {
-	"agent.restore", "connection.enable", "engagement.edit", "engagement.rehire",
-	"polarion.setup", "roster.apply", "secret.delete", "secret.set", "token.create",
+# Security staff can stop anything, and grant nothing.
+security_may := (every_role_may | stopping) | {"memory.reject"}
+
+admins_may := (every_role_may | stopping) | {
+	"agent.restore", "chat.create", "chat.list", "connection.enable", "engagement.edit", "engagement.end",
+	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "secret.delete", "secret.set",
+	"task.create", "token.create",
 }
 
 # Those of the operations above that a person is allowed.
-may(person) := {operation |
-	some operation in admins_may
-	decide(visit, {"person": person, "operation": operation}).effect == "allow"
+may(changes) := {operation |
+	base := object.union(visit, changes)
+	some operation in union({admins_may, requesters_may, supervisors_may})
+	decide(base, {"operation": operation}).effect == "allow"
 }
 
-test_what_an_admin_may_do if may({"roles": ["admin"]}) == admins_may
+test_what_an_admin_may_do if may({"person": {"roles": ["admin"]}}) == admins_may
 
-test_what_security_staff_may_do if may({"roles": ["security"]}) == security_may
+test_what_security_staff_may_do if may({"person": {"roles": ["security"]}}) == security_may
 
-test_what_an_auditor_may_do if may({"roles": ["auditor"]}) == auditors_may
+test_what_an_auditor_may_do if may({"person": {"roles": ["auditor"]}}) == auditors_may
 
-test_what_a_supervisor_may_do if may({"id": "lead", "supervises": ["PU"]}) == supervisors_may | members_may
+test_what_a_supervisor_may_do if may({"person": {"id": "lead", "supervises": ["PU"]}}) == supervisors_may
+
+test_what_a_requester_may_do if {
+	may({"person": {"projects": ["PU"]}, "work": {"created_by": "visitor"}}) == requesters_may
+}
+
+test_an_admin_comments_only_on_a_task_of_their_own if {
+	comment := object.union(visit, {"operation": "task.comment", "person": {"roles": ["admin"]}})
+	verdict(comment, {"work": {"created_by": "visitor"}}) == {"allow": {"person.requester"}}
+	verdict(comment, {"work": {"created_by": "lead"}}) == {"refuse": {"no_permit"}}
+}
 
 test_a_role_holds_in_every_project if {
 	decide(visit, {"person": {"roles": ["auditor"]}}) == allowed("person.role", "the role auditor may do this")
@@ -122,6 +151,13 @@ test_a_chat_is_its_starters if {
 		verdict(base, {"operation": "task.approve"}) == {"refuse": {"no_permit"}}
 	}
 	verdict(_own_chat, {"person": {"projects": ["HR"]}}) == {"refuse": {"no_permit"}}
+	verdict(_own_chat, {"person": {"projects": ["PU"]}, "engagement": {"status": "ended"}}).allow == {"person.requester"}
+}
+
+test_the_rules_on_giving_work_are_for_people if {
+	asking := {"kind": "git", "work": work, "person": {"id": "lead", "projects": ["PU"]}}
+	verdict(_own_chat, asking) == {"refuse": {"no_permit"}}
+	verdict(read, {"operation": "task.create", "agent": {"status": "retired"}}) == {"refuse": {"agent.inactive"}}
 }
 
 test_only_an_engaged_agent_is_given_work if {

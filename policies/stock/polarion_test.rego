@@ -50,7 +50,10 @@ test_remits_items_are_not_created if {
 }
 
 test_none_of_remits_items_is_read if {
-	types := ["aiAgent", "aiSkill", "aiConnection", "aiEngagement", "aiTask", "aiRun", "aiMemory", "aiTranscript"]
+	types := [
+		"aiAgent", "aiSkill", "aiConnection", "aiEngagement", "aiTask",
+		"aiTeam", "aiRun", "aiMemory", "aiTranscript",
+	]
 	decide(edit, touching([{"access": "read", "type": type} | some type in types])).findings == {{
 		"rule": "polarion.remit_item",
 		"reason": $"PU-1 is of the type {type}, which Remit keeps for its own records; leave it alone",

@@ -7,7 +7,7 @@ _run := in_task(object.union(object.filter(read, {"version", "now", "project", "
 
 test_a_run_starts_while_there_is_budget if decide(_run, {}) == allowed("run.start", "the agent has a task to work on")
 
-test_no_run_starts_without_a_task if verdict_without(_run, "work") == {"refuse": {"no_permit"}}
+test_no_run_starts_without_a_task if verdict(taskless(_run), {}) == {"refuse": {"no_permit"}}
 
 test_no_run_starts_once_the_budget_is_spent if {
 	every spent in [100, null] {

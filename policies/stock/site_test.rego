@@ -23,7 +23,7 @@ site_refuse contains {"rule": "site.offers", "reason": "not here"} if {
 site_refuse contains {"rule": "site.call_facts", "reason": "not here"} if {
 	input.kind == "offer"
 	input.tool == "hidden_without_call"
-	object.filter(input, {"approval", "args", "call", "held", "polarion"}) == {}
+	object.filter(input, {"approval", "args", "call", "held", "polarion", "teamwork"}) == {}
 }
 
 sample_site("hold") := site_hold
@@ -60,7 +60,10 @@ test_a_rule_about_offers_hides_the_tool_and_refuses_its_calls if {
 }
 
 test_nothing_about_a_call_lets_a_hidden_tool_run if {
-	every_fact := {"tool": "hidden_without_call", "held": held, "approval": approval([], [lead]), "polarion": {}}
+	every_fact := {
+		"tool": "hidden_without_call", "held": held, "approval": approval([], [lead]),
+		"polarion": {}, "teamwork": {},
+	}
 	verdict_at_site(read, every_fact) == {"refuse": {"site.call_facts"}}
 }
 

@@ -3,6 +3,14 @@ package remit.stock
 import future.keywords.not
 
 # METADATA
+# title: task.incomplete
+# description: A run always has a task. Without its facts, a call would slip past the rules on tasks and chats.
+refuse contains {"rule": "task.incomplete", "reason": "the call lacks its task; tell an administrator"} if {
+	input.run
+	not is_object(input.work)
+}
+
+# METADATA
 # title: task.not_yours
 # description: An agent works only on a task that it was given, in that task's project.
 refuse contains {"rule": "task.not_yours", "reason": $"task {input.task} is not yours; tell an administrator"} if {

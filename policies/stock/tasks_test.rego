@@ -2,6 +2,13 @@ package remit.stock_test
 
 test_a_task_changes_nothing_by_itself if verdict(in_task(read), {}) == {"allow": {"connection.read"}}
 
+test_a_run_has_a_task if {
+	decide(object.remove(in_task(prompt), {"work"}), {"kind": "run"}) == refused(
+		"task.incomplete",
+		"the call lacks its task; tell an administrator",
+	)
+}
+
 test_a_task_is_one_agents_in_one_project if {
 	every changes in [{"agent": "tester"}, {"project": "HR"}] {
 		decide(in_task(read), {"work": changes}) == refused("task.not_yours", "task t1 is not yours; tell an administrator")
@@ -10,15 +17,46 @@ test_a_task_is_one_agents_in_one_project if {
 
 test_a_closed_task_stops_its_agent if {
 	closed := {"work": {"open": false}}
-	every base in [read, offer] {
+	every base in [read, offer, prompt] {
 		decide(in_task(base), closed) == refused("task.closed", "task t1 is closed; stop work on it")
 	}
 	verdict(in_task(check), closed) == {"allow": {"held.check"}}
 	verdict(teamwork("check_task"), {"work": {"open": false, "outside": true}}) == {"allow": {"task.check"}}
 }
 
+# Facts that break every limit on working with others.
+_strained := {
+	"work": {
+		"outside": true, "open_holds": 1, "open_subtasks": 1, "delegators": ["director", "manager"],
+		"subtasks": 12, "has_results": true, "follow_ups": 3,
+	},
+	"teamwork": {"proposed": 20, "subtask": {"parent": "t2", "sends_back": true, "send_backs": 2}},
+}
+
 test_a_connections_tool_cannot_pass_for_a_built_in_one if {
 	verdict(in_task(read), {"tool": "check_task", "work": {"open": false}}) == {"refuse": {"task.closed"}}
+	verdict(read, {"tool": "ask_human"}) == {"allow": {"connection.read"}}
+	every tool in ["check_task", "delegate", "propose_memory", "propose_task", "review_subtask", "submit_for_approval"] {
+		verdict(object.union(in_task(read), _strained), {"tool": tool}) == {"allow": {"connection.read"}}
+	}
+}
+
+test_a_tool_is_still_offered_at_its_limit if {
+	every tool in ["delegate", "submit_for_approval"] {
+		verdict(as_offer(teamwork(tool)), _strained) == {"allow": {"grant.skill"}}
+	}
+}
+
+test_the_rules_on_tools_say_nothing_to_a_person if {
+	every tool, task in {
+		"ask_human": {},
+		"check_task": {"work": {"outside": true}},
+		"propose_task": {"work": {"mode": "chat"}},
+	} {
+		base := object.union(visit, {"origin": "builtin", "tool": tool})
+		verdict(base, task) == {"refuse": {"no_permit"}}
+		verdict(base, {}) == {"refuse": {"no_permit"}}
+	}
 }
 
 test_after_submitting_an_agent_only_reads if {
@@ -38,12 +76,13 @@ test_after_submitting_an_agent_only_reads if {
 test_some_tools_need_a_task if {
 	every base in [teamwork("ask_human"), as_offer(teamwork("ask_human"))] {
 		verdict(base, {}) == {"allow": {"grant.skill"}}
-		decide(object.remove(base, {"work"}), {}) == refused(
-			"task.needed",
-			"ask_human works only within a task, and you have none",
-		)
+		decide(taskless(base), {}) == refused("task.needed", "ask_human works only within a task, and you have none")
 	}
-	verdict_without(teamwork("propose_memory"), "work") == {"allow": {"grant.everyone"}}
+	every tool in ["answer_teammate", "check_task", "delegate", "review_subtask", "submit_for_approval"] {
+		"task.needed" in verdict(taskless(as_offer(teamwork(tool))), {}).refuse
+	}
+	verdict(taskless(teamwork("submit_for_approval")), {}) == {"refuse": {"task.needed"}}
+	verdict(taskless(teamwork("propose_memory")), {}) == {"allow": {"grant.everyone"}}
 }
 
 test_only_an_outside_client_checks_its_task if {
@@ -51,6 +90,7 @@ test_only_an_outside_client_checks_its_task if {
 		decide(base, {"work": {"outside": true}}) == allowed("task.check", "an outside client may check its task")
 		verdict(base, {}) == {"refuse": {"grant.missing"}}
 	}
+	verdict(teamwork("another"), {"work": {"outside": true}}) == {"refuse": {"grant.missing"}}
 }
 
 test_a_submission_waits_for_held_calls if {
