@@ -1,6 +1,11 @@
 package input
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"remit/gateway/roster"
+)
 
 // Builtin is what the policy's tooling, which runs without the tools, knows of
 // a built-in tool. It serves to make up realistic calls, and decides nothing.
@@ -14,6 +19,42 @@ type Builtin struct {
 
 // InPolarion reports whether the tool's calls have [Polarion] facts.
 func (b Builtin) InPolarion() bool { return b.Access != "" }
+
+// InTeamwork reports whether the tool's calls have [Teamwork] facts.
+func (b Builtin) InTeamwork() bool {
+	return b.Arguments() != nil && !strings.HasPrefix(b.Name, "check_")
+}
+
+// NamesSubtask reports whether those facts describe a sub-task.
+func (b Builtin) NamesSubtask() bool {
+	return b.Name == "review_subtask" || b.Name == "answer_teammate"
+}
+
+// Arguments returns the names of the tool's arguments, or nil for a Polarion tool.
+func (b Builtin) Arguments() []string { return arguments[b.Name] }
+
+var arguments = map[string][]string{
+	"check_held_call":     {"id", "wait", "withdraw"},
+	"check_task":          {"all", "wait"},
+	"ask_human":           {"questions"},
+	"submit_for_approval": {"headline", "questions", "summary"},
+	"delegate":            {"after", "agent", "description", "title"},
+	"review_subtask":      {"decision", "feedback", "task"},
+	"answer_teammate":     {"answers", "ask_person", "task"},
+	"propose_task":        {"description", "title"},
+	"propose_memory":      {"for", "text"},
+}
+
+// TeammateOf returns what the roster says about an agent that the caller delegates to.
+func TeammateOf(s *roster.Snapshot, caller Caller, id string) *Teammate {
+	own, _ := s.Engagement(caller.Agent, caller.Project)
+	_, status := s.Agent(id)
+	_, engaged := s.Engagement(id, caller.Project)
+	return &Teammate{
+		ID: id, Listed: own != nil && slices.Contains(own.DelegatesTo, id),
+		Active: status == roster.Active && (engaged == roster.Active || engaged == roster.Paused),
+	}
+}
 
 // Builtins lists the built-in tools. The first with an access is its plainest example.
 var Builtins = []Builtin{

@@ -67,6 +67,22 @@ func BenchmarkDecide(b *testing.B) {
 	}
 }
 
+func BenchmarkDecideInATask(b *testing.B) {
+	bundle := mustLoad(b)
+	facts := input.Facts{
+		Kind: input.KindTool, Origin: input.FromConnection, Connection: "tracker", Tool: "get",
+		Args: sample(b, `{"repo":"acme/app","text":"the pump shall stop"}`).Args,
+		Work: &input.Work{Mode: "work", Open: true, Agent: "analyst", Project: "PU", CreatedBy: "lead", Origin: "api"},
+	}
+	in := new(input.Builder).Build(sampleRoster(1), input.Caller{Agent: "analyst", Project: "PU", Task: "t1", Run: "r1"}, facts, time.Time{})
+	b.ReportAllocs()
+	for b.Loop() {
+		if d := bundle.Decide(b.Context(), in); d.Effect != policy.Allow {
+			b.Fatal(d)
+		}
+	}
+}
+
 // touching returns a call that reads n items or changes their fields. One agent made them all or, for "", people did.
 func touching(access input.Access, n int, maker string) *input.Input {
 	team := roster.NewSnapshot(1, &roster.Roster{Team: roster.Team{

@@ -84,13 +84,9 @@ func Parse(files Files) (*Source, error) {
 // has no revision and no files.
 func (s *Source) Compile() (*Bundle, error) {
 	ctx := context.Background()
-	b := &Bundle{
-		Source:  s,
-		timeout: DefaultTimeout,
-		data:    inmem.NewFromObjectWithOpts(s.Data, inmem.OptReturnASTValuesOnRead(true)),
-	}
-	var err error
-	if b.read, err = b.data.NewTransaction(ctx); err != nil {
+	b := &Bundle{Source: s, timeout: DefaultTimeout}
+	err := b.open(ctx)
+	if err != nil {
 		return nil, err
 	}
 	b.compiler = NewCompiler().WithSchemas(schemas()).WithPathConflictsCheck(storage.NonEmpty(ctx, b.data, b.read))
@@ -104,6 +100,13 @@ func (s *Source) Compile() (*Bundle, error) {
 	b.queries = b.compiler.QueryCompiler()
 	b.query, err = b.queries.Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(Entrypoint), ast.NewTerm(verdictVar))))
 	return b, err
+}
+
+// open puts the source's data in a store of the bundle's own.
+func (b *Bundle) open(ctx context.Context) (err error) {
+	b.data = inmem.NewFromObjectWithOpts(b.Source.Data, inmem.OptReturnASTValuesOnRead(true))
+	b.read, err = b.data.NewTransaction(ctx)
+	return err
 }
 
 // NewCompiler returns a strict compiler that knows only the allowed builtins.

@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
@@ -42,9 +43,20 @@ func (x sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error)
 	}
 	if in, err := resolver.Resolve(ast.InputRootRef); err == nil && in != nil { // as any "with" has left it
 		f := newFrame(in)
+		defer frames.Put(f)
 		result.Rules = slices.DeleteFunc(result.Rules, func(rule *ast.Rule) bool { return x.screens[rule](f) == no })
 	}
 	return result, nil
+}
+
+// Screen returns a quick test that says, for most inputs on which a compiled body cannot hold, that it cannot.
+func Screen(body ast.Body) (cannotHold func(in ast.Value) bool) {
+	s := scope{}.screen(body)
+	return func(in ast.Value) bool {
+		f := newFrame(in)
+		defer frames.Put(f)
+		return s(f) == no
+	}
 }
 
 // A screen says whether the rest of a body holds.
@@ -70,13 +82,19 @@ type frame struct {
 	keep      func(*ast.Term) error // sets result
 }
 
-func newFrame(input ast.Value) *frame {
-	f := &frame{input: input}
+var frames = sync.Pool{New: func() any {
+	f := new(frame)
 	f.pointers = [2]*ast.Term{&f.operands[0], &f.operands[1]}
 	f.keep = func(t *ast.Term) error {
 		f.result = t.Value
 		return nil
 	}
+	return f
+}}
+
+func newFrame(input ast.Value) *frame {
+	f := frames.Get().(*frame) //nolint:errcheck // the pool has nothing else
+	f.input = input
 	return f
 }
 
@@ -93,11 +111,14 @@ func (s scope) screen(body ast.Body) screen {
 	}
 	expr, rest := body[0], body[1:]
 	not, isNot := expr.Terms.(*ast.Not)
+	term, isTerm := expr.Terms.(*ast.Term)
 	switch {
 	case expr.Negated || expr.With != nil:
 		return always(unsure)
 	case isNot:
 		return negation(maps.Clone(s).screen(not.Body), s.screen(rest))
+	case isTerm: // it holds unless it is undefined or false
+		return s.test(ast.NotEqual, []*ast.Term{term, ast.InternedTerm(false)}, rest)
 	case expr.IsEquality():
 		if v, ok := expr.Operand(0).Value.(ast.Var); ok && s.operand(expr.Operand(0)) == nil {
 			return s.binding(v, expr.Operand(1), rest)
@@ -169,7 +190,7 @@ var tests = func() map[string]*ast.Builtin {
 	byName := map[string]*ast.Builtin{}
 	for _, b := range []*ast.Builtin{
 		ast.Equal, ast.NotEqual, ast.LessThan, ast.LessThanEq, ast.GreaterThan, ast.GreaterThanEq, ast.Member,
-		ast.IsString, ast.IsNumber, ast.IsArray, ast.StartsWith, ast.EndsWith, ast.Contains, ast.RegexMatch,
+		ast.IsString, ast.IsNumber, ast.IsArray, ast.IsObject, ast.StartsWith, ast.EndsWith, ast.Contains, ast.RegexMatch,
 	} {
 		byName[b.Name] = b
 	}

@@ -136,7 +136,7 @@ func drawBody(t *rapid.T, depth int, variable string) string {
 		case 0, 1:
 			lines = append(lines, term()+rapid.SampledFrom([]string{" == ", " != ", " < ", " >= ", " in "}).Draw(t, "operator")+other)
 		case 2:
-			lines = append(lines, rapid.SampledFrom([]string{"is_string", "is_number", "is_array"}).Draw(t, "test")+"("+term()+")")
+			lines = append(lines, rapid.SampledFrom([]string{"is_string", "is_number", "is_array", "is_object", ""}).Draw(t, "test")+"("+term()+")")
 		case 3:
 			lines = append(lines, rapid.SampledFrom([]string{"startswith", "contains", "regex.match"}).Draw(t, "test")+"("+term()+", "+term()+")")
 		case 4, 5:

@@ -18,22 +18,21 @@ func dataMutants(name string, files policy.Files) []Mutant {
 	var mutants []Mutant
 	_, faults := dataFaults(name, files[name])
 	for i, f := range faults {
-		mutants = append(mutants, f.mutant(func(s *policy.Source) ([]byte, error) {
+		mutants = append(mutants, f.mutant(inData, func(b *policy.Bundle) (*policy.Bundle, []byte, error) {
 			root, faults := dataFaults(name, files[name])
 			faults[i].apply()
 			file, err := encodeData(name, root)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			data := maps.Clone(files)
 			maps.DeleteFunc(data, func(name string, _ []byte) bool { return path.Ext(name) == ".rego" })
 			data[name] = file
 			parsed, err := policy.Parse(data)
-			if err != nil {
-				return nil, err
+			if err == nil {
+				b, err = b.WithData(parsed.Data)
 			}
-			s.Data = parsed.Data
-			return file, nil
+			return b, file, err
 		}))
 	}
 	return mutants

@@ -8,17 +8,14 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// ruleFaults lists the ways to break the rules of a module.
-func ruleFaults(module *ast.Module) []fault {
-	var b breaker
-	for _, rule := range module.Rules {
-		if isTest(rule) {
-			continue
-		}
-		for _, branch := range branches(rule) {
-			b.rule = label(rule)
-			b.definition(branch)
-		}
+// ruleFaults lists the ways to break a rule.
+func ruleFaults(rule *ast.Rule) []fault {
+	if isTest(rule) {
+		return nil
+	}
+	b := breaker{rule: label(rule)}
+	for _, branch := range branches(rule) {
+		b.definition(branch)
 	}
 	return b.faults
 }

@@ -20,9 +20,14 @@ var defaultTime = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
 type call struct {
 	input.Facts
 
-	Offer    string        `json:"offer"` // a tool, to ask whether it is listed
-	Time     string        `json:"time"`
-	Polarion *polarionCall // untagged, so that it hides the one in Facts
+	Offer string `json:"offer"` // a tool, to ask whether it is listed
+	Time  string `json:"time"`
+
+	// Untagged, so that they hide those in Facts.
+	Polarion *polarionCall
+	Work     *work
+	Teamwork *teamwork
+	Model    *modelCall
 }
 
 // input builds the call's input as the gateway would.
@@ -44,6 +49,9 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 		tool = input.Builtin{}
 	}
 	facts.Polarion = c.Polarion.facts(tool, s, caller.Project, at.in("polarion"))
+	c.inTask(&facts, &caller, s, at)
+	facts.Teamwork = c.Teamwork.facts(tool, facts.Args, s, caller, at)
+	c.spending(&facts, s, caller.Agent, at)
 	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
 }
 
@@ -61,8 +69,10 @@ func (c *call) facts(s *roster.Snapshot, at spot) input.Facts {
 		f.Kind = cmp.Or(f.Kind, input.KindPerson)
 	case f.Tool != "":
 		f.Kind = cmp.Or(f.Kind, input.KindTool)
+	case c.Model != nil:
+		f.Kind = cmp.Or(f.Kind, input.KindModel)
 	case f.Kind == "":
-		at.report("the call needs a tool, an offer or an operation")
+		at.report("the call needs a tool, an offer, an operation, a model or kind: run")
 	}
 	if f.Tool == "" || f.Origin == input.FromNowhere {
 		return f

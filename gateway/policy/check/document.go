@@ -133,6 +133,7 @@ func (d *document) reportJSON(err error) {
 var shapes = map[reflect.Kind]string{
 	reflect.String: "text, in quotes if need be,",
 	reflect.Int:    "a whole number",
+	reflect.Int64:  "a whole number",
 	reflect.Bool:   "true or false",
 	reflect.Slice:  "a list, such as [a, b],",
 }

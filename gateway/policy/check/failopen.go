@@ -38,7 +38,6 @@ func (g Gap) String() string {
 func failOpen(ctx context.Context, b *policy.Bundle, samples []diff.Sample) (*FailOpen, error) {
 	f := new(FailOpen)
 	for _, sample := range samples {
-		sample.Recorded = b.DecideValue(ctx, sample.Input, nil)
 		if sample.Recorded.Effect == policy.Allow {
 			continue
 		}

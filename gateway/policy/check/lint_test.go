@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"strings"
 	"testing"
 
 	"remit/gateway/policy/check"
@@ -57,11 +58,8 @@ func TestLintKnowsTheMembersOfAFinding(t *testing.T) {
 }
 
 func TestWarn(t *testing.T) {
-	tools := check.Catalog{
-		"check_held_call": {Args: []string{"id"}},
-		"tracker__get":    {Args: []string{"repo"}},
-		"tracker__pay":    {Args: []string{"amount"}},
-	}
+	tools := check.CatalogOf(roster.NewSnapshot(1, new(roster.Roster)))
+	tools["tracker__get"], tools["tracker__pay"] = check.Tool{Args: []string{"repo"}}, check.Tool{Args: []string{"amount"}}
 	for body, want := range map[string]string{
 		`input.tool == "tracker__pay"; input.args.amount > 1`:                           "",
 		`input.kind == "tool"; not input.tool == "tracker__get"; input.args.amount > 1`: "",
@@ -76,7 +74,7 @@ func TestWarn(t *testing.T) {
 
 		`input.tool == "tracker__pay"; input.args.amont > 1`:                    `tracker__pay has no argument "amont"; did you mean "amount"?`,
 		`input.tool == "tracker__get"; object.get(input.args, "amount", 0) > 1`: `tracker__get has no argument "amount"`,
-		`input.kind == "tool"; input.args.force`:                                `no tool has an argument "force"`,
+		`input.kind == "tool"; input.args.purge`:                                `no tool has an argument "purge"`,
 	} {
 		t.Run(body, func(t *testing.T) {
 			equal(t, check.Warn(site(t, refusing(body).and("site/data.yaml", limits)), tools), onLine(4, want))
@@ -101,4 +99,27 @@ func onLine(line int, message string) []check.Problem {
 		return nil
 	}
 	return []check.Problem{{File: "site/rules.rego", Line: line, Message: message}}
+}
+
+func TestWarnOfASiteRuleThatJudgesEveryKind(t *testing.T) {
+	for body, warned := range map[string]bool{
+		`not _small`: true,
+		`input.project == "PU"; not input.args.amount < 5`:  true,
+		`input.work.mode == "chat"`:                         true,
+		`input.kind == "tool"; not _small`:                  false,
+		`not input.kind == "person"; input.project == "PU"`: false,
+		`_small`: false,
+		`some target in input.polarion.targets; not target.intact`: false,
+		`input.model.size > 9`: false,
+	} {
+		rules := refusing(body)
+		if strings.Contains(body, "_small") {
+			rules["site/rules.rego"] += "_small if input.args.amount < 5\n"
+		}
+		if got := check.Warn(site(t, rules), nil); warned != (len(got) == 1) {
+			t.Errorf("%s: warnings %v, want one: %t", body, got, warned)
+		} else if warned {
+			contains(t, got[0].String(), "site/rules.rego:3: site.x also judges model calls, runs")
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/format"
@@ -21,8 +22,11 @@ type Mutant struct {
 	Description string `json:"description"`
 
 	original *policy.Bundle
-	mutate   func(*policy.Source) (file []byte, err error) // changes a shallow copy of the source
+	index    int // of the broken rule in its file, or inData
+	mutate   func(*policy.Bundle) (broken *policy.Bundle, file []byte, err error)
 }
+
+const inData = -1
 
 func (m Mutant) String() string {
 	return fmt.Sprintf("%s:%d: %s: %s", m.File, m.Line, m.Rule, m.Description)
@@ -51,11 +55,7 @@ func Mutants(b *policy.Bundle) iter.Seq[Mutant] {
 // Bundle compiles the mutant. A few do not compile, as when the condition that
 // was dropped also bound a variable.
 func (m Mutant) Bundle() (*policy.Bundle, error) {
-	source, file, err := m.source()
-	if err != nil {
-		return nil, err
-	}
-	b, err := source.Compile()
+	b, file, err := m.mutate(m.original)
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +65,16 @@ func (m Mutant) Bundle() (*policy.Bundle, error) {
 	return b, nil
 }
 
-func (m Mutant) source() (*policy.Source, []byte, error) {
-	source := *m.original.Source
-	file, err := m.mutate(&source)
-	return &source, file, err
+// Reach returns a quick test of whether the mutant, compiled as broken, may decide an input
+// differently. It knows only that a rule for some calls says nothing about others.
+func (m Mutant) Reach(broken *policy.Bundle) func(in ast.Value) bool {
+	if m.index == inData || strings.HasPrefix(m.File, policy.SiteFolder) { // a site's rules also see other inputs
+		return func(ast.Value) bool { return true }
+	}
+	before := policy.Screen(m.original.Compiler().Modules[m.File].Rules[m.index].Body)
+	rule := broken.Compiler().Modules[m.File].Rules[m.index]
+	after := policy.Screen(rule.Body)
+	return func(in ast.Value) bool { return rule.Else != nil || !before(in) || !after(in) }
 }
 
 // A fault is one way to break a file. It applies to the very tree that it was
@@ -80,20 +86,24 @@ type fault struct {
 	apply       func()
 }
 
-func (f fault) mutant(mutate func(*policy.Source) ([]byte, error)) Mutant {
-	return Mutant{Line: f.line, Rule: f.rule, Description: f.description, mutate: mutate}
+func (f fault) mutant(index int, mutate func(*policy.Bundle) (*policy.Bundle, []byte, error)) Mutant {
+	return Mutant{Line: f.line, Rule: f.rule, Description: f.description, index: index, mutate: mutate}
 }
 
 func ruleMutants(name string, module *ast.Module) []Mutant {
 	var mutants []Mutant
-	for i, f := range ruleFaults(module) {
-		mutants = append(mutants, f.mutant(func(s *policy.Source) ([]byte, error) {
-			broken := module.Copy()
-			ruleFaults(broken)[i].apply()
-			s.Rules = maps.Clone(s.Rules)
-			s.Rules[name] = broken
-			return format.Ast(broken)
-		}))
+	for index, rule := range module.Rules {
+		for i, f := range ruleFaults(rule) {
+			mutants = append(mutants, f.mutant(index, func(b *policy.Bundle) (*policy.Bundle, []byte, error) {
+				broken := module.Copy()
+				ruleFaults(broken.Rules[index])[i].apply()
+				file, err := format.Ast(broken)
+				if err == nil {
+					b, err = b.WithRule(name, broken, index)
+				}
+				return b, file, err
+			}))
+		}
 	}
 	return mutants
 }

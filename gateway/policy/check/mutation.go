@@ -3,11 +3,14 @@ package check
 import (
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/sync/errgroup"
 
 	"remit/gateway/policy"
@@ -44,8 +47,11 @@ func (s Survivor) String() string {
 // A suite is a bundle whose tests pass.
 type suite struct {
 	bundle  *policy.Bundle
+	tests   *ast.Compiler // its rules and Rego tests
 	cases   []Case
-	samples []diff.Sample
+	samples []diff.Sample // with its decisions
+
+	inputs map[string][]diff.Sample // those of Rego tests, by the first to use each
 }
 
 // A trial is one mutant's run of the tests.
@@ -57,6 +63,12 @@ type trial struct {
 }
 
 func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
+	s.inputs = map[string][]diff.Sample{}
+	for _, sample := range s.samples {
+		if test := testNamed(s.bundle.Source, sample.Origin); test != "" {
+			s.inputs[test] = append(s.inputs[test], sample)
+		}
+	}
 	var trials []trial
 	for m := range Mutants(s.bundle) {
 		if !siteOnly || strings.HasPrefix(m.File, policy.SiteFolder) {
@@ -71,9 +83,13 @@ func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
+	calls, err := diff.NewBaseline(ctx, s.bundle, s.samples)
+	if err != nil {
+		return nil, err
+	}
 	result := new(Mutation)
 	for _, t := range trials {
-		if err := s.tally(ctx, t, result); err != nil {
+		if err := t.tally(ctx, calls, result); err != nil {
 			return nil, fmt.Errorf("comparing with the mutant at %v: %w", t.Mutant, err)
 		}
 	}
@@ -91,32 +107,46 @@ func (s suite) try(ctx context.Context, batch []trial) error {
 	var suspects []string
 	for i := 0; i < len(batch) && ctx.Err() == nil; i++ {
 		t := &batch[i]
-		source, _, err := t.source()
-		if err != nil {
-			return fmt.Errorf("making the mutant at %v: %w", t.Mutant, err)
+		b, err := t.Bundle()
+		if t.invalid = err != nil; t.invalid {
+			continue
 		}
-		switch failed, err := firstFailure(ctx, source, suspects, testsBeside(source, t.File)); {
+		tests := s.tests
+		if t.index != inData {
+			tests = policy.Relink(tests, t.File, t.index, b.Compiler().Modules[t.File].Rules[t.index])
+		}
+		switch failed, err := firstFailure(ctx, newRunner(tests, b.Source.Data), s.likeliest(ctx, t.Mutant, b, suspects)); {
 		case err != nil:
-			t.invalid = true
-		case failed == "":
-			s.tryCases(ctx, t)
-		case !slices.Contains(suspects, failed):
+			return fmt.Errorf("testing the mutant at %v: %w", t.Mutant, err)
+		case failed != "" && !slices.Contains(suspects, failed):
 			suspects = append(suspects[max(len(suspects)-maxSuspects+1, 0):], failed)
+		case failed == "" && !slices.ContainsFunc(s.cases, func(c Case) bool { return c.run(ctx, b, nil).Status == Failed }):
+			t.survived = b
 		}
 	}
 	return ctx.Err()
 }
 
-func (s suite) tryCases(ctx context.Context, t *trial) {
-	b, err := t.Bundle()
-	if err != nil {
-		t.invalid = true
-	} else if !slices.ContainsFunc(s.cases, func(c Case) bool { return c.run(ctx, b, nil).Status == Failed }) {
-		t.survived = b
+// likeliest yields groups of tests that may notice a mutant. Judging the tests' inputs
+// costs a tenth of running the tests, and tells which of them see another decision.
+func (s suite) likeliest(ctx context.Context, m Mutant, broken *policy.Bundle, suspects []string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		beside, reaches := testsBeside(broken.Source, m.File), m.Reach(broken)
+		differs := func(sample diff.Sample) bool {
+			return reaches(sample.Input) && !broken.DecideValue(ctx, sample.Input, nil).Equal(sample.Recorded)
+		}
+		tried := map[string]bool{}
+		for _, test := range slices.Concat(suspects, beside, slices.Sorted(maps.Keys(s.inputs))) {
+			if !tried[test] && slices.ContainsFunc(s.inputs[test], differs) && !yield([]string{test}) {
+				return
+			}
+			tried[test] = true
+		}
+		_ = yield(suspects) && yield(beside)
 	}
 }
 
-func (s suite) tally(ctx context.Context, t trial, result *Mutation) error {
+func (t trial) tally(ctx context.Context, calls *diff.Baseline, result *Mutation) error {
 	switch {
 	case t.invalid:
 		result.Invalid++
@@ -125,8 +155,7 @@ func (s suite) tally(ctx context.Context, t trial, result *Mutation) error {
 		result.Noticed++
 		return nil
 	}
-	inputs := diff.Generate(s.bundle, t.survived, s.samples)
-	for v, err := range diff.Compare(ctx, inputs, diff.By(s.bundle), diff.By(t.survived.WithTimeout(timeLimit))) {
+	for v, err := range calls.Compare(ctx, t.survived) {
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,10 @@
 package check_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -88,4 +90,31 @@ func TestMutationSeparatesRealSurvivorsFromHarmlessOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, string(encoded), `{"file":"site/rules.rego","line":4,"rule":"site.x",`, `"input":{"`)
+}
+
+// A mutant shares most of its compiled rules with the original, and must not show it.
+func TestAMutantDecidesAsItsFilesWould(t *testing.T) {
+	samples, err := check.Samples(t.Context(), stock(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, m := range slices.Collect(check.Mutants(site(t, nil))) {
+		if i%97 != 0 {
+			continue
+		}
+		linked, err := m.Bundle()
+		if err != nil {
+			t.Fatalf("%v: %v", m, err)
+		}
+		loaded := load(t, linked.Files, nil).WithTimeout(time.Minute)
+		for _, s := range samples {
+			got, want := linked.WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil), loaded.DecideValue(t.Context(), s.Input, nil)
+			if !m.Reach(linked)(s.Input) && !got.Equal(stock(t).WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil)) {
+				t.Fatalf("%v: %s is out of its reach, and decided differently", m, s.Origin)
+			}
+			if got.Effect != want.Effect || !slices.Equal(policy.Rules(got.Findings), policy.Rules(want.Findings)) {
+				t.Fatalf("%v: %s is decided as %v, and by its files as %v", m, s.Origin, got, want)
+			}
+		}
+	}
 }

@@ -19,6 +19,8 @@ const maxFalsehoods = 5
 type recorder struct {
 	*cover.Cover
 
+	compiled *ast.Compiler // the rules and their tests
+
 	fired  map[place]bool     // the rules whose bodies held
 	failed map[place][]string // by test, those of its own expressions that did not hold
 	inputs []diff.Sample      // what tests put in the input's place, with repeats

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/tester"
 
@@ -20,15 +22,12 @@ import (
 // so that a busy machine fails no test.
 const timeLimit = 5 * time.Second
 
-// newRunner prepares a bundle's Rego tests. They run one at a time, which lets
-// a tracer tell them apart.
-func newRunner(s *policy.Source) *tester.Runner {
-	modules := maps.Clone(s.Rules)
-	maps.Copy(modules, s.Tests)
+// newRunner prepares the Rego tests that a compiler has, or is about to be given.
+// They run one at a time, which lets a tracer tell them apart.
+func newRunner(compiler *ast.Compiler, data map[string]any) *tester.Runner {
 	return tester.NewRunner().
-		SetCompiler(policy.NewCompiler().WithEnablePrintStatements(true)).
-		SetStore(inmem.NewFromObject(s.Data)).
-		SetModules(modules).
+		SetCompiler(compiler).
+		SetStore(inmem.NewFromObjectWithOpts(data, inmem.OptReturnASTValuesOnRead(true))).
 		RaiseBuiltinErrors(true). // as in the gateway
 		SetTimeout(timeLimit).
 		SetParallel(1)
@@ -36,7 +35,10 @@ func newRunner(s *policy.Source) *tester.Runner {
 
 // runRego runs a bundle's Rego tests. Its error says why they do not compile.
 func runRego(ctx context.Context, s *policy.Source, seen *recorder) ([]Result, error) {
-	outcomes, err := newRunner(s).SetCoverageQueryTracer(seen).RunTests(ctx, nil)
+	modules := maps.Clone(s.Rules)
+	maps.Copy(modules, s.Tests)
+	seen.compiled = policy.NewCompiler().WithEnablePrintStatements(true)
+	outcomes, err := newRunner(seen.compiled, s.Data).SetModules(modules).SetCoverageQueryTracer(seen).RunTests(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +92,11 @@ func failedVariants(r *tester.Result) []string {
 
 // firstFailure returns the full name of a Rego test that fails, or "". It tries
 // each group of suspects in turn, and then the rest.
-func firstFailure(ctx context.Context, s *policy.Source, suspects ...[]string) (string, error) {
-	runner := newRunner(s)
-	for _, names := range suspects {
+func firstFailure(ctx context.Context, runner *tester.Runner, suspects iter.Seq[[]string]) (string, error) {
+	for names := range suspects {
+		if len(names) == 0 {
+			continue
+		}
 		patterns := make([]string, len(names))
 		for i, name := range names {
 			patterns[i] = regexp.QuoteMeta(name)
@@ -100,7 +104,6 @@ func firstFailure(ctx context.Context, s *policy.Source, suspects ...[]string) (
 		if failed, err := runUntilFailure(ctx, runner.Filter("^("+strings.Join(patterns, "|")+")$")); failed != "" || err != nil {
 			return failed, err
 		}
-		runner.SetModules(nil) // they are compiled by now
 	}
 	return runUntilFailure(ctx, runner.Filter(""))
 }
@@ -113,6 +116,15 @@ func testsBeside(s *policy.Source, file string) (names []string) {
 		}
 	}
 	return names
+}
+
+// testNamed returns the full name of the Rego test that is a sample's origin, or "".
+func testNamed(s *policy.Source, origin string) string {
+	file, name, _ := strings.Cut(origin, ": ")
+	if module := s.Tests[file]; module != nil {
+		return module.Package.Path.String() + "." + name
+	}
+	return ""
 }
 
 func runUntilFailure(ctx context.Context, runner *tester.Runner) (failed string, err error) {

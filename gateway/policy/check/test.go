@@ -34,9 +34,7 @@ func Test(ctx context.Context, b *policy.Bundle, opts Options) (*Report, error) 
 	rules := programOf(b)
 	cases, unreadable := casesOf(b.Files)
 	report := &Report{Revision: b.Revision, Problems: slices.Concat(lintFiles(b.Files), rules.lint(), unreadable)}
-	if opts.Tools != nil {
-		report.Warnings = rules.warn(opts.Tools)
-	}
+	report.Warnings = rules.warn(opts.Tools)
 	seen := newRecorder(b.Source)
 	var err error
 	if report.Tests, err = runRego(ctx, b.Source, seen); err != nil {
@@ -62,13 +60,16 @@ func (r *Report) probe(ctx context.Context, b *policy.Bundle, opts Options, seen
 	}
 	samples := distinct(seen.inputs, cases)
 	b = b.WithTimeout(timeLimit)
+	for i := range samples {
+		samples[i].Recorded = b.DecideValue(ctx, samples[i].Input, nil)
+	}
 	if opts.FailOpen {
 		if r.FailOpen, err = failOpen(ctx, b, samples); err != nil {
 			return err
 		}
 	}
 	if opts.Mutate {
-		r.Mutation, err = suite{b, cases, samples}.mutate(ctx, opts.SiteOnly)
+		r.Mutation, err = suite{bundle: b, tests: seen.compiled, cases: cases, samples: samples}.mutate(ctx, opts.SiteOnly)
 	}
 	return err
 }

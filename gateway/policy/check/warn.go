@@ -30,11 +30,10 @@ func CatalogOf(s *roster.Snapshot) Catalog {
 		}
 	}
 	for _, b := range input.Builtins {
-		if b.InPolarion() && s.Roster.Team.Polarion != nil {
-			tools[b.Name] = Tool{}
+		if !b.InPolarion() || s.Roster.Team.Polarion != nil {
+			tools[b.Name] = Tool{Args: b.Arguments()}
 		}
 	}
-	tools["check_held_call"] = Tool{Args: []string{"id", "wait", "withdraw"}}
 	return tools
 }
 
@@ -61,8 +60,9 @@ func (c Catalog) args(tools []string) (args []string, known bool) {
 	return args, true
 }
 
-// Warn finds rules that name a tool or an argument that does not exist. That is
-// no error, since a rule may be written before its tool is connected.
+// Warn finds rules that name a tool or an argument that does not exist, and site
+// rules that judge every kind of input. Neither is an error: a rule may be written
+// before its tool is connected, or be meant for everything. With nil, any tool exists.
 func Warn(b *policy.Bundle, tools Catalog) []Problem { return programOf(b).warn(tools) }
 
 var (
@@ -74,6 +74,10 @@ var (
 func (p *program) warn(tools Catalog) []Problem {
 	var problems []Problem
 	for rule := range rulesOf(p.Modules) {
+		problems = append(problems, p.warnOfKinds(rule)...)
+		if tools == nil {
+			continue
+		}
 		problems = append(problems, p.warnOfTools(rule, tools)...)
 		if addsFindings(rule) {
 			problems = append(problems, p.warnOfArgs(rule, tools)...)

@@ -44,7 +44,7 @@ func Bundles(ctx context.Context, before, after *policy.Bundle, opts Options) (*
 	}{
 		{FromRoster, stream(seeds), nil},
 		{FromTests, stream(opts.Tests), nil},
-		{FromGenerator, generate(ctx, c.before, c.after, slices.Concat(seeds, opts.Tests), search.Options{Malformed: true}), nil},
+		{FromGenerator, generate(ctx, c.before, c.after, slices.Concat(seeds, spread(opts.Tests, MaxSeeds-len(seeds))), search.Options{Malformed: true}), nil},
 		{FromLedger, opts.Ledger, opts.Progress},
 	} {
 		if err := c.judge(ctx, source.name, source.samples, source.progress); err != nil {

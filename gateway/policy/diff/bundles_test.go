@@ -108,7 +108,7 @@ func TestAReportReadsFromWideningsDown(t *testing.T) {
 		Ledger:   streamOf(stored(t, "entry 1", `{}`), bulky, diff.Sample{Origin: "entry 3"}, diff.Sample{Origin: "entry 4", Stored: []byte(`{"version":0}`)}),
 		Progress: func(done int) { progress = append(progress, done) },
 	})
-	// What depends on the stock bundle is left open, but for two rules that only a malformed input sets off.
+	// What depends on the stock bundle is left open, but for three rules that only a malformed input sets off.
 	const want = `From <any> to <any>: 1 widening, 0 narrowings and 0 other differences.
 That rests on <any> calls, and is no proof about any other.
 
@@ -124,7 +124,7 @@ What was tried
   tests: 1 call compared, 1 decided differently
   generator: <any> calls compared, <any> decided differently
   ledger: 2 calls compared, 1 decided differently; not compared: 1 pruned, 1 of another input version
-  rules that decided none of these calls: polarion.incomplete, write.unknown
+  rules that decided none of these calls: call.incomplete, polarion.incomplete, write.unknown
 
 Rules
   changed site.x at site/rules.rego:5

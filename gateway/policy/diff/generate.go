@@ -46,3 +46,12 @@ func generate(ctx context.Context, before, after *outline.Outline, seeds []Sampl
 		}
 	}
 }
+
+// spread returns at most n of some samples, evenly spaced, since neighbours come from the same tests.
+func spread(samples []Sample, n int) []Sample {
+	some := make([]Sample, min(n, len(samples)))
+	for i := range some {
+		some[i] = samples[i*len(samples)/len(some)]
+	}
+	return some
+}

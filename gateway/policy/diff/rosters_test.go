@@ -97,7 +97,7 @@ func TestGrantsThatNoRuleReadsAreListedAsWidenings(t *testing.T) {
 	r := must(diff.Rosters(t.Context(), stock, before, after))
 	want := []diff.Grant{
 		{Entry: "engagement analyst/PU", What: "website", Value: "docs.example.com"},
-		{Entry: "engagement analyst/PU", What: "delegate", Value: "tester"},
+		{Entry: "engagement analyst/PU", What: "delegates_to", Value: "tester"},
 		{Entry: "engagement analyst/PU", What: "budget", Value: "75 USD, up from 50"},
 	}
 	if d := cmp.Diff(want, r.Grants); d != "" || !r.Widens() || len(r.Widenings) > 0 {
@@ -105,6 +105,37 @@ func TestGrantsThatNoRuleReadsAreListedAsWidenings(t *testing.T) {
 	}
 	if back := must(diff.Rosters(t.Context(), stock, after, before)); back.Widens() {
 		t.Errorf("taking grants away widens:\n%s", text(back))
+	}
+}
+
+func TestAnotherModelIsNamed(t *testing.T) {
+	const provider = `providers: [{id: company, format: anthropic, url: "https://llm.example.com"}]`
+	with := func(model string) *roster.Snapshot {
+		return snapshot(t, 1, provider+strings.Replace(team, "{id: analyst,", `{id: analyst, model: "`+model+`",`, 1))
+	}
+	r := must(diff.Rosters(t.Context(), bundle(t, nil), with("company:small"), with("company:large")))
+	if want := []diff.Grant{{Entry: "agent analyst", What: "model", Value: "company:large, in place of company:small"}}; !slices.Equal(r.Grants, want) {
+		t.Errorf("want %v:\n%s", want, text(r))
+	}
+}
+
+func TestToolsThatNeedATaskAreJudgedInOne(t *testing.T) {
+	stock := bundle(t, nil)
+	with := func(tools, teammates string) *roster.Snapshot {
+		return snapshot(t, 1, strings.NewReplacer(
+			"approved: false, tools: [ask_human]", "approved: true, tools: "+tools, "delegates_to: []", "delegates_to: "+teammates,
+			"{id: analyst,", "{id: analyst, skills: [requirements],",
+		).Replace(team)+"  - {agent: tester, project: PU, supervisor: lead}\n")
+	}
+	for want, pair := range map[string][2]*roster.Snapshot{
+		"skill requirements: analyst could call submit_for_approval in PU":                    {with("[ask_human]", "[]"), with("[ask_human, submit_for_approval]", "[]")},
+		"engagement analyst/PU: analyst could call delegate in PU, to give tester a sub-task": {with("[delegate]", "[]"), with("[delegate]", "[tester]")},
+	} {
+		r := must(diff.Rosters(t.Context(), stock, pair[0], pair[1]))
+		if !slices.Contains(sentences(r), want) {
+			t.Errorf("want %q:\n%s", want, text(r))
+		}
+		checkExamples(t, r, stock, stock)
 	}
 }
 

@@ -6,11 +6,11 @@ package diff_test
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"remit/gateway/policy"
 	"remit/gateway/policy/check"
@@ -21,7 +21,12 @@ import (
 // widens reports whether a generated sample that counts is a widening, and stops there.
 func widens(t *testing.T, before, after *policy.Bundle, count func(diff.Sample) bool) bool {
 	t.Helper()
-	for v, err := range diff.Compare(t.Context(), diff.GenerateAll(before, after, nil), diff.By(before), diff.By(after)) {
+	return anyWidening(t, diff.Compare(t.Context(), diff.GenerateAll(before, after, nil), diff.By(before), diff.By(after)), count)
+}
+
+func anyWidening(t *testing.T, verdicts iter.Seq2[diff.Verdicts, error], count func(diff.Sample) bool) bool {
+	t.Helper()
+	for v, err := range verdicts {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,6 +81,7 @@ func verdict(r *diff.Report) string {
 func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
 	stock := bundle(t, nil)
 	restricted := restrictedBy(t, stock, must(check.Samples(t.Context(), must(policy.Stock()))))
+	baseline := must(diff.NewBaseline(t.Context(), stock, nil)).WithMalformed()
 	var mutants, widening atomic.Int32
 	t.Run("mutant", func(t *testing.T) {
 		for m := range check.Mutants(stock) {
@@ -85,15 +91,18 @@ func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
 				if err != nil {
 					return // as when the condition that was dropped also bound a variable
 				}
-				mutant = mutant.WithTimeout(time.Minute)
+				reaches := m.Reach(mutant)
 				if mutants.Add(1); !slices.ContainsFunc(restricted, func(v diff.Verdicts) bool {
+					if !reaches(v.Input) {
+						return false
+					}
 					v.New = mutant.DecideValue(t.Context(), v.Input, nil)
 					return v.Shift() == diff.Widened
 				}) {
 					return
 				}
 				widening.Add(1)
-				if !widens(t, stock, mutant, func(diff.Sample) bool { return true }) {
+				if !anyWidening(t, baseline.Compare(t.Context(), mutant), func(diff.Sample) bool { return true }) {
 					t.Error("the tests' inputs show a widening, and the generated ones do not")
 				}
 			})
@@ -129,12 +138,21 @@ func TestAChangeToOneRowOfALongTableIsFound(t *testing.T) {
 	}
 }
 
-func TestAWideningOfThePolarionRulesIsPutInPlainWords(t *testing.T) {
+func TestAWideningOfTheStockRulesIsPutInPlainWords(t *testing.T) {
 	const data, table = "stock/data.yaml", "stock/writes.rego"
 	for _, c := range []struct{ file, from, to, want string }{
 		{data, "open_statuses: [", "open_statuses: [ready, ", `workflow_action, to move its own item to the status "ready"`},
 		{data, " author,", "", "writing author"},
 		{data, "everyones_tools:", "everyones_tools:\n  - comment", "an agent could call comment"},
+		{data, "delegation_depth: 2", "delegation_depth: 3", "an agent could call delegate, to give a teammate a sub-task 3 levels down"},
+		{data, "subtasks: 12", "subtasks: 20", "a sub-task after "},
+		{data, "follow_ups: 3", "follow_ups: 4", "a sub-task as follow-up 4"},
+		{data, "send_backs: 2", "send_backs: 3", "review_subtask, to send a sub-task back 3 times"},
+		{data, "reading_tools:", "reading_tools:\n  - comment", "an agent could call comment in a chat"},
+		{data, "model_fields: []", "model_fields: [plugins]", "an agent could call its model with plugins"},
+		{data, "member_operations:", "member_operations:\n  - task.approve", "a person could perform task.approve as a member of the project"},
+		{data, "auditor_operations:", "auditor_operations:\n  - chat.read", "a person could perform chat.read with the role auditor"},
+		{"stock/runs.rego", "_usd < input", "_usd <= input", "an agent could start a run"},
 		{table, `"held", "persons": "refused"`, `"held", "persons": "held"`, "set_test_steps with approval, to set the test steps of a person's item"},
 	} {
 		t.Run(c.want, func(t *testing.T) {

@@ -14,35 +14,63 @@ import (
 // Sentence puts a widening in a few plain words: who could then do what, and where.
 func (g Group) Sentence() string { return g.gist() + g.others() }
 
+// told is the part of an input that a sentence tells of.
+type told struct {
+	Kind      input.Kind     `json:"kind"`
+	Project   string         `json:"project"`
+	Tool      string         `json:"tool"`
+	Operation string         `json:"operation"`
+	Agent     input.Agent    `json:"agent"`
+	Person    *input.Person  `json:"person"`
+	Call      input.Call     `json:"call"`
+	Polarion  input.Polarion `json:"polarion"`
+	Work      *input.Work    `json:"work"`
+	Teamwork  input.Teamwork `json:"teamwork"`
+	Model     input.Model    `json:"model"`
+}
+
 func (g Group) gist() string {
-	var in struct {
-		Kind      input.Kind     `json:"kind"`
-		Project   string         `json:"project"`
-		Tool      string         `json:"tool"`
-		Operation string         `json:"operation"`
-		Agent     input.Agent    `json:"agent"`
-		Person    *input.Person  `json:"person"`
-		Call      input.Call     `json:"call"`
-		Polarion  input.Polarion `json:"polarion"`
-	}
+	var in told
 	_ = json.Unmarshal(g.Example.Input, &in) // a fact of another type is only left unsaid
-	who, anyone, verb, project := in.Agent.ID, "an agent", "call", in.Project
-	if in.Person != nil {
-		who, anyone, verb = in.Person.ID, "a person", "perform"
-	} else if in.Kind == input.KindOffer {
-		verb = "see"
+	madeUp := g.Example.Source == FromGenerator
+	who, anyone, deed := in.Agent.ID, "an agent", "call "+cmp.Or(in.Tool, string(in.Kind))
+	switch {
+	case in.Person != nil:
+		who, anyone, deed = in.Person.ID, "a person", "perform "+cmp.Or(in.Operation, in.Tool, string(in.Kind))
+	case in.Kind == input.KindOffer:
+		deed = "see " + in.Tool
+	case in.Kind == input.KindRun:
+		deed = "start a run"
+	case in.Kind == input.KindModel:
+		deed = modelCall(in.Model, in.Agent.Model)
 	}
-	if g.Example.Source == FromGenerator { // its callers are made up
-		who, in.Project = anyone, ""
+	if madeUp {
+		who = anyone
 	}
-	text := fmt.Sprintf("%s could %s %s", who, verb, cmp.Or(in.Operation, in.Tool, string(in.Kind)))
+	text := who + " could " + deed
 	if len(in.Call.Scope.Named) > 0 {
 		text += " on " + strings.Join(in.Call.Scope.Named, ", ")
 	}
-	if in.Project != "" {
+	if in.Project != "" && !madeUp {
 		text += " in " + in.Project
 	}
-	return text + g.terms() + deeds(in.Polarion, in.Agent.ID, project)
+	if in.Person != nil {
+		return text + g.capacity(in.Person)
+	}
+	return text + stage(in.Work) + g.terms() + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp)
+}
+
+// capacity says as what a person acts, unless a roster's own person shows that.
+func (g Group) capacity(p *input.Person) string {
+	if g.Example.Source == FromRoster || len(g.Rules) == 0 {
+		return ""
+	}
+	return map[string]string{
+		"person.role":       " with the role " + strings.Join(p.Roles, " or "),
+		"person.supervisor": " as a supervisor",
+		"person.member":     " as a member of the project",
+		"person.requester":  " as the one who asked for the work",
+	}[g.Rules[0]]
 }
 
 func (g Group) terms() string {

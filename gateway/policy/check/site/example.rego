@@ -6,7 +6,7 @@ package remit.site
 # title: site.no_friday_merges
 # description: Nothing is merged just before the weekend.
 refuse contains {"rule": "site.no_friday_merges", "reason": "merges wait until Monday"} if {
-	input.kind == "tool"
+	input.kind == "tool" # rules also judge model calls, runs and operations
 	input.tool == "example__merge"
 
 	# Name the safe case and negate it, so that a missing fact refuses too.

@@ -17,7 +17,8 @@ roster:
 
 caller: {agent: builder, project: EXAMPLE}
 
-# A call names a tool, an offer (is the tool listed?) or a person's operation.
+# A call names a tool, an offer (is the tool listed?), a person's operation, a
+# model or kind: run. Add work: {} to put it in a task, or work: {mode: chat}.
 # Expect an effect: allow, hold or refuse. Add "rules" to name all the rules
 # behind it, or "including" to name some.
 cases:

@@ -54,8 +54,9 @@ type Entry struct {
 type Call struct{ Old, New *input.Input }
 
 type request struct {
-	caller input.Caller
-	facts  input.Facts
+	caller   input.Caller
+	facts    input.Facts
+	teammate string // whom it delegates to, which each roster describes in its own way
 }
 
 // Entries returns what some changes are to. A connection's tools count singly.
@@ -144,14 +145,14 @@ func (p *Pair) Close() {
 }
 
 type callKey struct {
-	caller input.Caller
-	facts  input.Facts
-	args   string
-	maker  string // of its target in Polarion
+	request
+	args  string
+	maker string // of its target in Polarion
 }
 
 func (r request) key() callKey {
-	key := callKey{caller: r.caller, facts: r.facts}
+	key := callKey{request: r}
+	key.facts.Work, key.facts.Teamwork = nil, nil // they follow from the rest
 	if key.facts.Args = nil; r.facts.Args != nil {
 		key.args = string(r.facts.Args.JSON())
 	}
@@ -162,6 +163,9 @@ func (r request) key() callKey {
 }
 
 func (p *Pair) build(which int, r request) *input.Input {
+	if r.teammate != "" {
+		r.facts.Teamwork = &input.Teamwork{Teammate: input.TeammateOf(p.sides[which].Snapshot, r.caller, r.teammate)}
+	}
 	in := input.Build(p.sides[which].Snapshot, r.caller, r.facts, draft.Noon)
 	reviewed := func(s side) bool { return s.Review(r.facts.Connection, r.facts.Tool).Status != roster.New }
 	if in.Terms != nil && !slices.ContainsFunc(p.sides[:], reviewed) {

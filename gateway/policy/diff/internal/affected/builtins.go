@@ -62,17 +62,37 @@ func (p *Pair) builtinsOf(agent string) []string {
 // callsOfBuiltin returns a tool's calls: in Polarion, on the agent's own work and on a person's.
 func (p *Pair) callsOfBuiltin(e engagement, name string) []request {
 	call := request{
-		input.Caller{Agent: e.agent, Project: e.project},
-		input.Facts{Kind: input.KindTool, Origin: input.FromBuiltin, Tool: name},
+		caller: input.Caller{Agent: e.agent, Project: e.project},
+		facts:  input.Facts{Kind: input.KindTool, Origin: input.FromBuiltin, Tool: name},
 	}
 	calls := []request{call}
 	if tool := input.BuiltinNamed(name); tool.InPolarion() {
 		calls = []request{call.on(tool, e.agent), call.on(tool, "")}
+	} else if tool.InTeamwork() {
+		calls = p.inTask(e, call, tool)
 	}
 	if was, is := p.sides[0].rate(e), p.sides[1].rate(e); was != is {
 		busy := calls[0]
 		busy.facts.Recent = min(was, is)
 		calls = append(calls, busy)
+	}
+	return calls
+}
+
+// inTask returns the call as it would be made in a fresh task, and for delegate one for each teammate.
+func (p *Pair) inTask(e engagement, r request, tool input.Builtin) []request {
+	r.caller.Task, r.facts.Teamwork = "task", &input.Teamwork{}
+	r.facts.Work = &input.Work{Mode: "work", Open: true, Agent: e.agent, Project: e.project, Origin: "api"}
+	if tool.NamesSubtask() {
+		r.facts.Teamwork.Subtask = &input.Subtask{Parent: r.caller.Task}
+	}
+	teammates := union(p.sides[1].engagement(e).DelegatesTo, p.sides[0].engagement(e).DelegatesTo)
+	if tool.Name != "delegate" || len(teammates) == 0 {
+		return []request{r}
+	}
+	calls := make([]request, len(teammates))
+	for i, id := range teammates {
+		calls[i] = request{caller: r.caller, facts: r.facts, teammate: id}
 	}
 	return calls
 }

@@ -40,7 +40,7 @@ func (p *Pair) perform(people []string, subjects []input.Facts) iter.Seq[request
 		return func(yield func(request) bool) {
 			facts.Kind = input.KindPerson
 			for _, facts.Operation = range p.operations {
-				if !yield(request{input.Caller{Person: person}, facts}) {
+				if !yield(request{caller: input.Caller{Person: person}, facts: facts}) {
 					return
 				}
 			}

@@ -180,8 +180,8 @@ func (p *Pair) callsUnderStanding(id string) iter.Seq[request] {
 // callsOf returns one engagement's calls of one tool, the first of them an ordinary one, and its offer.
 func (p *Pair) callsOf(e engagement, t toolID) []request {
 	offer := request{
-		input.Caller{Agent: e.agent, Project: e.project},
-		input.Facts{Kind: input.KindOffer, Origin: input.FromConnection, Connection: t.connection, Tool: t.name},
+		caller: input.Caller{Agent: e.agent, Project: e.project},
+		facts:  input.Facts{Kind: input.KindOffer, Origin: input.FromConnection, Connection: t.connection, Tool: t.name},
 	}
 	var calls []request
 	for _, args := range p.argumentsFor(e, t) {

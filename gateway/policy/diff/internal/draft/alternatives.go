@@ -38,6 +38,9 @@ func Alternatives(path Path, current ast.Value) []Edit {
 	if f.optional {
 		edits = append(edits, Edit{Path: path})
 	}
+	if path.Within(workPath) { // a rule may read one of its facts to learn whether there is a task
+		edits = append(edits, Edit{Path: workPath})
+	}
 	return edits
 }
 

@@ -22,6 +22,7 @@ type field struct {
 	input.Schema
 	name               string // its blank text, so that different facts start out unequal
 	optional, nullable bool
+	usuallyTrue        bool
 	keys               []string // in order
 	members            map[string]*field
 	items              *field
@@ -30,6 +31,11 @@ type field struct {
 var root = func() *field {
 	f := newField("", input.JSONSchema())
 	f.members["version"].Format = formatVersion
+	// A blank task, teammate or model is one that is in order, which saves each search a few steps.
+	teammate := f.members["teamwork"].members["teammate"]
+	for _, member := range []*field{f.members["work"].members["open"], f.members["model"].members["priced"], teammate.members["listed"], teammate.members["active"]} {
+		member.usuallyTrue = true
+	}
 	return f
 }()
 
@@ -178,7 +184,7 @@ func (f *field) plain() ast.Value {
 	case f.Type == "array":
 		return ast.NewArray()
 	case f.Type == "boolean":
-		return ast.Boolean(false)
+		return ast.Boolean(f.usuallyTrue)
 	case f.Type == "integer":
 		return ast.Number("0")
 	default:

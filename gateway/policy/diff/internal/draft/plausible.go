@@ -31,12 +31,14 @@ func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
 	}
 	d := adjustment{in: next, before: in}
 	d.makeRoomForBuiltin()
+	d.makeRoomForTeamwork()
 	d.fitKind()
 	d.fitPairs()
 	d.fitTool()
 	d.fitKind()
 	d.fitBuiltin()
 	d.fitTargets()
+	d.fitTask()
 	return d.in, !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
 }
 
@@ -103,14 +105,29 @@ func (a *adjustment) setPresent(path Path, present bool) {
 
 func (a *adjustment) fitKind() {
 	kind := input.Kind(text(a.in, kindPath))
-	for _, key := range root.keys {
-		if kinds := root.members[key].Kinds; kinds != nil {
-			if always, ever := kinds[kind]; always || !ever {
-				a.setPresent(Path{ast.InternedTerm(key)}, always)
+	for _, f := range fixtures[kind] {
+		a.setPresent(f.path, f.present)
+	}
+}
+
+// A fixture is a field that every input of some kind has, or that none has.
+type fixture struct {
+	path    Path
+	present bool
+}
+
+var fixtures = func() map[input.Kind][]fixture {
+	byKind := map[input.Kind][]fixture{}
+	for _, kind := range root.members["kind"].Enum {
+		for _, key := range root.keys {
+			kinds := root.members[key].Kinds
+			if always, ever := kinds[input.Kind(kind)]; kinds != nil && (always || !ever) {
+				byKind[input.Kind(kind)] = append(byKind[input.Kind(kind)], fixture{At(key), always})
 			}
 		}
 	}
-}
+	return byKind
+}()
 
 func (a *adjustment) fitPairs() {
 	for _, pair := range pairs {

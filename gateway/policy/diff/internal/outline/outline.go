@@ -33,8 +33,9 @@ type Rule struct {
 	HasID bool   // its finding has a constant id
 	Text  string // the same whatever the layout, comments, file and names of variables
 
-	uses []*Rule
-	data []ast.Ref // the constant start of each reference to data
+	computesSetting bool
+	uses            []*Rule
+	data            []ast.Ref // the constant start of each reference to data
 }
 
 // Outline is a bundle with its rules.
@@ -65,6 +66,7 @@ func Of(b *policy.Bundle) *Outline {
 	}
 	for _, r := range o.Rules {
 		r.classify()
+		r.computesSetting = o.computesSetting(r)
 	}
 	return o
 }
@@ -143,6 +145,8 @@ type Fingerprint struct {
 	Text     string
 	Data     string
 	Settings string // the data behind the stock helper that reads any setting by its name
+
+	AnySetting bool // the name of some setting is computed, so Text may not have it
 }
 
 const settingHelper = "stock.setting"
@@ -151,6 +155,7 @@ const settingHelper = "stock.setting"
 func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 	seen := map[*Rule]bool{}
 	var text, data, settings []string
+	anySetting := false
 	for todo := slices.Clone(rules); len(todo) > 0; todo = todo[1:] {
 		r := todo[0]
 		if seen[r] || r.Role != Helper && !slices.Contains(rules, r) {
@@ -158,6 +163,7 @@ func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 		}
 		seen[r], todo = true, append(todo, r.uses...)
 		text = append(text, r.Name+" "+r.Text)
+		anySetting = anySetting || r.computesSetting
 		reached := &data
 		if r.Name == settingHelper {
 			reached = &settings
@@ -168,7 +174,7 @@ func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 			}
 		}
 	}
-	return Fingerprint{join(text), join(data), join(settings)}
+	return Fingerprint{join(text), join(data), join(settings), anySetting}
 }
 
 func join(parts []string) string {

@@ -12,7 +12,11 @@ func (s *search) isolate(t *target, in ast.Object) ast.Object {
 	pinned := pins{{t, s.ask(t, in)}}
 	backs := pinned[0].answers.backedBy
 	best, fewest := in, len(s.targets)
+	end := s.effort + exampleEffort
 	for _, permit := range s.permitsFor(t, in, backs) {
+		if !t.changed && s.effort > end {
+			break
+		}
 		permitted, ok := in, true
 		if permit != t {
 			permitted, ok = s.climb(permit, []ast.Object{in}, backs, s.keeps(pinned))
@@ -79,8 +83,13 @@ func (p pins) has(t *target) bool {
 }
 
 func (s *search) keeps(pinned pins) func(ast.Object) bool {
+	pinned = slices.Clone(pinned)
 	return func(in ast.Object) bool {
-		return !slices.ContainsFunc(pinned, func(p pin) bool { return s.ask(p.target, in) != p.answers })
+		i := slices.IndexFunc(pinned, func(p pin) bool { return s.ask(p.target, in) != p.answers })
+		if i > 0 { // the next input is likely to break the same one
+			pinned[0], pinned[i] = pinned[i], pinned[0]
+		}
+		return i < 0
 	}
 }
 

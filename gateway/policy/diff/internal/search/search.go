@@ -33,6 +33,7 @@ const (
 	frameEffort   = 30_000 // to explore an edited frame
 	glanceEffort  = 1_500  // to explore a frame that was not edited, or a rule remote from any change
 	holdEffort    = 3_000  // to explore an edited frame from one hold
+	exampleEffort = 300    // after which no further permit is tried for a rule that did not change
 	turnEffort    = 250    // to spend on one input's moves before others get a turn
 	climbEffort   = 1_500  // to make one rule fire, or stop firing
 
@@ -53,13 +54,34 @@ type Options struct {
 	// Malformed allows inputs that break the schema, though only at a fact whose type an edited
 	// rule tests, or that it looks up. Nothing else shows that such a guard was lost.
 	Malformed bool
+
+	// Known spares the search the rules that did not change. It then yields no inputs for those.
+	Known Examples
+}
+
+// Examples has, for each rule of a bundle, an input on which as little else fires as could be managed.
+type Examples map[targetID]ast.Object
+
+// Survey returns the examples of a bundle, and the inputs that a search makes where nothing changed.
+func Survey(ctx context.Context, o *outline.Outline) (examples Examples, inputs []Input, _ error) {
+	s := newSearch(ctx, o, o)
+	s.yield = func(in Input, _ error) bool {
+		inputs = append(inputs, in)
+		return true
+	}
+	s.run(nil)
+	examples = Examples{}
+	for _, t := range s.targets {
+		examples[t.targetID] = t.example
+	}
+	return examples, inputs, s.err
 }
 
 // Inputs yields distinct inputs, those for changed rules first.
 func Inputs(ctx context.Context, before, after *outline.Outline, opts Options) iter.Seq2[Input, error] {
 	return func(yield func(Input, error) bool) {
 		s := newSearch(ctx, before, after)
-		s.yield, s.malformed = yield, opts.Malformed
+		s.yield, s.malformed, s.known = yield, opts.Malformed, opts.Known
 		s.run(completed(opts.Seeds))
 		if s.err != nil && !s.stopped {
 			yield(Input{}, s.err)
@@ -73,6 +95,7 @@ type search struct {
 	targets   []*target
 	frame     *target
 	malformed bool
+	known     Examples // may be nil
 	apply     func(ast.Object, ...draft.Edit) (ast.Object, bool)
 
 	bases []ast.Object // for each permit, an input that it alone allows
@@ -127,11 +150,17 @@ func (s *search) run(seeds []ast.Object) {
 			s.fireAlone(t, s.bases)
 		}
 	}
-	s.everyWay([]*target{s.frame}, s.survey)
+	if s.known == nil || s.frame.changed {
+		s.everyWay([]*target{s.frame}, s.survey)
+	}
 	for _, t := range s.targets {
-		s.vary(t)
+		if !s.spared(t) || len(t.borders) > 0 {
+			s.vary(t)
+		}
 	}
 }
+
+func (s *search) spared(t *target) bool { return s.known != nil && (!t.changed || t.remote) }
 
 // changedTargets returns those that may differ, the likelier ones first.
 func (s *search) changedTargets() []*target {
@@ -169,11 +198,14 @@ func (s *search) everyWay(targets []*target, step func(*target)) {
 
 // fireAlone returns an input on which t fires and as little else does, if it finds one.
 func (s *search) fireAlone(t *target, starts []ast.Object) []ast.Object {
-	fired, ok := s.climb(t, starts, answers.fires, nil)
-	if !ok {
+	if s.spared(t) {
+		t.example = s.known[t.targetID]
+	} else if fired, ok := s.climb(t, starts, answers.fires, nil); ok {
+		t.example = s.isolate(t, fired)
+	}
+	if t.example == nil {
 		return nil
 	}
-	t.example = s.isolate(t, fired)
 	s.alone = append(s.alone, t.example)
 	return []ast.Object{t.example}
 }

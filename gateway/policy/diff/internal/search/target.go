@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,18 +19,24 @@ import (
 // A target is the rules of one name in both bundles. The frame is a target too:
 // whatever turns findings into a decision.
 type target struct {
-	name     string
-	permits  bool
-	holds    bool
-	edited   bool       // in itself or in a helper
-	guarded  bool       // it was edited, and tests the type of something
-	changed  bool       // edited, or able to reach data that changed
-	remote   bool       // it can reach that data only as a setting which it does not name
-	versions [2]version // the old and the new
+	targetID
+
+	holds       bool
+	edited      bool       // in itself or in a helper
+	guarded     bool       // it was edited, and tests the type of something
+	changed     bool       // edited, or able to reach data that changed
+	readsOfWork int        // how often it reads the facts of a task
+	remote      bool       // it can reach that data only as a setting whose name it computes
+	versions    [2]version // the old and the new
 
 	example ast.Object   // on which it fires alone
 	borders []ast.Object // on which its versions differ
 	spoke   bool         // its old version has had something to say
+}
+
+type targetID struct {
+	name    string
+	permits bool
 }
 
 // dormant reports whether no input so far has set off the old version, which may then be a guard against malformed ones.
@@ -42,8 +49,9 @@ type version struct {
 
 // A query binds answerVar to each thing that a rule has to say.
 type query struct {
-	role outline.Role
-	body ast.Body
+	role       outline.Role
+	body       ast.Body
+	cannotHold func(ast.Value) bool
 }
 
 const answerVar = ast.Var("answer")
@@ -51,7 +59,7 @@ const answerVar = ast.Var("answer")
 func newQuery(role outline.Role, body ast.Body, answer *ast.Term) query {
 	last := ast.Equality.Expr(ast.NewTerm(answerVar), answer)
 	last.Index = len(body)
-	return query{role, append(slices.Clip(body), last)}
+	return query{role, append(slices.Clip(body), last), policy.Screen(body)}
 }
 
 func targetsOf(before, after *outline.Outline) (targets []*target, frame *target) {
@@ -61,11 +69,13 @@ func targetsOf(before, after *outline.Outline) (targets []*target, frame *target
 		if r.Role == outline.Helper || slices.ContainsFunc(targets, same) {
 			continue
 		}
-		t := &target{name: r.Name, permits: permits, holds: r.Role == outline.Hold}
+		t := &target{targetID: targetID{r.Name, permits}, holds: r.Role == outline.Hold}
 		t.setVersions(before, after, t.rulesIn, func(r *outline.Rule) query { return newQuery(r.Role, r.Body, r.Head.Key) })
 		targets = append(targets, t)
 	}
-	frame = &target{name: "decision"}
+	// Calls outside a task make plainer examples, so their rules get the first turn.
+	slices.SortStableFunc(targets, func(a, b *target) int { return cmp.Compare(a.readsOfWork, b.readsOfWork) })
+	frame = &target{targetID: targetID{name: "decision"}}
 	frame.setVersions(before, after, (*outline.Outline).Entrypoint, func(*outline.Rule) query {
 		return newQuery(outline.Helper, nil, ast.NewTerm(policy.Entrypoint))
 	})
@@ -82,6 +92,10 @@ func (t *target) setVersions(before, after *outline.Outline, rulesIn func(*outli
 	was, is := before.Fingerprint(rulesIn(before)), after.Fingerprint(rulesIn(after))
 	t.edited, t.changed = was.Text != is.Text, was != is
 	t.remote = t.changed && !t.edited && was.Data == is.Data && !namesAny(is.Text, outline.DataChanges(before.Data, after.Data))
+	if t.remote && !is.AnySetting { // then it names all that it reads
+		t.changed, t.remote = false, false
+	}
+	t.readsOfWork = strings.Count(is.Text, "input.work")
 	t.guarded = t.edited && strings.Contains(was.Text+is.Text, typeTest)
 	for i, o := range []*outline.Outline{before, after} {
 		t.versions[i].Outline = o
@@ -91,10 +105,19 @@ func (t *target) setVersions(before, after *outline.Outline, rulesIn func(*outli
 	}
 }
 
-// namesAny reports whether a text quotes a key on the way to some change.
+// namesAny reports whether a text quotes a key on the way to some change, or within it.
 func namesAny(text string, changes []outline.DataChange) bool {
 	return slices.ContainsFunc(changes, func(c outline.DataChange) bool {
-		return slices.ContainsFunc(c.Path, func(key *ast.Term) bool { return strings.Contains(text, key.String()) })
+		keys := slices.Clone(c.Path)
+		for _, whole := range slices.Concat(c.Removed, c.Added) {
+			ast.WalkTerms(whole, func(inner *ast.Term) bool {
+				if object, ok := inner.Value.(ast.Object); ok {
+					keys = append(keys, object.Keys()...)
+				}
+				return false
+			})
+		}
+		return slices.ContainsFunc(keys, func(key *ast.Term) bool { return strings.Contains(text, key.String()) })
 	})
 }
 
@@ -146,6 +169,9 @@ func (t *target) each(answer func(version) string) answers {
 func (e *evaluator) answer(v version, in *ast.Term, watch *trace) string {
 	var said []string
 	for _, q := range v.queries {
+		if watch == nil && q.cannotHold(in.Value) {
+			continue // most rules are about other calls, and asking those costs no effort
+		}
 		query := v.Query(q.body, in)
 		if watch != nil {
 			query = query.WithQueryTracer(watch).WithIndexing(false) // an index would hide conditions

@@ -32,22 +32,36 @@ func allConstant(values []*value) bool {
 	return !slices.ContainsFunc(values, func(v *value) bool { return !v.constant() })
 }
 
-// placesIn maps an input's terms to their places. OPA hands terms around by
-// pointer, through variables, functions and rules, so this finds them again.
-func placesIn(root *ast.Term) map[*ast.Term]*value {
-	places := make(map[*ast.Term]*value, 64)
-	var add func(term *ast.Term, path draft.Path)
-	add = func(term *ast.Term, path draft.Path) {
-		places[term] = &value{Value: term.Value, path: path, input: root.Value}
-		for key, member := range draft.Members(term.Value) {
-			add(member, path.Child(key))
-			if _, named := key.Value.(ast.String); named && len(path) > 0 && path[0].Value == ast.String("args") {
-				places[key] = &value{Value: key.Value, path: places[member].path, input: root.Value, isKey: true}
-			}
+// places maps an input's terms to their places, as they are read. OPA hands terms around
+// by pointer, through variables, functions and rules, so this finds them again.
+type places map[*ast.Term]*value
+
+func placesIn(root *ast.Term) places {
+	return places{root: {Value: root.Value, path: draft.Path{}, input: root.Value}}
+}
+
+// add notes a member of a value, if that is a place.
+func (p places) add(container *value, key, member *ast.Term) {
+	if container.path == nil || p[member] != nil {
+		return
+	}
+	p[member] = container.member(key, member)
+}
+
+// addMembers notes the members of a place and, among the arguments, their keys.
+func (p places) addMembers(container *value, deep bool) {
+	if container.path == nil {
+		return
+	}
+	for key, member := range draft.Members(container.Value) {
+		p.add(container, key, member)
+		if _, named := key.Value.(ast.String); named && len(container.path) > 0 && container.path[0].Value == ast.String("args") {
+			p[key] = &value{Value: key.Value, path: p[member].path, input: container.input, isKey: true}
+		}
+		if deep {
+			p.addMembers(p[member], true)
 		}
 	}
-	add(root, draft.Path{})
-	return places
 }
 
 // A condition is a step of an evaluation that depended on the input.
@@ -94,7 +108,7 @@ func (f feature) level() int {
 type trace struct {
 	version
 	root       *ast.Term
-	places     map[*ast.Term]*value
+	places     places
 	others     map[*ast.Term]*value
 	muted      map[uint64]bool // the queries of other targets, which have their own turn
 	at         site
@@ -108,7 +122,7 @@ type trace struct {
 // A trace stops noting things after this many events.
 const maxEvents = 50_000
 
-func newTrace(v version, root *ast.Term, places map[*ast.Term]*value) *trace {
+func newTrace(v version, root *ast.Term, places places) *trace {
 	return &trace{version: v, root: root, places: places, others: map[*ast.Term]*value{}, muted: map[uint64]bool{}}
 }
 
@@ -184,6 +198,9 @@ func (t *trace) valuesOf(terms []*ast.Term) []*value {
 }
 
 func (t *trace) builtin(event *topdown.Event, expr *ast.Expr) {
+	if operator := expr.Operator(); operator.HasPrefix(ast.DefaultRootRef) {
+		return // a function of the bundle's
+	}
 	name := expr.Operator().String()
 	builtin, ok := ast.BuiltinMap[name]
 	if !ok {
@@ -266,6 +283,7 @@ func (t *trace) follow(term *ast.Term, keys []*ast.Term) {
 	if len(keys) == 0 || !keys[0].IsGround() {
 		if at.path != nil {
 			t.note(opRead, at)
+			t.places.addMembers(at, len(keys) == 0)
 		}
 		if len(keys) == 0 {
 			return
@@ -282,6 +300,7 @@ func (t *trace) follow(term *ast.Term, keys []*ast.Term) {
 		t.note(opLookup, key, at)
 	}
 	if member := term.Get(keys[0]); member != nil {
+		t.places.add(at, ast.NewTerm(keys[0].Value), member)
 		t.follow(member, keys[1:])
 	} else if at.path != nil {
 		t.missing(at, keys)

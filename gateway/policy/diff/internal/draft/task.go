@@ -1,0 +1,56 @@
+package draft
+
+import "remit/gateway/input"
+
+var (
+	taskPath     = At("task")
+	workPath     = At("work")
+	teamworkPath = At("teamwork")
+	teammatePath = At("teamwork", "teammate")
+	subtaskPath  = At("teamwork", "subtask")
+)
+
+// makeRoomForTeamwork turns the input into a call of a tool that has the facts which it has just gained.
+func (a *adjustment) makeRoomForTeamwork() {
+	if !a.has(teamworkPath) {
+		return
+	}
+	gained := func(path Path) bool { return path.Get(a.in) != nil && path.Get(a.before) == nil }
+	name := text(a.in, toolPath)
+	switch tool := input.BuiltinNamed(name); {
+	case gained(teammatePath):
+		name = "delegate"
+	case gained(subtaskPath) && !tool.NamesSubtask():
+		name = "review_subtask"
+	case gained(teamworkPath) && !tool.InTeamwork():
+		name = "propose_memory"
+	case !gained(teamworkPath):
+		return
+	}
+	a.set(kindPath, string(input.KindTool))
+	a.set(originPath, string(input.FromBuiltin))
+	a.set(toolPath, name)
+}
+
+// fitTask gives a task its id, and each tool for teamwork the facts that it has.
+func (a *adjustment) fitTask() {
+	tool := input.BuiltinNamed(text(a.in, toolPath))
+	called := text(a.in, kindPath) == string(input.KindTool) && text(a.in, originPath) == string(input.FromBuiltin)
+	if called && tool.Name == "delegate" && a.changed(toolPath) { // without a task, all its limits would refuse at once
+		a.setPresent(workPath, true)
+	}
+	if a.has(workPath) {
+		a.setPresent(taskPath, true)
+	}
+	if a.setPresent(teamworkPath, called && tool.InTeamwork()); !a.has(teamworkPath) {
+		return
+	}
+	if has := teammatePath.Get(a.in) != nil; !has && tool.Name == "delegate" {
+		a.in, _ = Apply(a.in, Fill(teammatePath)...)
+	} else if has && tool.Name != "delegate" {
+		a.in, _ = Apply(a.in, Edit{Path: teammatePath})
+	}
+	if subtaskPath.Get(a.in) != nil && !tool.NamesSubtask() {
+		a.in, _ = Apply(a.in, Edit{Path: subtaskPath})
+	}
+}
