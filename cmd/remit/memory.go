@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"remit/gateway/client"
@@ -12,6 +14,9 @@ func memoryCommand() *cobra.Command {
 	var f wire.MemoryFilter
 	list := online("list", "List memories, oldest first", func(in invocation, c *client.Client) error {
 		memories, err := c.Memories(in, f)
+		if !in.asJSON && slices.ContainsFunc(memories, func(m wire.Memory) bool { return m.Status == wire.MemoryProposed }) {
+			defer in.note("To decide one: remit memory approve ID [--text TEXT] [--for team], or remit memory reject ID")
+		}
 		return table(in.printer, memories, err, "ID STATUS PROPOSED_BY FOR DECIDED_BY TEXT", func(m wire.Memory) []string {
 			return []string{m.ID, m.Status, roster.EngagementID(m.Agent, m.Project), m.For, m.DecidedBy, m.Text} // whole, since it is approved from here
 		})

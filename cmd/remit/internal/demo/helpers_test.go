@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"remit/gateway/alm"
 	"remit/gateway/client"
 	"remit/gateway/roster"
 	"remit/gateway/server"
@@ -107,8 +108,9 @@ func (r *running) pu() polarion.Project {
 	return rest.As(r.systems.token("lead")).Project(projectID)
 }
 
+// countItems leaves out Remit's own records, which the mirror writes in its own time.
 func (r *running) countItems() int {
-	return servertest.Must(r.pu().Search(r.t.Context(), polarion.Search{Page: 1, Size: 1}))(r.t).Total
+	return servertest.Must(r.pu().Search(r.t.Context(), polarion.Search{WithoutTypes: alm.Types, Page: 1, Size: 1}))(r.t).Total
 }
 
 // wantSignedIn checks that Polarion is set up, and that every account's token works.
