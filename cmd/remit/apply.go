@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +13,12 @@ import (
 
 func applyCommand() *cobra.Command {
 	var how wire.Apply
+	var fromPolarion bool
+	var expect string
 	cmd := online("apply", "Apply a team file, all of it or none", func(in invocation, c *client.Client) error {
+		if fromPolarion {
+			return applyFromPolarion(in, c, wire.FromPolarion{DryRun: how.DryRun, Force: how.Force, Expect: expect})
+		}
 		file, err := in.read(how.Name, roster.MaxFileSize)
 		if err != nil {
 			return err
@@ -30,8 +36,28 @@ func applyCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&how.DryRun, "dry-run", false, "show the changes and what they would widen, and make none")
 	cmd.Flags().BoolVar(&how.Prune, "prune", false, "also remove what the file does not have")
 	cmd.Flags().BoolVar(&how.Force, "force", false, "overwrite what was changed by another route")
-	_ = cmd.MarkFlagRequired("file")
+	cmd.Flags().BoolVar(&fromPolarion, "from-polarion", false, "in place of a file, apply the definitions that were edited in Polarion")
+	cmd.Flags().StringVar(&expect, "expect", "", "with --from-polarion, apply only the edits with this `digest`, from a dry run")
+	cmd.MarkFlagsOneRequired("file", "from-polarion")
+	cmd.MarkFlagsMutuallyExclusive("file", "from-polarion")
+	cmd.MarkFlagsMutuallyExclusive("file", "expect")
+	cmd.MarkFlagsMutuallyExclusive("prune", "from-polarion")
 	return cmd
+}
+
+func applyFromPolarion(in invocation, c *client.Client, how wire.FromPolarion) error {
+	taken, err := c.ApplyFromPolarion(in, how)
+	if err != nil {
+		return err
+	}
+	return in.show(taken, func() {
+		if len(taken.Items) > 0 {
+			in.line("From %s:", strings.Join(taken.Items, ", "))
+		}
+		if printApplied(in.printer, taken.Applied); how.DryRun && len(taken.Items) > 0 {
+			in.line("To apply just these edits: remit apply --from-polarion --expect %s", taken.Digest)
+		}
+	})
 }
 
 func printApplied(p *printer, applied wire.Applied) {

@@ -13,7 +13,7 @@ import (
 var layers = [][]string{
 	{"cmd/.*"},
 	{"gateway/server(/.*)?"},
-	{"gateway/door/mcp", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/api"},
+	{"gateway/door/mcp", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
 	{"gateway/ops"},
 	{"gateway/audit", "gateway/mirror"},
 	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/reload", "gateway/replay"},

@@ -4,6 +4,7 @@ import "remit/polarion"
 
 // Remit's own types of item.
 const (
+	TypeTeam       = "aiTeam" // the people and providers, without which the rest could not be rebuilt
 	TypeAgent      = "aiAgent"
 	TypeSkill      = "aiSkill"
 	TypeConnection = "aiConnection"
@@ -15,7 +16,7 @@ const (
 )
 
 // Types lists Remit's own types of item.
-var Types = []string{TypeAgent, TypeSkill, TypeConnection, TypeEngagement, TypeTask, TypeRun, TypeMemory, TypeTranscript}
+var Types = []string{TypeTeam, TypeAgent, TypeSkill, TypeConnection, TypeEngagement, TypeTask, TypeRun, TypeMemory, TypeTranscript}
 
 // The fields that Remit adds to every type of item.
 const (
@@ -38,6 +39,7 @@ const (
 var (
 	PoolTypes = []polarion.Option{
 		{ID: TypeAgent, Name: "AI Agent"}, {ID: TypeSkill, Name: "AI Skill"}, {ID: TypeConnection, Name: "AI Connection"},
+		{ID: TypeTeam, Name: "AI Team"},
 	}
 	ProjectTypes = []polarion.Option{
 		{ID: TypeEngagement, Name: "AI Engagement"}, {ID: TypeTask, Name: "AI Task"},

@@ -4,13 +4,16 @@ import (
 	"context"
 	"fmt"
 	"html"
+	"regexp"
 	"strings"
+	"time"
 
 	"remit/gateway/holds"
 	"remit/gateway/ledger"
 	"remit/gateway/plain"
 	"remit/gateway/policy"
 	"remit/polarion"
+	"remit/polarion/richtext"
 )
 
 var outcomes = map[holds.Status]string{
@@ -24,21 +27,43 @@ var outcomes = map[holds.Status]string{
 // decisionText tells of a decision. It may appear under a person's name, so it
 // leaves out the agent's reason, and errors, which can quote the agent.
 func decisionText(verdict string, h *holds.Hold, fields []string, mark string) polarion.Text {
-	paragraphs := []string{
-		fmt.Sprintf("%s: %s by the agent %s (%s).", verdict, h.Name(), h.Caller.Agent, listFields(fields)),
-		outcomes[h.Status],
+	what := fmt.Sprintf("%s: %s by the agent %s", verdict, h.Name(), h.Caller.Agent)
+	if len(fields) > 0 {
+		what += " (" + listFields(fields) + ")"
 	}
+	texts := []string{what + ".", outcomes[h.Status]}
 	if h.Status == holds.Denied {
-		// Polarion stores XML, which cannot hold most control characters.
-		paragraphs = append(paragraphs, "Note: "+plain.Text(strings.ReplaceAll(h.Note, "\r\n", "\n")))
+		texts = append(texts, "Note: "+h.Note)
 	}
-	paragraphs = append(paragraphs, fmt.Sprintf("Posted by Remit for held call %s, %s. Reference %s.", h.ID, h.Ended.UTC().Format("2006-01-02 15:04 MST"), mark))
-	var text strings.Builder
-	for _, paragraph := range paragraphs {
-		text.WriteString("<p>" + strings.ReplaceAll(html.EscapeString(paragraph), "\n", "<br/>") + "</p>")
-	}
-	return polarion.HTML(text.String())
+	return paragraphs(append(texts, footer("held call "+h.ID, h.Ended, mark))...)
 }
+
+// paragraphs is how any text gets into Polarion, so that none is taken for markup.
+func paragraphs(texts ...string) polarion.Text {
+	var all strings.Builder
+	for _, text := range texts {
+		if text != "" {
+			all.WriteString("<p>" + escape(text) + "</p>")
+		}
+	}
+	return polarion.HTML(all.String())
+}
+
+// escape also spells out control characters, most of which the XML that Polarion stores cannot hold.
+func escape(text string) string {
+	return strings.ReplaceAll(html.EscapeString(plain.Text(strings.ReplaceAll(text, "\r\n", "\n"))), "\n", "<br/>")
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") }
+
+func footer(what string, t time.Time, mark string) string {
+	return fmt.Sprintf("Posted by Remit for %s, %s. Reference %s.", what, stamp(t), mark)
+}
+
+var endsInFooter = regexp.MustCompile(`Posted by Remit for .* Reference [0-9a-f]{16}\.\s*$`)
+
+// Posted reports whether a comment is the mirror's, under whoever's name it stands.
+func Posted(c polarion.Comment) bool { return endsInFooter.MatchString(richtext.Text(c.Text.Value)) }
 
 func (m *Mirror) verdictOf(ctx context.Context, h *holds.Hold) (string, error) {
 	if h.Status != holds.Denied {

@@ -44,7 +44,7 @@ func (m *Mirror) postDecision(ctx context.Context, service *polarion.Client, j j
 	var gone []string
 	var failures []error
 	for _, t := range threads {
-		mark := store.Digest([]byte(j.Seed + t.id))[:16]
+		mark := markOf(j.Seed, t.id)
 		err := t.postOnce(ctx, mark, polarion.Comment{Author: m.authorOf(h), Text: decisionText(verdict, h, t.fields, mark)})
 		if errors.Is(err, polarion.ErrNotFound) {
 			// Some servers say the same when their REST API is off.
@@ -65,7 +65,11 @@ func (m *Mirror) postDecision(ctx context.Context, service *polarion.Client, j j
 // authorOf returns the Polarion user of the person who had the last word, or "".
 func (m *Mirror) authorOf(h *holds.Hold) string {
 	deciders := h.DecidedBy()
-	if person := m.g.Roster().Person(deciders[len(deciders)-1]); person != nil {
+	return m.userOf(deciders[len(deciders)-1])
+}
+
+func (m *Mirror) userOf(id string) string {
+	if person := m.g.Roster().Person(id); person != nil {
 		return person.PolarionUser
 	}
 	return ""
@@ -106,7 +110,7 @@ func (m *Mirror) threadsOf(ctx context.Context, p polarion.Project, h *holds.Hol
 
 func fieldsOf(target string, changes []wire.Change) (fields []string) {
 	for _, c := range changes {
-		if c.Target == target && !slices.Contains(fields, c.Field) {
+		if c.Target == target && !c.Context && !slices.Contains(fields, c.Field) {
 			fields = append(fields, c.Field)
 		}
 	}
@@ -117,10 +121,18 @@ func fieldsOf(target string, changes []wire.Change) (fields []string) {
 // deleted. The held call's id would not do as the mark, since an agent knows it.
 func (t thread) postOnce(ctx context.Context, mark string, c polarion.Comment) error {
 	comments, err := t.comments(ctx)
-	if err != nil || slices.ContainsFunc(comments, func(c polarion.Comment) bool { return strings.Contains(c.Text.Value, mark) }) {
+	if err != nil {
 		return err
 	}
-	err = t.post(ctx, c)
+	return t.postUnless(ctx, comments, mark, c)
+}
+
+// postUnless is postOnce for comments that have been read.
+func (t thread) postUnless(ctx context.Context, comments []polarion.Comment, mark string, c polarion.Comment) error {
+	if slices.ContainsFunc(comments, func(c polarion.Comment) bool { return strings.Contains(c.Text.Value, mark) }) {
+		return nil
+	}
+	err := t.post(ctx, c)
 	if c.Author != "" && (errors.Is(err, polarion.ErrForbidden) || errors.Is(err, polarion.ErrRejected) || errors.Is(err, polarion.ErrNotFound)) {
 		c.Author = "" // naming an author takes a permission, and a user who exists
 		return t.post(ctx, c)

@@ -15,7 +15,7 @@ func (v *survey) fields(ctx context.Context, p polarion.Project) error {
 	if err != nil {
 		return err
 	}
-	coming, err := lackingFields(shared, polarion.None)
+	coming, err := lackingFields(shared, alm.Fields, polarion.None)
 	if err != nil {
 		return err
 	}
@@ -30,6 +30,22 @@ func (v *survey) fields(ctx context.Context, p polarion.Project) error {
 			return err
 		}
 		v.planFields(p, t.ID, polarion.Lacking(coming, lacking, fieldID))
+	}
+	return nil
+}
+
+// recordFields defines the fields of Remit's own types.
+func (v *survey) recordFields(ctx context.Context, p polarion.Project, types []polarion.Option) error {
+	for _, t := range types {
+		present, err := p.CustomFields(ctx, t.ID)
+		if err != nil {
+			return err
+		}
+		lacking, err := lackingFields(present, alm.FieldsOf(t.ID), t.ID)
+		if err != nil {
+			return err
+		}
+		v.planFields(p, t.ID, lacking)
 	}
 	return nil
 }
@@ -54,20 +70,20 @@ func lackingFieldsOfType(ctx context.Context, p polarion.Project, itemType strin
 			present[i].Type.Kind = "list"
 		}
 	}
-	return lackingFields(present, itemType)
+	return lackingFields(present, alm.Fields, itemType)
 }
 
 // lackingFields returns those of our fields that are not present. It fails if another has the id of one.
-func lackingFields(present []polarion.CustomField, itemType string) ([]polarion.CustomField, error) {
+func lackingFields(present, wanted []polarion.CustomField, itemType string) ([]polarion.CustomField, error) {
 	for _, theirs := range present {
-		for _, ours := range alm.Fields {
+		for _, ours := range wanted {
 			if theirs.ID == ours.ID && theirs.Type.Kind != ours.Type.Kind {
 				return nil, unfit("%s has a field %s of the kind %s, where Remit needs %s; give that field another id in Polarion",
 					typeInWords(itemType), ours.ID, theirs.Type.Kind, ours.Type.Kind)
 			}
 		}
 	}
-	return polarion.Lacking(present, alm.Fields, fieldID), nil
+	return polarion.Lacking(present, wanted, fieldID), nil
 }
 
 func fieldID(f polarion.CustomField) string { return f.ID }

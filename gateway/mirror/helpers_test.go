@@ -55,8 +55,10 @@ func (s shop) stuck() (job wire.WaitingJob) {
 }
 
 // writes counts the requests so far that were not reads.
-func (s shop) writes() int {
-	return len(slices.DeleteFunc(s.Polarion.Requests(), func(r standin.Request) bool { return r.Method == http.MethodGet }))
+func (s shop) writes() int { return s.writesTo("/") }
+
+func (s shop) writesTo(path string) int {
+	return len(slices.DeleteFunc(s.Polarion.Requests(), func(r standin.Request) bool { return r.Method == http.MethodGet || !strings.HasPrefix(r.Path, path) }))
 }
 
 // roles returns a user's roles in all projects.

@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"remit/gateway"
+	"remit/gateway/alm"
 	"remit/gateway/ledger"
 	"remit/polarion"
 )
@@ -24,19 +25,35 @@ const (
 	postDecision = "polarion.comment"
 	removeRoles  = "polarion.remove_roles"
 	restoreRoles = "polarion.restore_roles"
+	postNote     = "polarion.note"
+
+	keepTask       = "polarion.task"
+	keepRun        = "polarion.run"
+	keepTranscript = "polarion.transcript"
+	keepEntries    = "polarion.entries"
 )
 
 var kinds = map[string]kind{
 	postDecision: {func(j job) string { return "post the decision on held call " + j.Cause }, (*Mirror).postDecision},
 	removeRoles:  {func(j job) string { return "remove the roles of " + j.Subject }, (*Mirror).removeRoles},
 	restoreRoles: {func(j job) string { return "give back the roles of " + j.Subject }, (*Mirror).restoreRoles},
+	postNote:     {func(j job) string { return "post a note on " + itemOfNote(j) }, (*Mirror).postNote},
+
+	keepTask:       {func(j job) string { return "update the item of task " + j.Subject }, (*Mirror).keepTask},
+	keepRun:        {func(j job) string { return "write the item of run " + j.Subject }, (*Mirror).keepRun},
+	keepTranscript: {func(j job) string { return "attach the transcript of run " + j.Subject }, (*Mirror).keepTranscript},
+	keepEntries:    {func(job) string { return "update the team's items" }, (*Mirror).keepEntries},
 }
 
-// A setback says why a job is still waiting, and until when. Its error is nil until an attempt fails.
-type setback struct {
-	err  error
-	next time.Time
+// progress is how a job stands. The mirror's mu guards it.
+type progress struct {
+	since, next time.Time
+	err         error // of the last attempt
+	again       bool  // it was called for again during this attempt
 }
+
+// errNotYet has a job wait for another, which is no setback.
+var errNotYet = errors.New("it waits for another item")
 
 // start gives each job a goroutine, unless it has one. A job that is resumed
 // may have had a comment on its way when the gateway stopped.
@@ -44,14 +61,19 @@ func (m *Mirror) start(ctx context.Context, jobs []job, resumed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, j := range jobs {
-		if _, started := m.waiting[j]; started {
+		if started := m.waiting[j]; started != nil {
+			started.again = j.isUpkeep()
 			continue
 		}
+		p := &progress{since: time.UnixMicro(j.Added)}
 		var wait time.Duration
-		if m.waiting[j] = (setback{}); resumed && j.Kind == postDecision {
+		if j.isUpkeep() {
+			p.since, wait = m.g.Now(), m.backoff // for the rest of the burst
+		} else if resumed && (j.Kind == postDecision || j.Kind == postNote) {
 			wait = m.landing()
-			m.waiting[j] = setback{next: m.g.Now().Add(wait)}
+			p.next = m.g.Now().Add(wait)
 		}
+		m.waiting[j] = p
 		m.jobs.Go(func() { m.persevere(ctx, j, wait) })
 	}
 }
@@ -62,18 +84,38 @@ func (m *Mirror) landing() time.Duration { return 60 * m.backoff }
 func (m *Mirror) persevere(ctx context.Context, j job, wait time.Duration) {
 	for waits := m.waits(); ; {
 		sleep(ctx, wait)
-		err := m.attempt(ctx, j)
-		if err == nil || ctx.Err() != nil {
-			break
+		m.update(j, func(p *progress) { p.again = false })
+		switch err := m.attempt(ctx, j); {
+		case ctx.Err() != nil, err == nil && m.finish(j):
+			return
+		case err == nil:
+			waits.Reset()
+			wait = m.backoff
+		case errors.Is(err, errNotYet):
+			wait = min(waits.NextBackOff(), m.landing())
+		default:
+			if wait = waits.NextBackOff(); errors.Is(err, polarion.ErrUncertain) {
+				wait = max(wait, m.landing())
+			}
+			m.setBack(j, err, m.g.Now().Add(wait))
 		}
-		if wait = waits.NextBackOff(); errors.Is(err, polarion.ErrUncertain) {
-			wait = max(wait, m.landing())
-		}
-		m.setBack(j, setback{err, m.g.Now().Add(wait)})
 	}
+}
+
+func (m *Mirror) update(j job, change func(*progress)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.waiting, j)
+	change(m.waiting[j])
+}
+
+// finish ends a job that has succeeded, unless it is called for again.
+func (m *Mirror) finish(j job) (ended bool) {
+	m.update(j, func(p *progress) {
+		if p.err, ended = nil, !p.again; ended {
+			delete(m.waiting, j)
+		}
+	})
+	return ended
 }
 
 func (m *Mirror) attempt(ctx context.Context, j job) error {
@@ -82,12 +124,14 @@ func (m *Mirror) attempt(ctx context.Context, j job) error {
 	}
 	defer m.slots.Release(1)
 	service, err := m.accounts.Service(m.g.Roster())
-	if err != nil {
+	if j.isUpkeep() && errors.Is(err, alm.ErrNoPolarion) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	note, err := kinds[j.Kind].do(m, ctx, service, j)
 	switch {
-	case err != nil:
+	case err != nil, j.isUpkeep():
 		return err
 	case note == "":
 		return m.g.Store.Write(j.markDone)
@@ -97,17 +141,17 @@ func (m *Mirror) attempt(ctx context.Context, j job) error {
 }
 
 // setBack notes a failure, and logs it unless a job already waits for the same cause.
-func (m *Mirror) setBack(j job, s setback) {
+func (m *Mirror) setBack(j job, err error, next time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	cause, known := causeOf(s.err), false
+	cause, known := causeOf(err), false
 	for _, other := range m.waiting {
 		if known = other.err != nil && causeOf(other.err) == cause; known {
 			break
 		}
 	}
-	if m.waiting[j] = s; !known {
-		m.g.Log.Warn("a write to Polarion has to wait; see remit polarion status", "job", kinds[j.Kind].describe(j), "project", j.Project, "error", s.err)
+	if m.waiting[j].err, m.waiting[j].next = err, next; !known {
+		m.g.Log.Warn("a write to Polarion has to wait; see remit polarion status", "job", kinds[j.Kind].describe(j), "project", j.Project, "error", err)
 	}
 }
 

@@ -6,7 +6,9 @@
 // a restart or an outage loses none. Each job is tried on its own until it
 // succeeds, and looks at Polarion before it writes, so trying again repeats nothing.
 //
-// To mirror something more, add a planner for its event and a kind for its job.
+// Tasks, runs and the roster are kept as items by upkeep: jobs that bring an item
+// up to date with the store as it then is. They need no row of their own, since a
+// restart can see which items are behind, and so a burst of events costs one pass.
 package mirror
 
 import (
@@ -20,6 +22,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/alm"
+	"remit/gateway/budget"
 	"remit/gateway/store"
 	"remit/polarion"
 )
@@ -33,9 +36,14 @@ var planners = map[store.EventKind]func(*Mirror, store.Event) ([]job, error){
 
 // Mirror is the mirror of one gateway.
 type Mirror struct {
-	g        *gateway.Gateway
-	accounts *alm.Accounts
-	backoff  time.Duration
+	g         *gateway.Gateway
+	accounts  *alm.Accounts
+	budget    *budget.Budget
+	publicURL string
+	backoff   time.Duration
+
+	// When the mirror began, by the real clock and by the gateway's.
+	started, opened time.Time
 
 	read  atomic.Int64        // the last event whose jobs are in hand
 	slots *semaphore.Weighted // few, to leave Polarion's attention to the agents
@@ -45,16 +53,20 @@ type Mirror struct {
 	// roster during its turn, so the last to write has seen the newest.
 	configuring sync.Mutex
 
+	// entries guards the records of the roster's items.
+	entries sync.Mutex
+
 	mu      sync.Mutex
-	waiting map[job]setback
+	waiting map[job]*progress
 }
 
 // New returns a mirror that is not following yet. Backoff is the first wait
 // before a job is tried again; zero is the default.
-func New(g *gateway.Gateway, accounts *alm.Accounts, backoff time.Duration) *Mirror {
+func New(g *gateway.Gateway, accounts *alm.Accounts, b *budget.Budget, publicURL string, backoff time.Duration) *Mirror {
 	return &Mirror{
-		g: g, accounts: accounts, backoff: cmp.Or(backoff, polarion.DefaultBackoff),
-		slots: semaphore.NewWeighted(3), waiting: map[job]setback{},
+		g: g, accounts: accounts, budget: b, publicURL: publicURL, backoff: cmp.Or(backoff, polarion.DefaultBackoff),
+		started: time.Now(), opened: g.Now(),
+		slots: semaphore.NewWeighted(3), waiting: map[job]*progress{},
 	}
 }
 
@@ -81,6 +93,9 @@ func (m *Mirror) follow(ctx context.Context) error {
 		return err
 	}
 	m.start(ctx, jobs, true)
+	if err := m.startUpkeep(ctx, store.Event{Kind: store.MirrorAsked}); err != nil {
+		return err
+	}
 	m.read.Store(saved)
 	for event, err := range m.g.Store.Follow(ctx, saved) {
 		if err == nil {
@@ -89,6 +104,9 @@ func (m *Mirror) follow(ctx context.Context) error {
 		if err == nil && (len(jobs) > 0 || event.ID-saved >= mostUnsaved) {
 			saved = event.ID
 			jobs, err = save(m.g.Store, saved, jobs, m.g.Now())
+		}
+		if err == nil {
+			err = m.startUpkeep(ctx, event)
 		}
 		if err != nil {
 			return err

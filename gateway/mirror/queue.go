@@ -19,6 +19,9 @@ type job struct {
 	Added int64
 }
 
+// isUpkeep is true of a job that has no row.
+func (j *job) isUpkeep() bool { return j.Seed == "" }
+
 // load returns the last event that was saved, and the jobs that are not done.
 func load(s *store.Store) (position int64, jobs []job, err error) {
 	if err = s.Reader().NewQuery("SELECT event FROM mirror_position").Row(&position); err == nil {
@@ -31,13 +34,9 @@ func load(s *store.Store) (position int64, jobs []job, err error) {
 func save(s *store.Store, position int64, jobs []job, now time.Time) (added []job, err error) {
 	err = s.Write(func(tx *store.Tx) error {
 		for _, j := range jobs {
-			j.Seed, j.Added = rand.Text(), now.UnixMicro()
-			result, err := tx.SQL.Exec("INSERT OR IGNORE INTO mirror_jobs (kind, project, cause, subject, seed, added) VALUES (?, ?, ?, ?, ?, ?)",
-				j.Kind, j.Project, j.Cause, j.Subject, j.Seed, j.Added)
-			if err != nil {
+			if isNew, err := j.add(tx, now); err != nil {
 				return err
-			}
-			if rows, _ := result.RowsAffected(); rows > 0 { // SQLite always knows
+			} else if isNew {
 				added = append(added, j)
 			}
 		}
@@ -47,7 +46,18 @@ func save(s *store.Store, position int64, jobs []job, now time.Time) (added []jo
 	return added, err
 }
 
-func (j job) markDone(tx *store.Tx) error {
+func (j *job) add(tx *store.Tx, now time.Time) (isNew bool, _ error) {
+	j.Seed, j.Added = rand.Text(), now.UnixMicro()
+	result, err := tx.SQL.Exec("INSERT OR IGNORE INTO mirror_jobs (kind, project, cause, subject, seed, added) VALUES (?, ?, ?, ?, ?, ?)",
+		j.Kind, j.Project, j.Cause, j.Subject, j.Seed, j.Added)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+func (j *job) markDone(tx *store.Tx) error {
 	_, err := tx.SQL.Exec("UPDATE mirror_jobs SET done = 1 WHERE kind = ? AND project = ? AND cause = ? AND subject = ?",
 		j.Kind, j.Project, j.Cause, j.Subject)
 	return err

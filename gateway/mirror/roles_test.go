@@ -29,12 +29,12 @@ func TestRolesFollowTheEngagement(t *testing.T) {
 	st.Must(w.As("service").Project("HR").AddRoles(t.Context(), "bot-analyst", []string{"project_user"}))(t)
 
 	run(t, w, "a pause leaves them", func(t *testing.T, s shop) {
-		writes := s.writes()
+		writes := s.writesTo("/users")
 		s.move("analyst", "pause")
 		s.hasRoles("bot-analyst", elsewhere+" "+botRoles)
 		s.move("analyst", "resume")
 		s.settle()
-		st.Same(t, "writes", s.writes(), writes)
+		st.Same(t, "writes", s.writesTo("/users"), writes)
 	})
 
 	run(t, w, "an end takes those of its project, and a rehire gives them back", func(t *testing.T, s shop) {
@@ -103,12 +103,12 @@ func TestRolesFollowTheEngagement(t *testing.T) {
 
 	run(t, w, "a user who was never made leaves nothing waiting", func(t *testing.T, s shop) {
 		s.Apply(s.Team("user: bot-reader", "user: bot-unmade"))
-		writes := s.writes()
+		writes := s.writesTo("/users")
 		for _, verb := range []string{"rehire", "end"} {
 			s.move("reader", verb)
 			s.settle()
 		}
-		st.Same(t, "writes", s.writes(), writes)
+		st.Same(t, "writes", s.writesTo("/users"), writes)
 	})
 
 	run(t, w, "the service account keeps its own", func(t *testing.T, s shop) {

@@ -10,6 +10,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/alm"
+	"remit/gateway/store"
 	"remit/gateway/wire"
 	"remit/polarion"
 )
@@ -45,12 +46,41 @@ func (m *Mirror) Setup(ctx context.Context, request wire.Setup) (*wire.SetupRepo
 			return nil, err
 		}
 	}
+	if !request.DryRun {
+		if err := m.begin(ctx, service, typesByProject(s, request.Projects)); err != nil {
+			return nil, err
+		}
+	}
 	tokens := signIn(ctx, m.botTrials(s, request.Projects))
 	return &wire.SetupReport{
 		ID: s.Roster.Team.Polarion.URL, DryRun: request.DryRun, Projects: allProjects(s, request.Projects), Changes: describe(survey.steps),
 		Tokens: slices.DeleteFunc(tokens, func(in wire.SignIn) bool { return in.Problem == "" }),
 		ByHand: slices.Concat(survey.byHand, alwaysByHand),
 	}, nil
+}
+
+// begin starts the mirroring in projects that have been set up. The team's items
+// are there when it returns, unless that fails; upkeep then tries again, and says why.
+func (m *Mirror) begin(ctx context.Context, service *polarion.Client, types map[string][]polarion.Option) error {
+	m.entries.Lock()
+	defer m.entries.Unlock()
+	err := m.g.Store.Write(func(tx *store.Tx) error {
+		for project, options := range types {
+			for _, t := range options {
+				if _, err := tx.SQL.Exec("INSERT OR IGNORE INTO mirror_types (project, type) VALUES (?, ?)", project, t.ID); err != nil {
+					return err
+				}
+			}
+		}
+		return ask(tx)
+	})
+	if err != nil {
+		return err
+	}
+	for project := range types {
+		_ = m.writeEntries(ctx, service.Project(project), true)
+	}
+	return nil
 }
 
 var alwaysByHand = []string{

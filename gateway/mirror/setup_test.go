@@ -83,7 +83,7 @@ func TestSetupOnlyAdds(t *testing.T) {
 			s.Apply(s.Team("pool: POOL", "pool: POOL, transcripts: LOG"))
 			want := map[string]string{
 				"PU":   "aiEngagement aiTask aiRun aiMemory " + linkRoles + rest,
-				"POOL": "aiAgent aiSkill aiConnection " + linkRoles + rest,
+				"POOL": "aiAgent aiSkill aiConnection aiTeam " + linkRoles + rest,
 				"LOG":  "aiTranscript " + linkRoles + rest,
 				"HR":   "",
 			}

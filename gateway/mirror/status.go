@@ -28,6 +28,10 @@ func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
 	status := &wire.PolarionStatus{ID: config.URL, Unread: max(0, last-m.read.Load())}
 	status.Waiting = m.waitingJobs() // after Unread, so that no job is missed between the two
 
+	if status.NotSetUp, err = m.notSetUp(s); err != nil {
+		return nil, err
+	}
+
 	work := workProjects(s)
 	service, err := m.accounts.Service(s)
 	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, allProjects(s, work))
@@ -41,11 +45,25 @@ func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
 	return status, nil
 }
 
+// notSetUp returns the projects in which nothing is mirrored until a setup has run.
+func (m *Mirror) notSetUp(s *roster.Snapshot) (projects []string, _ error) {
+	for project, types := range typesByProject(s, workProjects(s)) {
+		for _, t := range types {
+			if ready, err := m.Ready(project, t.ID); err != nil {
+				return nil, err
+			} else if !ready {
+				projects = append(projects, project)
+			}
+		}
+	}
+	return distinct(projects), nil
+}
+
 func (m *Mirror) waitingJobs() (jobs []wire.WaitingJob) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for j, s := range m.waiting {
-		waiting := wire.WaitingJob{What: kinds[j.Kind].describe(j), Project: j.Project, Since: time.UnixMicro(j.Added).UTC(), NextTry: s.next}
+		waiting := wire.WaitingJob{What: kinds[j.Kind].describe(j), Project: j.Project, Since: s.since.UTC(), NextTry: s.next}
 		if s.err != nil {
 			waiting.Problem = s.err.Error()
 		}

@@ -95,7 +95,10 @@ func (v *survey) project(ctx context.Context, p polarion.Project, types []polari
 			return err
 		}
 	}
-	return v.fields(ctx, p)
+	if err := v.fields(ctx, p); err != nil {
+		return err
+	}
+	return v.recordFields(ctx, p, types)
 }
 
 func (v *survey) checkPool(ctx context.Context, p polarion.Project) error {

@@ -2,10 +2,13 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"remit/gateway"
+	"remit/gateway/mirror"
+	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/wire"
 )
@@ -38,5 +41,52 @@ func (s Session) PolarionStatus(ctx context.Context) (*wire.PolarionStatus, erro
 	allowedIn := s.allowedIn(ctx, facts)
 	status.SignIns = slices.DeleteFunc(status.SignIns, func(in wire.SignIn) bool { return !allowedIn(in.Project) })
 	status.Waiting = slices.DeleteFunc(status.Waiting, func(j wire.WaitingJob) bool { return !allowedIn(j.Project) })
+	status.NotSetUp = slices.DeleteFunc(status.NotSetUp, func(project string) bool { return !allowedIn(project) })
 	return status, nil
+}
+
+// ApplyFromPolarion applies the definitions that were edited in Polarion, or that the gateway lacks, all or none.
+func (s Session) ApplyFromPolarion(ctx context.Context, how wire.FromPolarion) (*wire.TakenIn, error) {
+	asFile := wire.Apply{Name: "Polarion", DryRun: how.DryRun, Force: how.Force}
+	facts := with(about("roster.apply", asFile.Name), asFile)
+	facts.Read = how.DryRun
+	return perform(ctx, s, facts, func(p *gateway.Permit) (*wire.TakenIn, error) {
+		taken := new(wire.TakenIn)
+		return taken, s.Mirror.TakeIn(ctx, how, func(edits *mirror.Edits) error {
+			taken.Items, taken.Digest = edits.Items, edits.Digest()
+			if how.Expect != "" && how.Expect != taken.Digest {
+				return fmt.Errorf("%w: the items have been edited since that dry run; run it again", ErrConflict)
+			}
+			if len(edits.Overlaps) > 0 && !how.Force {
+				return fmt.Errorf("%w: the gateway's entry has changed too since the edit of %s; use --force to overwrite it, "+
+					"or drop the edit by emptying the item's definition", ErrConflict, strings.Join(edits.Overlaps, ", "))
+			}
+			applied, err := s.applyEdits(ctx, p, edits, asFile)
+			if err == nil {
+				taken.Applied, taken.Warnings = *applied, slices.Concat(edits.Warnings, applied.Warnings)
+			}
+			return err
+		})
+	})
+}
+
+func (s Session) applyEdits(ctx context.Context, p *gateway.Permit, edits *mirror.Edits, how wire.Apply) (*wire.Applied, error) {
+	file := roster.FileOf(how.Name, edits.Team)
+	if how.DryRun {
+		return s.dryRun(ctx, file, how)
+	}
+	applied := new(wire.Applied)
+	snapshot, err := s.edit(p, func(r *roster.Roster) error {
+		next, err := s.plan(r, file, how, applied)
+		if err == nil {
+			*r = *next
+			edits.Stop(r)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	applied.ID = fmt.Sprint(snapshot.Revision)
+	return applied, nil
 }

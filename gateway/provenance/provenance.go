@@ -61,8 +61,17 @@ func AddTouch(tx *store.Tx, t Touch) error {
 	return err
 }
 
+// TouchesBy returns what one call touched.
+func TouchesBy(s *store.Store, decision int64) ([]Touch, error) {
+	return touches(s, dbx.HashExp{"decision": decision})
+}
+
 // Touches returns the touches of the objects with that id, in any project, oldest first.
-func Touches(s *store.Store, id string) (touches []Touch, err error) {
-	err = s.Reader().Select("object AS id", "project", "decision", "label").From("touches").Where(dbx.HashExp{"object": id}).OrderBy("decision").All(&touches)
-	return touches, err
+func Touches(s *store.Store, id string) ([]Touch, error) {
+	return touches(s, dbx.HashExp{"object": id})
+}
+
+func touches(s *store.Store, where dbx.HashExp) (found []Touch, err error) {
+	err = s.Reader().Select("object AS id", "project", "decision", "label").From("touches").Where(where).OrderBy("decision").All(&found)
+	return found, err
 }

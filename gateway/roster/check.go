@@ -73,6 +73,7 @@ func (p Polarion) check(at place) {
 	at.in("ca").ifSet(p.CA, validCertificates)
 	notNegative(at.in("requests_per_second"), p.RequestsPerSecond)
 	notNegative(at.in("parallel"), p.Parallel)
+	notNegative(at.in("poll_seconds"), p.PollSeconds)
 }
 
 func (p Provider) check(at place) {

@@ -23,6 +23,9 @@ type File struct {
 	root *position
 }
 
+// FileOf returns such a file; name appears in messages.
+func FileOf(name string, t Team) *File { return &File{Team: t, name: name} }
+
 func (f *File) entries() []located { return f.Team.entries(f.root) }
 
 // Parse reads a team file in YAML or JSON; name appears in messages. Its error

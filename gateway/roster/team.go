@@ -36,6 +36,7 @@ type Polarion struct {
 	CA                string   `json:"ca,omitempty"`                  // PEM certificates to trust beside the system's
 	RequestsPerSecond int      `json:"requests_per_second,omitzero"`  // 0 means no limit
 	Parallel          int      `json:"parallel,omitzero"`             // requests at a time; 0 means the default
+	PollSeconds       int      `json:"poll_seconds,omitzero"`         // between looks for people's tasks and comments; 0 means the default
 }
 
 // Provider is a model endpoint with its price table.

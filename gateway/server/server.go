@@ -23,6 +23,7 @@ import (
 	"remit/gateway/door/mcp"
 	"remit/gateway/door/model"
 	"remit/gateway/door/runner"
+	"remit/gateway/intake"
 	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
@@ -51,6 +52,7 @@ type Options struct {
 	SyncTimeout time.Duration
 	Lease       time.Duration // how long a run lasts without a heartbeat
 	Backoff     time.Duration // the first wait before a request to Polarion is tried again
+	Poll        time.Duration // between looks at Polarion, in place of the team file's poll_seconds
 }
 
 // Server is a running gateway.
@@ -58,6 +60,7 @@ type Server struct {
 	http.Handler
 	Gateway *gateway.Gateway
 	Budget  *budget.Budget
+	Intake  *intake.Intake
 
 	remote     *remote.Toolbox
 	endStreams context.CancelFunc
@@ -120,14 +123,17 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.background.Go(func() { reloader.Keep(running) })
 	s.background.Go(func() { s.remote.Keep(running) })
 	s.background.Go(func() { dispatcher.Keep(running) })
-	follower := mirror.New(g, accounts, opts.Backoff)
+	follower := mirror.New(g, accounts, s.Budget, opts.PublicURL, opts.Backoff)
 	s.background.Go(func() { follower.Keep(running) })
+	operations := &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader}
+	s.Intake = intake.New(operations, accounts)
+	s.background.Go(func() { s.Intake.Keep(running, opts.Poll) })
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
 	mux.Handle(model.Prefix+"/", model.New(g, s.Budget, model.Options{}))
 	runner.Register(streaming, mux, g, dispatcher)
-	api.Register(mux, &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader}, api.Options{Version: opts.Version, Closing: streaming})
+	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))

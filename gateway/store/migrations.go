@@ -15,6 +15,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0003_mirror", Up: execute(mirrorTables)},
 	{File: "remit_0004_budget", Up: execute(budgetTables)},
 	{File: "remit_0005_tasks", Up: execute(taskTables)},
+	{File: "remit_0006_mirrored_items", Up: execute(mirroredItemTables)},
 }
 
 func (s *Store) migrate() error {

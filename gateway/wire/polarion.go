@@ -27,6 +27,8 @@ type PolarionStatus struct {
 	SignIns []SignIn     `json:"sign_ins"`
 	Waiting []WaitingJob `json:"waiting" doc:"What is yet to be written to Polarion, oldest first."`
 	Unread  int64        `json:"unread" doc:"How many of the gateway's events have yet to be looked at for more."`
+
+	NotSetUp []string `json:"not_set_up,omitempty" doc:"The projects in which nothing is kept as an item until a setup has run."`
 }
 
 // SignIn says whether one token opens one project.
@@ -47,4 +49,19 @@ type WaitingJob struct {
 	Since   time.Time `json:"since"`
 	Problem string    `json:"problem,omitzero" doc:"Why the last attempt failed, if one has."`
 	NextTry time.Time `json:"next_try,omitzero"`
+}
+
+// FromPolarion asks for the edits that were made in Polarion to be applied.
+type FromPolarion struct {
+	DryRun bool   `json:"dry_run,omitzero"`
+	Force  bool   `json:"force,omitzero" doc:"Overwrite what was changed by another route."`
+	Expect string `json:"expect,omitzero" maxLength:"64" doc:"Apply nothing unless the edits have this digest, from a dry run."`
+}
+
+// TakenIn is what the edits in Polarion changed, or would change.
+type TakenIn struct {
+	Applied
+
+	Items  []string `json:"items" doc:"Those that were edited, or are new to the gateway."`
+	Digest string   `json:"digest" doc:"Of the edits."`
 }
