@@ -8,18 +8,17 @@ import (
 )
 
 // followsOn reports whether a held call's changes differ from those that were
-// shown only by what its own task's approved calls have written since.
+// shown only by what its own task's approved calls have written since. With
+// no task, that goes only for values that it leaves as they are.
 func (g *Gateway) followsOn(h *holds.Hold, now []wire.Change) (bool, error) {
-	if h.Caller.Task == "" {
-		return false, nil
-	}
 	shown, err := g.Changes(h.Changes)
 	if err != nil || len(shown) != len(now) {
 		return false, err
 	}
 	written, err := g.writtenSince(h)
 	for i, c := range now {
-		if !sameChange(c, shown[i]) && !(sameAim(c, shown[i]) && leadsTo(shown[i], written[[2]string{c.Target, c.Field}], c)) {
+		follows := (h.Caller.Task != "" || c.Context) && sameAim(c, shown[i]) && leadsTo(shown[i], written[[2]string{c.Target, c.Field}], c)
+		if !follows && !sameChange(c, shown[i]) {
 			return false, err
 		}
 	}
@@ -32,7 +31,9 @@ func (g *Gateway) writtenSince(h *holds.Hold) (map[[2]string][]wire.Change, erro
 	if err != nil {
 		return nil, err
 	}
-	done = slices.DeleteFunc(done, func(other *holds.Hold) bool { return other.Ended.Before(h.Created) })
+	done = slices.DeleteFunc(done, func(other *holds.Hold) bool {
+		return other.Caller.Task != h.Caller.Task || other.Ended.Before(h.Created)
+	})
 	slices.SortFunc(done, func(a, b *holds.Hold) int { return a.Ended.Compare(b.Ended) })
 	written := map[[2]string][]wire.Change{}
 	for _, other := range done {

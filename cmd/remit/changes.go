@@ -17,7 +17,11 @@ func printChanges(p *printer, heading string, changes []wire.Change) {
 	}
 	for _, c := range changes {
 		before, after, remark := c.Old, c.New, ""
-		if before == after && c.OldExact != c.NewExact {
+		if c.Context && before == "" {
+			continue
+		} else if c.Context {
+			remark = " (as it reads now; the call does not change it)"
+		} else if before == after && c.OldExact != c.NewExact {
 			before, after, remark = c.OldExact, c.NewExact, " (only the markup differs, so these are the exact values)"
 		} else if before == after && len(c.Images) == 0 {
 			remark = " (stays as it is)"

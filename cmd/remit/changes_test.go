@@ -23,6 +23,7 @@ func TestChangesShowOldAndNewValues(t *testing.T) {
 		"a removal":     {wire.Change{Old: "a"}, "\nold | a"},
 		"no change":     {wire.Change{Old: "a", New: "a"}, " (stays as it is)\n    | a"},
 		"an image":      {wire.Change{Images: []string{"img-1"}}, "\nadds the image img-1"},
+		"context":       {wire.Change{Old: "a", New: "a", Context: true}, " (as it reads now; the call does not change it)\n    | a"},
 		"markup alone": {
 			wire.Change{Old: "a", New: "a", OldExact: "<p>a</p>", NewExact: "<div>a</div>"},
 			" (only the markup differs, so these are the exact values)\nold | <p>a</p>\nnew | <div>a</div>",

@@ -48,7 +48,7 @@ func (s Session) describeTouch(ctx context.Context, touch provenance.Touch) (*wi
 	change := &wire.ItemChange{
 		ID: row.ID.String(), Time: d.Time, Agent: d.Actor, Project: touch.Project, Task: d.Task, Tool: d.Name, Reason: d.Reason,
 		Rules: describeFindings(d.Findings), Bundle: d.Bundle, Outcome: string(row.Status), Note: cmp.Or(row.Outcome, &ledger.Outcome{}).Note,
-		Changes: slices.DeleteFunc(changes, func(c wire.Change) bool { return c.Target != touch.Label }),
+		Changes: slices.DeleteFunc(changes, func(c wire.Change) bool { return c.Target != touch.Label || c.Context }),
 	}
 	if len(d.DecidedBy) == 0 { // it may name a hold that it took the place of, which nobody approved
 		return change, nil

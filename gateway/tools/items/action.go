@@ -57,6 +57,9 @@ func (a *action) prepare(ctx context.Context) (err error) {
 	if err := c.needs(ctx, a.tool.name); err != nil { // so a call that cannot run sends Polarion nothing
 		return err
 	}
+	if c.work, err = c.g.TaskOf(c.caller); err != nil {
+		return err
+	}
 	if c.bot, err = c.accounts.Bot(c.roster, c.caller.Agent); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
+	"remit/gateway/tasks"
 	"remit/gateway/tools"
 	"remit/gateway/wire"
 	"remit/polarion"
@@ -24,6 +25,7 @@ type call struct {
 	bot     *polarion.Client
 	project polarion.Project // the engagement's, as the bot user has it
 	config  config
+	work    *tasks.Task // the caller's; nil if there is none, or it is only a label
 
 	// Gathered by the plan.
 	targets  []*input.Target
@@ -60,7 +62,9 @@ func (c *call) nothingToDo(format string, args ...any) work {
 
 // task returns the work item that stands for the caller's task, or "".
 func (c *call) task() string {
-	if polarion.IsItemID(c.caller.Task) {
+	if c.work != nil {
+		return c.work.Item
+	} else if polarion.IsItemID(c.caller.Task) {
 		return c.caller.Task
 	}
 	return ""

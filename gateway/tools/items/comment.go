@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 
+	"remit/gateway/alm"
 	"remit/gateway/input"
 	"remit/gateway/wire"
 	"remit/polarion"
@@ -57,7 +58,7 @@ func (c *call) signed(target, markdown string) (polarion.Comment, error) {
 	if agent, _ := c.roster.Agent(c.caller.Agent); agent != nil && agent.Role != "" {
 		signature += ", " + agent.Role
 	}
-	text += fmt.Sprintf("<p>— %s (AI agent)</p>", html.EscapeString(signature))
+	text += fmt.Sprintf("<p>— %s %s</p>", html.EscapeString(signature), alm.AgentSignature)
 	c.willChange(wire.Change{Target: target, Field: "comment", New: richtext.Markdown(text), NewExact: text})
 	return polarion.Comment{Text: polarion.HTML(text)}, nil
 }
@@ -66,7 +67,7 @@ func (c *call) signed(target, markdown string) (polarion.Comment, error) {
 func findComment(comment polarion.Comment, before, after []polarion.Comment) (string, error) {
 	said := richtext.Text(comment.Text.Value)
 	for _, added := range polarion.Lacking(before, after, func(c polarion.Comment) string { return c.ID }) {
-		if richtext.Text(htmlOf(added.Text)) == said {
+		if richtext.Text(alm.HTMLOf(added.Text)) == said {
 			return added.ID, nil
 		}
 	}

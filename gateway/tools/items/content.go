@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"remit/gateway/alm"
 	"remit/gateway/store"
 	"remit/polarion"
 	"remit/polarion/richtext"
@@ -48,7 +49,9 @@ func contentOf(it *polarion.Item) content {
 		}
 	}
 	c[documentField] += it.DocumentStatus // approving a document approves what is in it
-	c[linksField] = strings.Join(distinct(each(it.Links, func(l polarion.Link) string { return l.Role + "/" + l.To.Project + "/" + l.To.ID })), " ")
+	// The mirror may add the link to the task at any time.
+	links := slices.DeleteFunc(slices.Clone(it.Links), func(l polarion.Link) bool { return l.Role == alm.RoleProducedBy })
+	c[linksField] = strings.Join(distinct(each(links, func(l polarion.Link) string { return l.Role + "/" + l.To.Project + "/" + l.To.ID })), " ")
 	c[stepsField] = exactSteps(it.Steps)
 	if slices.ContainsFunc(it.Approvals, func(a polarion.Approval) bool { return a.Verdict == polarion.Approved }) {
 		c[approvalsField] = polarion.Approved
@@ -78,7 +81,7 @@ func exact(v polarion.Value) string {
 		return strings.Join(distinct(v.IDs()), " ")
 	}
 	if text, ok := textOf(v); ok {
-		return richtext.WithoutCommentAnchors(htmlOf(text))
+		return richtext.WithoutCommentAnchors(alm.HTMLOf(text))
 	}
 	canonical := v.JSON.Clone()
 	if canonical.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true)) != nil || canonical.Kind() == 'n' {
@@ -91,7 +94,7 @@ func exactSteps(steps []polarion.Step) string {
 	var b strings.Builder
 	for i, step := range steps {
 		for column, cell := range cellsOf(step) {
-			fmt.Fprintf(&b, "%d %s: %q\n", i+1, column, htmlOf(cell))
+			fmt.Fprintf(&b, "%d %s: %q\n", i+1, column, alm.HTMLOf(cell))
 		}
 	}
 	return b.String()
@@ -102,15 +105,8 @@ func textOf(v polarion.Value) (polarion.Text, bool) {
 	return text, ok && (text.Type == polarion.TypeHTML || text.Type == polarion.TypePlain)
 }
 
-func htmlOf(text polarion.Text) string {
-	if text.Type == polarion.TypePlain {
-		return richtext.FromPlain(text.Value)
-	}
-	return text.Value
-}
-
 // htmlIn returns the HTML of a text field, or "" if it is empty.
 func htmlIn(v polarion.Value) string {
 	text, _ := textOf(v)
-	return htmlOf(text)
+	return alm.HTMLOf(text)
 }

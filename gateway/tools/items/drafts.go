@@ -79,21 +79,26 @@ func (c *call) draftAll(ctx context.Context, items []newItem) (b batch, err erro
 
 // producingTask returns the caller's task if the project has it as an item.
 func (c *call) producingTask(ctx context.Context) (string, error) {
-	if c.task() == "" {
+	if c.task() == "" && c.work == nil {
 		return "", nil
 	}
 	roles := c.enumeration(ctx, polarion.LinkRoles)
-	if _, err := c.project.Item(ctx, c.task(), polarion.Summary); errors.Is(err, polarion.ErrNotFound) {
-		return "", nil
-	} else if err != nil {
-		return "", err
+	if !c.linksLater() {
+		if _, err := c.project.Item(ctx, c.task(), polarion.Summary); errors.Is(err, polarion.ErrNotFound) {
+			return "", nil
+		} else if err != nil {
+			return "", err
+		}
 	}
 	options, err := roles()
 	if err == nil && !slices.ContainsFunc(options, func(o polarion.Option) bool { return o.ID == alm.RoleProducedBy }) {
-		err = notSetUp(c.project.ID, "the link role "+alm.RoleProducedBy)
+		err = mistaken("%w; before release 2606 they add it by hand, or give that command --drop-link-rules", notSetUp(c.project.ID, "the link role "+alm.RoleProducedBy))
 	}
 	return c.task(), err
 }
+
+// linksLater is true until the mirror has made the task's item. It then makes the links, so that no call waits for it.
+func (c *call) linksLater() bool { return c.work != nil && c.work.Item == "" }
 
 func (c *call) draft(ctx context.Context, label string, n newItem) (d draft, err error) {
 	d = draft{label: label, itemType: n.Type}
@@ -152,7 +157,7 @@ func (c *call) create(ctx context.Context, b batch) ([]string, error) {
 	births := make([]birth, len(ids))
 	for i, id := range ids {
 		c.lastTypes.Add(c.object(id), b.drafts[i].itemType)
-		births[i] = birth{id: id, label: b.drafts[i].label}
+		births[i] = birth{id: id, label: b.drafts[i].label, isItem: true}
 		switch after, d := found[id], b.drafts[i]; {
 		case err != nil || after == nil:
 			failures[i] = cmp.Or(failures[i], fmt.Errorf("%s could not be read back: %w", id, cmp.Or(err, polarion.ErrNotFound)))

@@ -97,7 +97,8 @@ func TestAnItemForAPersonsDocumentIsMadeAtOnce(t *testing.T) {
 	holds = append(holds, reply.Result.Meta.Decision.HeldID)
 	servertest.Same(t, "while they wait", s.outline(document), "h1 Specification | As made | h2 Scope | h2 Annex")
 	changes := s.Show(holds[2]).Changes
-	servertest.Same(t, "what is shown", changes[len(changes)-1].New, "## More\n\nWords\n\n"+third+" (requirement) Third\n  Loud")
+	servertest.Same(t, "what is shown", changes[len(changes)-1].New, "## More\n\nWords\n\n"+third+" (requirement)")
+	servertest.Same(t, "how the item reads", contextIn(changes), third+" title: Third, "+third+" description: Loud")
 
 	for _, held := range holds {
 		s.decide(held, "done")
@@ -106,6 +107,7 @@ func TestAnItemForAPersonsDocumentIsMadeAtOnce(t *testing.T) {
 		"h1 Specification | As made | h2 Scope | "+ids[0]+" | "+ids[1]+" | h2 Annex | h2 More | Words | "+third)
 	history := servertest.Must(s.Lead.ItemChanges(t.Context(), wire.ItemRef{ID: third}))(t)
 	servertest.Same(t, "its history", len(history), 2)
+	servertest.Same(t, "what its placement only showed", contextIn(history[1].Changes), "")
 	servertest.Same(t, "its title at birth", history[0].Changes[2].New, "Third")
 }
 

@@ -14,7 +14,6 @@ package items
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,12 +50,15 @@ func (w *Workbench) Tools() (box tools.Builtins) {
 		createDocument(), extendDocument(), moveToDocument(), editDocumentText(), removeDocumentPart(), commentDocument(),
 		setTestSteps(), recordTestRun(),
 	} {
-		box = append(box, tools.Builtin{
-			Name: t.name, Definition: t.definition(), Exists: hasPolarion,
-			Action: func(caller gateway.Caller, facts gateway.Facts) gateway.Action {
-				return &action{bench: w, tool: t, caller: caller, facts: facts}
-			},
+		spec := tools.Spec{Name: t.name, Description: t.description, Arguments: t.arguments, Required: t.required, ReadOnly: t.readOnly}
+		builtin := spec.Builtin(func(caller gateway.Caller, facts gateway.Facts) gateway.Action {
+			if t.readOnly {
+				facts.Retry = gateway.RetryAlways
+			}
+			return &action{bench: w, tool: t, caller: caller, facts: facts}
 		})
+		builtin.Exists = hasPolarion
+		box = append(box, builtin)
 	}
 	return box
 }
@@ -88,16 +90,6 @@ func taking[Args any](planWith func(context.Context, *call, Args) (work, error))
 		}
 		return planWith(ctx, c, args)
 	}
-}
-
-func (t tool) definition() *tools.Definition {
-	required, _ := json.Marshal(t.required) // strings always encode
-	return tools.MustParse(fmt.Sprintf(`{
-		"name": %q,
-		"description": %q,
-		"inputSchema": {"type": "object", "properties": {%s}, "required": %s, "additionalProperties": false},
-		"annotations": {"readOnlyHint": %t}
-	}`, t.name, t.description, t.arguments, required, t.readOnly))
 }
 
 // The schemas of arguments that several tools take.

@@ -78,9 +78,8 @@ func checkFits(d *document, itemType string) error {
 	}
 }
 
-// willPlace notes that items go into a chapter, and returns how they will read there.
-// That is among the changes, so an item cannot be rewritten while its placement waits.
-// One that no agent can rewrite unasked is only named, so that an approved edit leaves its placement good.
+// willPlace notes that items go into a chapter, and returns their names. How each
+// reads is among the changes, so it cannot be rewritten unseen while its placement waits.
 func (c *call) willPlace(m *move, into *document, chapter string, ids []string) string {
 	var s sheet
 	for _, id := range ids {
@@ -89,14 +88,12 @@ func (c *call) willPlace(m *move, into *document, chapter string, ids []string) 
 			from = it.Document.String()
 		}
 		c.willChange(wire.Change{Target: id, Field: "document", Old: from, New: fmt.Sprintf("%s, %s", into, chapter)})
-		if !it.made.Intact() {
-			s.line("%s (%s)", id, it.Type)
-			continue
+		title, description := show(titleField, it.Values[titleField]), htmlIn(it.Values[descriptionField])
+		for _, shown := range []wire.Change{{Target: id, Field: titleField, Old: title, New: title}, textChange(id, descriptionField, description, description)} {
+			shown.Context = true
+			c.willChange(shown)
 		}
-		s.line("%s (%s) %s", id, it.Type, words(it.Title))
-		if description := show(descriptionField, it.Values[descriptionField]); description != "" {
-			s.line("%s", indent(description))
-		}
+		s.line("%s (%s)", id, it.Type)
 	}
 	return s.text()
 }

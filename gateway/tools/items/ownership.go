@@ -96,6 +96,7 @@ type birth struct {
 	id     string
 	label  string // what the call's changes call it
 	digest string // "" unless it was read back as it was written
+	isItem bool
 }
 
 func (c *call) register(births ...birth) error {
@@ -107,6 +108,11 @@ func (c *call) register(births ...birth) error {
 			touch := provenance.Touch{Object: c.object(b.id), Decision: int64(c.permit.Decision()), Label: b.label}
 			if err := provenance.AddTouch(tx, touch); err != nil {
 				return err
+			}
+			if b.isItem && c.linksLater() {
+				if err := provenance.AddUnlinked(tx, c.work.ID, c.object(b.id)); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

@@ -37,7 +37,7 @@ func TestEveryToolOnEveryRelease(t *testing.T) {
 			s.Apply(strings.Replace(s.Team(), s.PolarionURL, watched.URL+"/polarion", 1))
 			s.useEveryTool()
 			for _, tool := range s.Analyst.Tools() {
-				if tool != "check_held_call" && len(s.Ledger(wire.LedgerFilter{Name: tool})) == 0 {
+				if tool != "check_held_call" && tool != "propose_memory" && len(s.Ledger(wire.LedgerFilter{Name: tool})) == 0 {
 					t.Errorf("%s was not used", tool)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"remit/gateway/alm"
 	"remit/polarion"
 	"remit/polarion/richtext"
 )
@@ -20,7 +21,7 @@ func show(field string, v polarion.Value) string {
 		if text.Type == polarion.TypePlain && field != descriptionField {
 			return text.Value
 		}
-		return richtext.Markdown(htmlOf(text))
+		return richtext.Markdown(alm.HTMLOf(text))
 	}
 	if text, ok := polarion.As[string](v); ok {
 		return text
@@ -92,7 +93,7 @@ func showComments(comments []polarion.Comment, latest int) string {
 		if c.Resolved {
 			label += ", resolved"
 		}
-		s.entry(label, strings.TrimSpace(c.Title+"\n"+richtext.Markdown(htmlOf(c.Text))))
+		s.entry(label, strings.TrimSpace(c.Title+"\n"+richtext.Markdown(alm.HTMLOf(c.Text))))
 	}
 	return s.text()
 }

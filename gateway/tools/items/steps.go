@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/gateway/alm"
 	"remit/gateway/wire"
 	"remit/polarion"
 	"remit/polarion/richtext"
@@ -67,7 +68,7 @@ func (c *call) steps(ctx context.Context, itemType string, old []polarion.Step, 
 	for i, step := range old {
 		before[i] = maps.Collect(cellsOf(step))
 		for _, cell := range cellsOf(step) {
-			untouched[richtext.Markdown(htmlOf(cell))] = cell
+			untouched[richtext.Markdown(alm.HTMLOf(cell))] = cell
 		}
 	}
 	for i, row := range rows {
@@ -79,10 +80,10 @@ func (c *call) steps(ctx context.Context, itemType string, old []polarion.Step, 
 		step := polarion.Step{Columns: columns}
 		for _, column := range columns {
 			cell := before[i][column]
-			if same, ok := untouched[row[column]]; ok && richtext.Markdown(htmlOf(cell)) != row[column] {
+			if same, ok := untouched[row[column]]; ok && richtext.Markdown(alm.HTMLOf(cell)) != row[column] {
 				cell = same
 			}
-			html, err := c.edit(fmt.Sprintf("%s of step %d", column, i+1), htmlOf(cell), row[column])
+			html, err := c.edit(fmt.Sprintf("%s of step %d", column, i+1), alm.HTMLOf(cell), row[column])
 			if err != nil {
 				return nil, err
 			}
@@ -108,7 +109,7 @@ func showSteps(steps []polarion.Step) string {
 	for i, step := range steps {
 		var cells sheet
 		for column, cell := range cellsOf(step) {
-			cells.entry(column, richtext.Markdown(htmlOf(cell)))
+			cells.entry(column, richtext.Markdown(alm.HTMLOf(cell)))
 		}
 		rows.line("%d. %s", i+1, strings.TrimSpace(indent(cells.text())))
 	}
@@ -122,6 +123,6 @@ func stepsChange(target string, old, steps []polarion.Step) wire.Change {
 // sameSteps compares steps by their words.
 func sameSteps(a, b []polarion.Step) bool {
 	return slices.EqualFunc(a, b, func(x, y polarion.Step) bool {
-		return slices.EqualFunc(x.Cells, y.Cells, func(p, q polarion.Text) bool { return richtext.Text(htmlOf(p)) == richtext.Text(htmlOf(q)) })
+		return slices.EqualFunc(x.Cells, y.Cells, func(p, q polarion.Text) bool { return richtext.Text(alm.HTMLOf(p)) == richtext.Text(alm.HTMLOf(q)) })
 	})
 }

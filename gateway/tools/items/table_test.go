@@ -158,7 +158,7 @@ func TestTheStrictestTargetDecides(t *testing.T) {
 
 func TestToolsAreGrantedBySkills(t *testing.T) {
 	s := open(t, standin.Options{})
-	everyones := "add_hyperlink check_held_call describe_type list_documents query_work_items read_document read_work_item tracker__get_issue"
+	everyones := "add_hyperlink check_held_call describe_type list_documents propose_memory query_work_items read_document read_work_item tracker__get_issue"
 	bundle := "comment_document create_document create_work_item edit_document_text extend_document link_work_items move_to_document " +
 		"record_test_run remove_document_part request_review set_test_steps update_field update_fields workflow_action"
 	offered := func(want ...string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"remit/gateway/alm"
 	"remit/polarion"
 	"remit/polarion/richtext"
 )
@@ -98,7 +99,7 @@ func fits(kind polarion.Kind, v polarion.Value) (ok bool) {
 // gist returns what stays of a value when Polarion normalises it.
 func gist(kind polarion.Kind, v polarion.Value) string {
 	if text, ok := textOf(v); ok {
-		return richtext.Text(htmlOf(text))
+		return richtext.Text(alm.HTMLOf(text))
 	}
 	if moment, err := time.Parse(time.RFC3339, v.String()); err == nil && kind == polarion.KindDateTime {
 		return strconv.FormatInt(moment.Unix(), 10)
