@@ -115,7 +115,10 @@ func (m *Mirror) readProject(ctx context.Context, s *roster.Snapshot, p polarion
 		return nil, fmt.Errorf("project %s: %w", p.ID, err)
 	}
 	for _, item := range items {
-		d := definitionOf(p.ID, item)
+		d, known := definitionOf(p.ID, item), slices.IndexFunc(records, func(r record) bool { return r.Item == item.ID && r.Type == item.Type })
+		if item.Type == alm.TypeMemory && known < 0 && item.Values[alm.FieldState].String() == wire.MemoryApproved {
+			edits.Warnings = append(edits.Warnings, fmt.Sprintf("%s is left out: a memory takes an agent's proposal and its supervisor's approval", item.ID))
+		}
 		if d.digest == "" || item.Values[alm.FieldState].String() == removed {
 			continue
 		} else if d.fault != nil {
@@ -124,8 +127,8 @@ func (m *Mirror) readProject(ctx context.Context, s *roster.Snapshot, p polarion
 			edits.Warnings = append(edits.Warnings, fmt.Sprintf("%s is left out: only the pool defines an %s", item.ID, item.Type))
 			continue
 		}
-		if i := slices.IndexFunc(records, func(r record) bool { return r.Item == item.ID && r.Type == item.Type }); i >= 0 && records[i].Subject != d.name {
-			return nil, unfit("%s stands for %s, and cannot be renamed; make a new item for %s", item.ID, records[i].Subject, d.name)
+		if known >= 0 && records[known].Subject != d.name {
+			return nil, unfit("%s stands for %s, and cannot be renamed; make a new item for %s", item.ID, records[known].Subject, d.name)
 		}
 		r, err := m.record(item.Type, p.ID, d.name)
 		if err != nil {

@@ -85,7 +85,7 @@ func (m *Mirror) begin(ctx context.Context, service *polarion.Client, types map[
 
 var alwaysByHand = []string{
 	"Give each bot user a licence. A REST call takes a seat.",
-	"Let the bot users' roles use the REST API in their projects, and the service account read and comment there. " +
+	"Let the bot users' roles use the REST API in their projects, and the service account read, write and comment there. " +
 		"If it may also set a comment's author, decisions appear under the decider's name.",
 	"Add workflows and form layouts for the types " + strings.Join(alm.Types, ", ") +
 		", and put the fields " + alm.FieldGenerated + " and " + alm.FieldScreens + " on the forms of your own types.",
