@@ -59,6 +59,7 @@ test_an_engagements_own_rate_replaces_the_stock_one if {
 # In Rego, null is less than any number, and any number less than text.
 test_a_count_or_rate_that_is_no_number_refuses if {
 	verdict(read, {"call": {"recent": null}}) == {"refuse": {"rate.exceeded"}}
+	verdict(read, {"call": {"recent": null}, "engagement": {"calls_per_minute": 5}}) == {"refuse": {"rate.exceeded"}}
 	verdict(read, {"engagement": {"calls_per_minute": "5"}}) == {"refuse": {"rate.exceeded"}}
 }
 

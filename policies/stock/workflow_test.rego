@@ -21,6 +21,10 @@ test_only_people_approve_and_close if {
 	}
 }
 
+test_a_status_that_is_not_text_is_not_open if {
+	verdict(edit, touching([moving(null, {})])) == {"refuse": {"workflow.not_open"}}
+}
+
 test_a_status_of_the_projects_own_is_not_open if {
 	decide(edit, touching([moving("freigegeben", {})])) == refused(
 		"workflow.not_open",

@@ -93,3 +93,10 @@ test_no_write_gets_a_standing_approval if {
 	verdict(visit, always) == {"refuse": {"held.no_standing"}}
 	verdict(visit, object.union(always, {"operation": "held.approve"})) == {"allow": {"held.decider"}}
 }
+
+# A misspelt cell would refuse, so no verdict shows it.
+test_every_cell_of_the_table_is_one_of_three_words if {
+	every row in data.remit.stock._table {
+		{row.agents, row.persons} - {"runs", "held", "refused"} == set()
+	}
+}
