@@ -35,7 +35,7 @@ type Rule struct {
 
 	computesSetting bool
 	uses            []*Rule
-	data            []ast.Ref // the constant start of each reference to data
+	data            []string // the constant start of each reference to data, with what is there
 }
 
 // Outline is a bundle with its rules.
@@ -88,7 +88,9 @@ func canonical(node *ast.Rule) string {
 func (o *Outline) link(r *Rule) {
 	ast.WalkRefs(r.Rule, func(ref ast.Ref) bool {
 		if ref.HasPrefix(ast.DefaultRootRef) {
-			r.data = append(r.data, ref.GroundPrefix())
+			if value, err := o.Data.Find(ref.GroundPrefix()[1:]); err == nil {
+				r.data = append(r.data, ref.GroundPrefix().String()+" "+value.String())
+			}
 		}
 		return false
 	})
@@ -168,11 +170,7 @@ func (o *Outline) Fingerprint(rules []*Rule) Fingerprint {
 		if r.Name == settingHelper {
 			reached = &settings
 		}
-		for _, ref := range r.data {
-			if value, err := o.Data.Find(ref[1:]); err == nil {
-				*reached = append(*reached, ref.String()+" "+value.String())
-			}
-		}
+		*reached = append(*reached, r.data...)
 	}
 	return Fingerprint{join(text), join(data), join(settings), anySetting}
 }

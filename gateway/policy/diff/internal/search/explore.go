@@ -40,6 +40,7 @@ type exploration struct {
 
 	seen  map[int]bool // features
 	paths map[path]bool
+	tried map[int][]attempt // by the input's hash
 
 	queues       [combined + 1][]*visit // to go on from, by level
 	combinations int                    // taken from the last queue so far
@@ -69,13 +70,13 @@ type path struct {
 // first. It goes only through inputs that admit accepts.
 func (s *search) explore(t *target, starts []ast.Object, effort int, admit func(ast.Object) bool) iter.Seq[*probe] {
 	return func(yield func(*probe) bool) {
-		x := &exploration{search: s, t: t, admit: admit, seen: map[int]bool{}, paths: map[path]bool{}}
+		x := &exploration{search: s, t: t, admit: admit, seen: map[int]bool{}, paths: map[path]bool{}, tried: map[int][]attempt{}}
 		for in := range x.candidates(starts) {
 			if s.done() || effort <= 0 {
 				return
 			}
 			before := s.effort
-			p := x.try(in)
+			p := x.tryOnce(in)
 			if effort -= s.effort - before; p != nil && !yield(p) {
 				return
 			}
@@ -117,6 +118,27 @@ func (x *exploration) pop() *visit {
 		v.moves = x.movesFrom(x.t, v.probe, level == newCode)
 	}
 	return v
+}
+
+// An attempt is an input that was tried, and what that took.
+type attempt struct {
+	in     ast.Object
+	effort int
+}
+
+// tryOnce passes over an input that other moves have led to already. It counts
+// the effort again, so that the repeats save time instead of prolonging the search.
+func (x *exploration) tryOnce(in ast.Object) *probe {
+	for _, earlier := range x.tried[in.Hash()] {
+		if earlier.in.Compare(in) == 0 {
+			x.effort += earlier.effort
+			return nil
+		}
+	}
+	before := x.effort
+	p := x.try(in)
+	x.tried[in.Hash()] = append(x.tried[in.Hash()], attempt{in, x.effort - before})
+	return p
 }
 
 // try returns the probe of an input if it takes a new path, and queues it.
