@@ -14,6 +14,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tasks"
 )
 
 // Retry says whether an action may be run again when a crash has lost its result.
@@ -58,17 +59,23 @@ func (g *Gateway) once(ctx context.Context, caller Caller, call Call, action Act
 	named := &namedCall{caller: caller, id: call.ID, Digest: store.Digest(append([]byte(call.Name+" "), canonical...))}
 	type answer struct {
 		Verdict
-		digest string
+		digest, run string
 	}
-	shared, err, _ := g.calling.Do(fmt.Sprintf("%+q", []string{caller.Agent, caller.Project, caller.Task, call.ID}), func() (any, error) {
-		// The outcome is wanted even if this caller has gone: its successor will ask for it.
-		verdict, err := g.firstOrRepeat(context.WithoutCancel(ctx), named, action)
-		return answer{verdict, named.Digest}, err
-	})
-	if a := shared.(answer); a.digest == named.Digest { //nolint:errcheck // it returns nothing else
-		return a.Verdict, err
+	key := fmt.Sprintf("%+q", []string{caller.Agent, caller.Project, caller.Task, call.ID})
+	for {
+		shared, err, _ := g.calling.Do(key, func() (any, error) {
+			// The outcome is wanted even if this caller has gone: its successor will ask for it.
+			verdict, err := g.firstOrRepeat(context.WithoutCancel(ctx), named, action)
+			return answer{verdict, named.Digest, caller.Run}, err
+		})
+		switch a := shared.(answer); { //nolint:errcheck // it returns nothing else
+		case a.run != caller.Run && errors.Is(err, tasks.ErrLeaseGone): // the first was turned away, so this is no repeat
+		case a.digest != named.Digest:
+			return Verdict{}, ErrCallID
+		default:
+			return a.Verdict, err
+		}
 	}
-	return Verdict{}, ErrCallID
 }
 
 func (g *Gateway) firstOrRepeat(ctx context.Context, named *namedCall, action Action) (Verdict, error) {

@@ -36,12 +36,25 @@ func (g *Gateway) workOf(caller Caller) (*input.Work, error) {
 	return t.Facts(), nil
 }
 
-// fence keeps a run that has lost its lease from recording anything, and so from doing anything.
+// fence keeps a run that has lost its lease from recording anything, and so from doing
+// anything. It also has a call judged again if its task was submitted or ended meanwhile.
 func (g *Gateway) fence(j *judgement) change {
-	if j.caller.Run == "" || j.facts.Kind == input.KindRun {
+	judged := j.facts.Work
+	if j.caller.Agent == "" || judged == nil || j.facts.Kind == input.KindRun {
 		return nil
 	}
-	return func(tx *store.Tx, _ ledger.ID) error { return g.Tasks.CheckLease(tx, j.caller.Run) }
+	return func(tx *store.Tx, _ ledger.ID) error {
+		if j.caller.Run != "" {
+			if err := g.Tasks.CheckLease(tx, j.caller.Run); err != nil {
+				return err
+			}
+		}
+		open, submitted, err := tasks.Stage(tx, j.caller.Task)
+		if err == nil && (judged.Open && !open || submitted && !judged.Submitted) {
+			return ErrFactsChanged
+		}
+		return err
+	}
 }
 
 // askForScope has a task that ran into a locked connection ask for its scope.

@@ -260,3 +260,10 @@ func (ts *Tasks) read(where dbx.Expression, limit int64) ([]*Task, error) {
 func Load(tx *store.Tx, id string) (*Task, error) {
 	return load[Task](tx, "task", "SELECT task FROM tasks WHERE id = ?", id)
 }
+
+// Stage reports whether a task is open and has a submission as tx sees it, for less than [Load] costs.
+func Stage(tx *store.Tx, id string) (open, submitted bool, err error) {
+	var status wire.TaskStatus
+	err = tx.SQL.QueryRow("SELECT status, json_type(task, '$.submission') IS NOT NULL FROM tasks WHERE id = ?", id).Scan(&status, &submitted)
+	return status.Open(), submitted, err
+}
