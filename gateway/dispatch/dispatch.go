@@ -78,14 +78,12 @@ func (d *Dispatcher) try(ctx context.Context, runner string, t *tasks.Task) (wir
 		return wire.Lease{}, nil
 	}
 	defer d.starting.Delete(mark)
-	s := &start{Dispatcher: d, task: t, token: tasks.NewToken(), run: tasks.Run{ID: store.NewID(), Task: t.ID, Agent: t.Agent, Project: t.Project, Runner: runner}}
-	caller := s.run.Caller()
-	caller.Issuer = runner
-	verdict, err := d.g.Do(ctx, caller, s)
+	s := &start{Dispatcher: d, task: t, token: tasks.NewToken(), run: newRun(t, runner)}
+	verdict, err := d.g.Do(ctx, starter(s.run), s)
 	if err == nil && verdict.Effect != policy.Allow {
 		err = d.update(t.ID, func(t *tasks.Task) {
 			if t.Status == wire.TaskQueued {
-				t.Halt = &tasks.Halt{Reason: policy.Reasons(verdict.Findings)}
+				t.Halt = &tasks.Halt{Reason: policy.Reasons(verdict.Findings), Runner: runner}
 			}
 		})
 		d.lookAgain()
@@ -94,6 +92,17 @@ func (d *Dispatcher) try(ctx context.Context, runner string, t *tasks.Task) (wir
 		err = nil
 	}
 	return s.lease, err
+}
+
+func newRun(t *tasks.Task, runner string) tasks.Run {
+	return tasks.Run{ID: store.NewID(), Task: t.ID, Agent: t.Agent, Project: t.Project, Runner: runner}
+}
+
+// starter returns who asks to start a run.
+func starter(r tasks.Run) gateway.Caller {
+	caller := r.Caller()
+	caller.Issuer = r.Runner
+	return caller
 }
 
 func (d *Dispatcher) update(id string, change func(*tasks.Task)) error {
@@ -177,7 +186,8 @@ func (d *Dispatcher) Report(l *tasks.Lease, events []wire.RunEvent) (news wire.R
 	if err != nil {
 		return news, err
 	}
-	if news.Stop = t.Status != wire.TaskRunning; !news.Stop {
+	// A chat's reply is its run's last words, so a message taken in now would cost the one before its reply.
+	if news.Stop = t.Status != wire.TaskRunning; !news.Stop && t.Mode != wire.ModeChat {
 		news.Inbox, err = d.g.Tasks.Inbox(t)
 	}
 	return news, err

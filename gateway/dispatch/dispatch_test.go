@@ -262,3 +262,41 @@ func TestWhatThePolicyStopsGoesOnWhenItMay(t *testing.T) {
 	y.Stands(id, wire.TaskPaused)
 	y.nothingToLease() // it would only be refused again
 }
+
+func TestARuleAboutTheRunnerDoesNotHaveItsTaskTriedForEver(t *testing.T) {
+	y := open(t, time.Hour)
+	y.Site(`refuse contains {"rule": "site.runners", "reason": "not on that machine"} if {
+	input.kind == "run"
+	input.issuer == "one"
+	input.run != ""
+}`)
+	id := y.Assign("writer", "Write it")
+	y.nothingToLease()
+	// Tasks are looked at oldest first, so by the time that a later one goes on, this one has been.
+	later := y.Assign("tester", "Test it")
+	y.Worker(later).Expect("refuse scope.locked", "tracker__get_issue", st.InScope)
+	y.Apply(y.Team("{tracker: {}}", "{tracker: {scope: [acme/app]}}"))
+	y.Reaches(later, wire.TaskRunning)
+	st.Mentions(t, y.Stands(id, wire.TaskPaused).Note, "not on that machine")
+}
+
+func TestAHarnessThatNeverReadsItsInboxIsNotRunForEver(t *testing.T) {
+	y := open(t, time.Hour)
+	id := y.Assign("writer", "Write it")
+	for range 5 {
+		lease := st.Must(y.runner.Lease(t.Context(), wire.LeaseRequest{Harnesses: builtin, Seconds: 50}))(t)
+		st.Same(t, "ending the run", client.New(y.URL, lease.Token).EndRun(t.Context(), wire.RunEnd{Outcome: wire.RunEnded}), nil)
+	}
+	st.Mentions(t, y.Stands(id, wire.TaskWaitingInput).Questions[0].Text, "5 runs in a row")
+}
+
+func TestAChatsNextMessageWaitsForTheReplyToTheLast(t *testing.T) {
+	y := open(t, time.Hour)
+	id := st.Must(y.Lead.StartChat(t.Context(), wire.NewChat{Agent: "writer", Project: "PU", Text: "What is open?"}))(t).ID
+	r := y.lease()
+	st.Must(y.Lead.Comment(t.Context(), id, "And what is late?"))(t)
+	st.Same(t, "news within the run", r.report(wire.RunEvent{Kind: wire.EventModel, Text: "Two items."}).Inbox.Text, "")
+	r.end(wire.RunEnded, "Two items.")
+	st.Mentions(t, y.lease().Inbox.Text, "And what is late?")
+	st.Mentions(t, fmt.Sprint(y.Task(id).Messages), "Two items.")
+}

@@ -81,8 +81,9 @@ func (d *Dispatcher) review(ctx context.Context, t *tasks.Task) error {
 			}
 		}
 	}
+	// The policy is asked just what it refused. Otherwise the task could be freed and refused without end.
 	free := t.Halt != nil && (t.Halt.Terms == nil || *t.Halt.Terms != d.terms()) &&
-		d.g.Would(ctx, (&tasks.Run{Agent: t.Agent, Project: t.Project, Task: t.ID}).Caller(), d.factsOf(t)).Effect == policy.Allow
+		d.g.Would(ctx, starter(newRun(t, t.Halt.Runner)), d.factsOf(t)).Effect == policy.Allow
 	if !free && len(unlocked) == 0 {
 		return nil
 	}

@@ -89,7 +89,7 @@ func (ts *Tasks) EndRun(tx *store.Tx, r *Run, end wire.RunEnd) error {
 	})
 }
 
-// maxLost keeps a task that kills its runner from being tried for ever.
+// maxLost keeps a task that kills its runner, or that its harness does not read, from being tried for ever.
 const maxLost = 5
 
 func (ts *Tasks) endRun(tx *store.Tx, t *Task, end wire.RunEnd) error {
@@ -110,22 +110,29 @@ func (ts *Tasks) endRun(tx *store.Tx, t *Task, end wire.RunEnd) error {
 			t.note(Speaker{Agent: t.Agent}.says(wire.MessageReply, end.Text))
 		}
 		end.Text = "" // its words are in the transcript, which fewer people may read
+		if !progressed && t.HasNews() {
+			t.gotNowhere("ended")
+		}
 	case wire.RunRefused:
-		t.Halt = &Halt{Reason: end.Text, Terms: &r.Terms}
+		t.Halt = &Halt{Reason: end.Text, Runner: r.Runner, Terms: &r.Terms}
 	case wire.RunFailed:
 		if t.status() != wire.TaskAwaitingApproval {
 			t.stop("its run failed (" + strings.TrimSuffix(end.Text, ".") + ")")
 		}
 	case wire.RunLost:
-		if t.Lost++; t.Lost >= maxLost && t.status() == wire.TaskQueued {
-			t.stop(fmt.Sprintf("%d runs in a row were lost before they got anywhere", maxLost))
-		}
+		t.gotNowhere("were lost")
 	case wire.RunInterrupted, wire.RunCancelled:
 	}
 	t.settle()
 	r.Outcome, r.Note, r.Left, r.Ended = end.Outcome, end.Text, t.Status, ts.now()
 	tx.OnCommit(func() { ts.revoke(r) })
 	return putRun(tx, r)
+}
+
+func (t *Task) gotNowhere(how string) {
+	if t.Lost++; t.Lost >= maxLost && t.status() == wire.TaskQueued {
+		t.stop(fmt.Sprintf("%d runs in a row %s before they got anywhere", maxLost, how))
+	}
 }
 
 func putRun(tx *store.Tx, r *Run) error {

@@ -87,6 +87,7 @@ type Subtask struct {
 // Halt says why the policy stopped a task.
 type Halt struct {
 	Reason string `json:"reason"`
+	Runner string `json:"runner,omitzero"` // whose run was refused
 	// Terms is set if a run had started and was then refused its model. Another
 	// would be refused as well, until the terms change.
 	Terms *Terms `json:"terms,omitzero"`
