@@ -14,8 +14,11 @@ import (
 	"remit/gateway/wire"
 )
 
-// Answer answers some of a task's questions. The answer to one for a scope is
-// an operation of its own, since it widens what the agent may do.
+// noScope is the answer that leaves a connection locked, and has the task go on without it.
+const noScope = "none"
+
+// Answer answers some of a task's questions. Giving a scope is an operation of
+// its own, since it widens what the agent may do.
 func (s Session) Answer(ctx context.Context, id string, given wire.Answers) (shown *wire.Task, _ error) {
 	t, err := s.task(id)
 	if err != nil {
@@ -26,7 +29,8 @@ func (s Session) Answer(ctx context.Context, id string, given wire.Answers) (sho
 	scopes := map[string]string{}
 	for _, a := range given.Answers {
 		fault = cmp.Or(fault, checkText("an answer", a.Text, tasks.MaxText))
-		if i := slices.IndexFunc(t.Questions, func(q wire.Question) bool { return q.ID == a.Question }); i >= 0 && t.Questions[i].Connection != "" {
+		i := slices.IndexFunc(t.Questions, func(q wire.Question) bool { return q.ID == a.Question })
+		if i >= 0 && t.Questions[i].Connection != "" && !strings.EqualFold(strings.TrimSpace(a.Text), noScope) {
 			scopes[t.Questions[i].Connection] = a.Text
 		} else {
 			plain.Answers = append(plain.Answers, a)
@@ -80,7 +84,7 @@ func (s Session) grantScope(ctx context.Context, t *tasks.Task, connection, answ
 		}
 		for _, value := range grant.Scope {
 			if offered.Fetched && !slices.Contains(offered.Options, value) {
-				return nil, invalid("%s does not offer %.100q; choose among its options", connection, value)
+				return nil, invalid("%s does not offer %.100q; choose among its options, or answer %s", connection, value, noScope)
 			}
 		}
 		if _, err := s.Gateway.EditRoster(p.Author(), func(r *roster.Roster) (func(*store.Tx) error, error) {

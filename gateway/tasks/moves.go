@@ -103,7 +103,8 @@ func (t *Task) stop(why string) {
 	t.note(wire.Message{Kind: wire.MessageQuestion, Text: strings.TrimSpace(t.open([]wire.Question{question}))})
 }
 
-// Answer closes some of the open questions. Answers to a submission's send it back to be finished.
+// Answer closes some of the open questions. Answers to a submission's send it back to be
+// finished. One for a scope is only turned down here; [Task.Unlocked] grants it.
 func (t *Task) Answer(by Speaker, answers []wire.Answer) error {
 	var text []string
 	for _, a := range answers {
@@ -113,8 +114,11 @@ func (t *Task) Answer(by Speaker, answers []wire.Answer) error {
 			return unfit("task %s has no open question %.40q", t.ID, a.Question)
 		case by.Person == "" && !isAgents(t.Questions[i]):
 			return unfit("%s is for a person to answer", a.Question)
+		case t.Questions[i].Connection != "":
+			text = append(text, t.Questions[i].Connection+" stays locked. Go on without it, and do not call it again.")
+		default:
+			text = append(text, fmt.Sprintf("Question: %s\nAnswer: %s", oneLine(t.Questions[i].Text), a.Text))
 		}
-		text = append(text, fmt.Sprintf("Question: %s\nAnswer: %s", oneLine(t.Questions[i].Text), a.Text))
 		t.Questions = slices.Delete(t.Questions, i, i+1)
 	}
 	if t.Submission != nil && len(t.Questions) == 0 {

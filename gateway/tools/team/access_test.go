@@ -59,3 +59,13 @@ func TestWithoutOptionsTheSupervisorNamesTheScope(t *testing.T) {
 	c.answer(tester.id, "q1", "acme/app")
 	tester.do(getIssue, st.InScope)
 }
+
+func TestTheSupervisorCanLeaveAConnectionLocked(t *testing.T) {
+	c := open(t)
+	tester := c.start("tester")
+	tester.Expect("refuse scope.locked", getIssue, st.InScope)
+	st.Same(t, "a member's refusal", st.Answer(c.Person("member").Answer(t.Context(), tester.id, wire.Answer{Question: "q1", Text: "none"})), "403 no_permit")
+	c.answer(tester.id, "q1", " None")
+	st.Same(t, "the scope", c.scope("tester"), "")
+	st.Mentions(t, tester.news(), "is running", "tracker stays locked")
+}

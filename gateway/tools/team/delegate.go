@@ -45,11 +45,11 @@ func planDelegate(c *call, args delegation) (step, error) {
 			return step{}, fmt.Errorf("after must be the id of one of your sub-tasks, not %.100q", args.After)
 		}
 	}
-	sub := tasks.Task{ID: store.NewID(), Agent: agent.ID, Title: args.Title, Description: args.Description, After: args.After, Outside: agent.Model == ""}
+	sub := tasks.Task{ID: store.NewID(), Agent: agent.ID, Title: line(args.Title), Description: args.Description, After: args.After, Outside: agent.Model == ""}
 	return step{
 		fmt.Sprintf("Sub-task %s is given to %s. You are told of its questions and its result.", sub.ID, sub.Agent),
 		func(tx *store.Tx) error { return c.g.Tasks.Delegate(tx, c.task.ID, sub) },
-	}, cmp.Or(tasks.CheckText("title", args.Title, tasks.MaxTitle), tasks.CheckText("description", args.Description, tasks.MaxText))
+	}, cmp.Or(tasks.CheckText("title", sub.Title, tasks.MaxTitle), tasks.CheckText("description", args.Description, tasks.MaxText))
 }
 
 const aSubtask = `{"type": "string", "maxLength": 128, "description": "The sub-task's id."}`

@@ -52,3 +52,13 @@ func TestAChatOnlyReadsAndProposes(t *testing.T) {
 	st.Same(t, "taking it again", st.Answer(c.Lead.TakeProposal(ctx, id, 1)), "409")
 	st.Same(t, "tasks now", len(st.Must(c.Lead.Tasks(ctx, wire.TaskFilter{}))(t)), 1)
 }
+
+func TestWhatAPersonMakesTheirOwnHasNothingHiddenInIt(t *testing.T) {
+	c, ctx := open(t), t.Context()
+	const hidden, shown = "\U000e0041\u202e", `\U000e0041\u202e`
+	c.start("analyst").do("propose_memory", `{"text":"Be brief.`+hidden+`"}`)
+	st.Same(t, "the memory", st.Must(c.Lead.Memories(ctx, wire.MemoryFilter{}))(t)[0].Text, "Be brief."+shown)
+	chat := c.take(st.Must(c.Lead.StartChat(ctx, wire.NewChat{Agent: "analyst", Project: "PU", Text: "Hello"}))(t).ID)
+	chat.do("propose_task", `{"title":"Tidy\nup`+hidden+`","description":"One.\nTwo.`+hidden+`"}`)
+	st.Same(t, "the proposal", c.Task(chat.id).Proposals[0], wire.Proposal{Title: "Tidy up" + shown, Description: "One.\nTwo." + shown})
+}

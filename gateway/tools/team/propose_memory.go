@@ -3,7 +3,6 @@ package team
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"remit/gateway/memory"
 	"remit/gateway/store"
@@ -30,7 +29,7 @@ func planProposeMemory(c *call, args wire.MemoryEdit) (step, error) {
 	}
 	m := wire.Memory{
 		ID: store.NewID(), Status: wire.MemoryProposed, Project: c.caller.Project, Agent: c.caller.Agent, Task: c.caller.Task,
-		For: cmp.Or(args.For, wire.ForAgent), Text: strings.Join(strings.Fields(args.Text), " "), Proposed: c.g.Now(),
+		For: cmp.Or(args.For, wire.ForAgent), Text: line(args.Text), Proposed: c.g.Now(),
 	}
 	return step{
 		fmt.Sprintf("Memory %s is proposed, and awaits a person's approval.", m.ID),

@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 
+	"remit/gateway/plain"
 	"remit/gateway/tasks"
 	"remit/gateway/tools"
 	"remit/gateway/wire"
@@ -17,6 +18,7 @@ func proposeTask(d *desk) tools.Builtin {
 }
 
 func planProposeTask(c *call, p wire.Proposal) (step, error) {
+	p.Title, p.Description = line(p.Title), plain.Text(p.Description) // they become the words of whoever takes it
 	return c.onTask(c.task.ID, "The task is proposed. Nothing starts until the person creates it.", func(t *tasks.Task) error { return t.Propose(p) }),
 		cmp.Or(tasks.CheckText("title", p.Title, tasks.MaxTitle), tasks.CheckText("description", p.Description, tasks.MaxText))
 }

@@ -3,10 +3,14 @@ package team_test
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"remit/gateway"
+	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
+	"remit/gateway/store"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
 )
@@ -134,4 +138,26 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	st.Mentions(t, j.Expect("error", "ask_human", ten).Text(), "20 questions")
 	j.do("submit_for_approval", result)
 	st.Same(t, "sending back with no feedback", st.Answer(c.Lead.SendBack(ctx, j.id, wire.TaskReview{Submission: 1})), "422")
+}
+
+func TestAChangeThatSyncsTooLateIsNotSaidToHaveFailed(t *testing.T) {
+	t.Parallel()
+	var g atomic.Pointer[gateway.Gateway]
+	var id string
+	answered := make(chan struct{})
+	c := crew{st.StartCrew(t, server.Options{SyncTimeout: 2 * time.Second, Store: store.Options{Commit: func(commit func() error) error {
+		err := commit()
+		if g := g.Load(); g != nil {
+			if subs, _ := g.Tasks.List(tasks.Filter{TaskFilter: wire.TaskFilter{Parent: id}}); len(subs) > 0 {
+				<-answered
+			}
+		}
+		return err
+	}}}), t}
+	manager := c.start("manager")
+	id = manager.id
+	g.Store(c.Core())
+	text := manager.Call("delegate", delegation("analyst", "")).Text()
+	close(answered)
+	st.Mentions(t, text, "may or may not have run")
 }

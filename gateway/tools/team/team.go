@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 
 	"remit/gateway"
 	"remit/gateway/input"
+	"remit/gateway/ledger"
+	"remit/gateway/plain"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/tasks"
@@ -116,7 +119,9 @@ func (a *action) Run(_ context.Context, permit *gateway.Permit) (gateway.Result,
 		}
 		return a.step.change(tx)
 	})
-	if err != nil {
+	if errors.Is(err, ledger.ErrUncertain) {
+		return gateway.Result{}, fmt.Errorf("%w: %w", gateway.ErrMayHaveRun, err)
+	} else if err != nil {
 		return gateway.Result{}, err
 	}
 	result := tools.Text(a.step.text, false, tools.Meta{})
@@ -131,3 +136,6 @@ func (c *call) wait() string {
 	}
 	return "check_task tells you what comes of it."
 }
+
+// line puts a text on one line, and spells out what would not show: a model reads what a person cannot see.
+func line(text string) string { return plain.Line(strings.Join(strings.Fields(text), " ")) }
