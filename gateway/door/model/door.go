@@ -22,6 +22,7 @@ import (
 	"remit/gateway/budget"
 	"remit/gateway/door/model/internal/format"
 	"remit/gateway/policy"
+	"remit/gateway/tasks"
 	"remit/gateway/wire"
 )
 
@@ -91,15 +92,25 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 		return problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
 	}
 	verdict, err := c.do(r.Context())
-	if err != nil || verdict.Effect == policy.Allow {
+	if errors.Is(err, tasks.ErrLeaseGone) {
+		return problemf(http.StatusUnauthorized, "%v", err)
+	} else if err != nil || verdict.Effect == policy.Allow {
 		return err
 	}
 	c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	status := http.StatusPaymentRequired
-	if slices.ContainsFunc(verdict.Findings, func(f policy.Finding) bool { return !strings.HasPrefix(f.Rule, "budget.") }) {
-		status = http.StatusForbidden // more money would not help
+	return problemf(refusalStatus(verdict.Decision), "refused: %s", policy.Reasons(verdict.Findings))
+}
+
+// refusalStatus tells a harness what would help: another try, more money, or neither.
+func refusalStatus(d policy.Decision) int {
+	switch {
+	case d.Failed() && d.Findings[0].Rule == policy.RuleTimeout: // a busy machine must not pause a task
+		return http.StatusServiceUnavailable
+	case slices.ContainsFunc(d.Findings, func(f policy.Finding) bool { return !strings.HasPrefix(f.Rule, "budget.") }):
+		return http.StatusForbidden
+	default:
+		return http.StatusPaymentRequired
 	}
-	return problemf(status, "refused: %s", policy.Reasons(verdict.Findings))
 }
 
 // writeProblem answers with an error. One that has no status is the ledger's or the disk's, and may pass.
