@@ -100,3 +100,9 @@ data: [DONE]
 		t.Errorf("got %s", got.raw)
 	}
 }
+
+func TestNoLineOfASummaryReachesTheMargin(t *testing.T) {
+	if got := markOff("a\nb\r\nc\rd\u2028e"); got != "> a\n> b\n> c\n> d\n> e" {
+		t.Errorf("got %q", got)
+	}
+}

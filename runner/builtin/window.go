@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,13 +64,17 @@ func (r *run) compact(ctx context.Context) error {
 		return err
 	}
 	assignment := cmp.Or(r.steps[0].Assignment, r.steps[0].Text)
-	// The summary is marked off, so that no line of it can pass for a person's message.
-	text := assignment + "\n\nYour work so far no longer fits your context. This is your own summary of it:\n\n> " + strings.ReplaceAll(notes, "\n", "\n> ")
+	text := assignment + "\n\nYour work so far no longer fits your context. This is your own summary of it:\n\n" + markOff(notes)
 	if latest := r.latestInput(); latest != "" {
 		text += "\n\nThe last that you were told, word for word:\n\n" + latest
 	}
 	return r.add(ctx, step{wire.RunEvent{Kind: wire.EventSummary, Text: text}, detail{Assignment: assignment}})
 }
+
+var lineBreak = regexp.MustCompile(`\r\n|[\n\v\f\r\x{85}\x{2028}\x{2029}]`)
+
+// markOff quotes a text, so that no line of it can pass for a person's message.
+func markOff(text string) string { return "> " + lineBreak.ReplaceAllString(text, "\n> ") }
 
 // latestInput returns the last inputs that came together, the assignment aside.
 func (c *conversation) latestInput() (text string) {
