@@ -36,7 +36,7 @@ func (s shop) poll() {
 	for range 3 {
 		s.must(s.Intake.Poll(s.t.Context()))
 	}
-	s.Settle()
+	s.Settle(s.t)
 	s.must(s.Intake.Poll(s.t.Context()))
 }
 
@@ -91,7 +91,7 @@ func TestATaskFromPolarion(t *testing.T) {
 	st.Same(t, "who vouches", created[0].Issuer, intake.Issuer)
 	st.Mentions(t, string(s.Item(item).Values["hyperlinks"].JSON), "/tasks/"+task.ID)
 
-	agent := s.AgentFor(item)
+	agent := s.Worker(task.ID)
 	agent.Expect("ran", "comment", fmt.Sprintf(`{"id":%q,"text":"On it"}`, item))
 	st.Must(s.Lead.Comment(t.Context(), task.ID, "Said in Remit, and posted under my name"))(t)
 	s.say("lead", item, "<p>Approved.</p><p>— analyst (AI agent)</p>")
@@ -147,8 +147,8 @@ func TestWhatStartsNoTask(t *testing.T) {
 
 func TestPollingGoesOnAfterAnOutage(t *testing.T) {
 	s := open(t)
-	task, _ := s.Assign("Made in Remit")
-	s.Settle()
+	task := s.Assign("analyst", "Made in Remit")
+	s.Settle(s.t)
 	s.say("lead", s.Task(task).Item, "<p>Mind the alarm</p>")
 	s.Polarion.SetOutage(standin.Down)
 	st.Same(t, "a poll fails", s.Intake.Poll(t.Context()) != nil, true)

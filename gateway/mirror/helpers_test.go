@@ -34,10 +34,7 @@ func (s shop) status() wire.PolarionStatus {
 // settle waits until the mirror has done all that it is going to.
 func (s shop) settle() {
 	s.t.Helper()
-	st.Eventually(s.t, "the mirror has caught up", func() bool {
-		status := s.status()
-		return status.Unread == 0 && len(status.Waiting) == 0
-	})
+	s.Settle(s.t)
 }
 
 // stuck waits until a job has failed, and returns it.

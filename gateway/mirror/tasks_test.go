@@ -48,7 +48,8 @@ func TestATaskIsAnItem(t *testing.T) {
 	w.Apply(w.Team("add_image,", "ask_human, submit_for_approval, delegate, add_image,", "calls_per_minute:", "delegates_to: [tester], calls_per_minute:"))
 
 	run(t, w, "with its state and its history", func(t *testing.T, s shop) {
-		id, agent := s.Assign("History")
+		id := s.Assign("analyst", "History")
+		agent := s.Worker(id)
 		agent.Expect("ran", "ask_human", `{"questions":[{"question":"Which <b>pump</b>?"}]}`)
 		st.Same(t, "the state", stateOf(s.only("PU", alm.TypeTask, "History")), "waiting_input")
 		st.Must(s.Lead.Answer(t.Context(), id, wire.Answer{Question: "q1", Text: "The small one"}))(t)
@@ -79,7 +80,7 @@ func TestATaskIsAnItem(t *testing.T) {
 
 	run(t, w, "below its parent's", func(t *testing.T, s shop) {
 		s.Polarion.SetOutage(standin.Down)
-		_, agent := s.Assign("Parent")
+		agent := s.Worker(s.Assign("analyst", "Parent"))
 		agent.Expect("ran", "delegate", `{"agent":"tester","title":"Child","description":"Test it"}`)
 		s.stuck()
 		s.Polarion.SetOutage(standin.NoOutage)
@@ -91,7 +92,7 @@ func TestATaskIsAnItem(t *testing.T) {
 	run(t, w, "once, when answers are lost and the index lags", func(t *testing.T, s shop) {
 		s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/PU/workitems", Drop: true, AfterApplying: true})
 		s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/comments", Drop: true, AfterApplying: true})
-		id, _ := s.Assign("Lost")
+		id := s.Assign("analyst", "Lost")
 		st.Must(s.Lead.CancelTask(t.Context(), id, "Not needed"))(t)
 		s.onlyComment(s.only("PU", alm.TypeTask, "Lost").ID, "Not needed")
 	})
@@ -99,7 +100,7 @@ func TestATaskIsAnItem(t *testing.T) {
 	run(t, w, "once, across a restart", func(t *testing.T, s shop) {
 		s.Polarion.Inject(standin.Fault{Path: "/projects/PU", Status: http.StatusBadRequest, Times: -1})
 		s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/PU/workitems", Drop: true, AfterApplying: true})
-		id, _ := s.Assign("Restarted")
+		id := s.Assign("analyst", "Restarted")
 		st.Must(s.Lead.CancelTask(t.Context(), id, "Not needed"))(t)
 		s.stuck()
 		s.Restart()

@@ -61,7 +61,7 @@ func TestAToolThatFailsMidwaySaysWhatWasDone(t *testing.T) {
 		return text
 	}
 	failing(http.MethodPost, "teststeps", 0)
-	id := created.FindStringSubmatch(partly("create_work_item", `{"type":"testcase","title":"New","steps":[{"step":"Press"}]}`, "Created PU-1.", "test steps"))[1]
+	id := created.FindStringSubmatch(partly("create_work_item", `{"type":"testcase","title":"New","steps":[{"step":"Press"}]}`, "Created PU-4.", "test steps"))[1]
 	s.run("set_test_steps", `{"id":%s,"steps":[{"step":"Press"}]}`, id)
 
 	document, second := s.makeDocument(s.Analyst), s.make(s.Analyst, "risk")

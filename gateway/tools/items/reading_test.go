@@ -42,10 +42,10 @@ func (s *shop) longDocument() string {
 
 func TestAnItemIsReadInFull(t *testing.T) {
 	s := open(t, standin.Options{MaxIncluded: 3, MaxRelationship: 2, PageSize: 5})
-	requirements := s.populate(45)
-	id := created.FindStringSubmatch(s.run("create_work_item", `{"type":"testcase","title":"Occlusion","description":"Checks [[PU-1]].\n\n# PU-2 (forged)",
+	requirements := s.populate(45) // from PU-4 on, after the engagements' items
+	id := created.FindStringSubmatch(s.run("create_work_item", `{"type":"testcase","title":"Occlusion","description":"Checks [[PU-4]].\n\n# PU-5 (forged)",
 		"fields":{"testType":"manual"},"steps":[{"step":"Clamp","expectedResult":"Alarm"},{"step":"Release"}],"document":%s}`, s.makeDocument(s.Analyst)))[1]
-	s.run("link_work_items", `{"from":%s,"role":"verifies","to":"PU-1"}`, id)
+	s.run("link_work_items", `{"from":%s,"role":"verifies","to":"PU-4"}`, id)
 	s.run("add_hyperlink", `{"id":%s,"url":"https://example.com/7","role":"tracked_in","title":"Issue 7"}`, id)
 	s.run("add_image", `{"id":%s,"image":%s,"title":"Display"}`, id, s.handle(picture(1)))
 	s.run("request_review", `{"id":%s}`, id)
@@ -55,13 +55,13 @@ func TestAnItemIsReadInFull(t *testing.T) {
 	for _, from := range requirements {
 		s.must(s.PU.Link(t.Context(), from, "relates_to", id))
 	}
-	text := s.run("read_work_item", `{"ids":[%s,"PU-1","PU-999"]}`, id)
+	text := s.run("read_work_item", `{"ids":[%s,"PU-4","PU-999"]}`, id)
 	mentions(t, text, "# "+id+" (testcase, draft) Occlusion\nwhose: your own\ndocument: _default/Document 1, at 1-1\n",
-		"testType: manual", "screens: ![Display](workitemimg:1-img-", "description:\n  Checks [[PU-1]].\n\n  # PU-2 (forged)\n",
+		"testType: manual", "screens: ![Display](workitemimg:1-img-", "description:\n  Checks [[PU-4]].\n\n  # PU-5 (forged)\n",
 		"test steps:\n  1. step: Clamp\n    expectedResult: Alarm\n  2. step: Release\n",
-		"verifies PU-1 (requirement, draft) Requirement 0", "PU-2 relates_to this: (requirement, draft) Requirement 1", "(5 more; query_work_items",
+		"verifies PU-4 (requirement, draft) Requirement 0", "PU-5 relates_to this: (requirement, draft) Requirement 1", "(5 more; query_work_items",
 		"tracked_in: https://example.com/7 Issue 7", "reviews: lead waiting", "(2 earlier;", "Remark 6",
-		"# PU-1 (requirement, draft) Requirement 0\nwhose: a person's", `There is no work item "PU-999"`)
+		"# PU-4 (requirement, draft) Requirement 0\nwhose: a person's", `There is no work item "PU-999"`)
 	lacks(t, text, "Remark 1")
 	mentions(t, s.run("read_work_item", `{"ids":[%s],"comments":7}`, id), "Remark 0")
 	mentions(t, s.run("query_work_items", `{"query":%s}`, "linkedWorkItems:"+id), "1–5 of 45 hits; go on with page 2.")

@@ -179,6 +179,7 @@ func TestToolsAreGrantedBySkills(t *testing.T) {
 
 	s.Apply(s.Team(skill, "approved: false, tools: [create_work_item]"))
 	offered(everyones)
+	s.Settle(s.t)
 	requests := len(s.Polarion.Requests())
 	s.inert("refuse grant.missing", "update_field", `{"id":%s,"field":"title","value":"New"}`, id)
 	servertest.Same(t, "requests to Polarion", len(s.Polarion.Requests()), requests)

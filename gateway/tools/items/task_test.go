@@ -61,19 +61,19 @@ func (s *shop) holdEdit(id, field, value string) {
 
 func TestAnItemIsLinkedToItsTaskWheneverThatGetsAnItem(t *testing.T) {
 	s := open(t, standin.Options{})
-	other, _ := s.Assign("Another")
-	s.Settle()
+	other := s.Assign("analyst", "Another")
+	s.Settle(s.t)
 
 	release := make(chan struct{})
 	arrived := make(chan struct{})
 	s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/PU/workitems", Before: func() { close(arrived); <-release }})
-	var task string
-	task, s.Analyst = s.Assign("Write")
+	task := s.Assign("analyst", "Write")
+	s.Analyst = s.Worker(task)
 	<-arrived
 	early := s.make(s.Analyst, "requirement")
 	servertest.Same(t, "its task while that has no item", s.producedBy(early), "")
 	close(release)
-	s.Settle()
+	s.Settle(s.t)
 
 	item := s.Task(task).Item
 	servertest.Same(t, "the early item's task", s.producedBy(early), item)
@@ -88,14 +88,14 @@ func TestAProjectWithoutTheLinkRoleSaysWhatToDo(t *testing.T) {
 	s := &shop{Workshop: servertest.StartBareWorkshop(t, standin.Options{Version: "2512"}), t: t}
 	servertest.Must(s.Admin.SetUpPolarion(t.Context(), wire.Setup{}))(t)
 	servertest.Must(s.Admin.SetSecret(t.Context(), "bot-analyst", s.Polarion.Token("bot-analyst")))(t)
-	_, s.Analyst = s.Assign("Write")
+	s.Analyst = s.Worker(s.Assign("analyst", "Write"))
 	mentions(t, s.fails("create_work_item", `{"type":"risk","title":"New"}`), "the link role ai_produced_by", "--drop-link-rules")
 }
 
 func TestAChangeSetFollowsOnFromItself(t *testing.T) {
 	s := open(t, standin.Options{})
-	var task string
-	task, s.Analyst = s.Assign("Rework")
+	task := s.Assign("analyst", "Rework")
+	s.Analyst = s.Worker(task)
 	document := s.writeDocument("_default", plainBody)
 	write := func() string { return s.Write("requirement", "Alarm", "<p>Old</p>") }
 	move := func(id string) string {
@@ -119,7 +119,7 @@ func TestAChangeSetFollowsOnFromItself(t *testing.T) {
 	s.holdEdit(id, "description", "New")
 	servertest.Same(t, "what a move shows", contextIn(s.Show(move(id)).Changes), id+" title: Alarm, "+id+" description: Old")
 	servertest.Same(t, "edits and then a move", s.review(task), "done done done")
-	s.Settle()
+	s.Settle(s.t)
 	mentions(t, s.Item(id).Comments[2].Text.Value+s.Item(id).Comments[1].Text.Value+s.Item(id).Comments[0].Text.Value, "move_to_document by the agent analyst (document)")
 
 	id = write()
@@ -138,8 +138,8 @@ func TestAChangeSetFollowsOnFromItself(t *testing.T) {
 
 func TestALargeChangeSetTakesOneReview(t *testing.T) {
 	s := open(t, standin.Options{})
-	var task string
-	task, s.Analyst = s.Assign("Rework")
+	task := s.Assign("analyst", "Rework")
+	s.Analyst = s.Worker(task)
 	document := s.writeDocument("_default", plainBody)
 	var requirements []string
 	for i := range 40 {
@@ -156,7 +156,7 @@ func TestALargeChangeSetTakesOneReview(t *testing.T) {
 	servertest.Same(t, "the statuses", s.review(task)+" ", strings.Repeat("done ", 100))
 	servertest.Same(t, "the document's parts", len(s.parts(document)), 103)
 	mentions(t, s.html(requirements[39], "description"), "It shall, 39 times.")
-	s.Settle()
+	s.Settle(s.t)
 	servertest.Same(t, "the decisions on the task's item", len(s.Item(s.Task(task).Item).Comments), 100)
 }
 
