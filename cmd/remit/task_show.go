@@ -120,6 +120,9 @@ func printQuestions(p *printer, questions []wire.Question) {
 				p.line("    %d. %s", i+1, option)
 			}
 		}
+		if q.Connection != "" {
+			p.line("  To leave it locked, answer none.")
+		}
 	}
 }
 

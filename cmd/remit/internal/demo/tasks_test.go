@@ -129,4 +129,7 @@ func TestTheScriptSubmitsWhateverItIsAskedAndSaysWhatItDid(t *testing.T) {
 			t.Errorf("%s: %s", c.title, task.Submission.Summary)
 		}
 	}
+	task := lead.then(wire.TaskWaitingInput)(lead.assign("triager", "List the open issues"))
+	task = lead.then(wire.TaskAwaitingApproval)(lead.Answer(t.Context(), task.ID, wire.Answer{Question: "q1", Text: "none"}))
+	wantIn(t, task.Submission.Summary, "I listed nothing")
 }

@@ -108,7 +108,10 @@ func listIssues(s *scene) {
 	for i := 0; i < len(scope) && s.playing(); {
 		issues := s.call("tracker__list_issues", args{"repo": scope[i]})
 		if strings.Contains(issues, "scope.locked") {
-			s.await(answer)
+			if strings.Contains(s.await(answer).text, "stays locked") {
+				s.note("I was given no repository, so I listed nothing.")
+				return
+			}
 			continue
 		}
 		s.note("%s", issues)
