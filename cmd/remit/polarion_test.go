@@ -17,6 +17,7 @@ import (
 	st "remit/gateway/server/servertest"
 	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
+	"remit/polarion"
 	"remit/polarion/standin"
 )
 
@@ -63,6 +64,22 @@ func TestAnAdminSetsUpPolarion(t *testing.T) {
 		return len(waiting) == 1 && waiting[0].Problem != ""
 	})
 	wantIn(t, admin.exits(1, "polarion", "status"), "remove the roles of bot-tester PU", "has no permission")
+}
+
+func TestAnAdminTakesInAnEdit(t *testing.T) {
+	t.Parallel()
+	w := st.StartWorkshop(t, standin.Options{})
+	admin := terminalOf(t, w, "admin")
+	definition := polarion.Text{Type: polarion.TypePlain, Value: "engagements: [{agent: analyst, project: PU, supervisor: lead, websites: [example.com]}]"}
+	if err := w.PU.Update(t.Context(), "PU-1", polarion.Values{"aiDefinition": polarion.ValueOf(definition)}); err != nil {
+		t.Fatal(err)
+	}
+	wantIn(t, admin.exits(2, "apply", "--from-polarion", "--prune"), "prune")
+	dry := admin.exits(0, "apply", "--from-polarion", "--dry-run")
+	wantIn(t, dry, "From PU-1:", "widens", "example.com", "This was a dry run")
+	words := strings.Fields(regexp.MustCompile(`remit (apply .*)`).FindStringSubmatch(dry)[1])
+	wantIn(t, admin.exits(0, words...), "The roster is now at revision")
+	wantIn(t, admin.exits(0, "export"), "websites: [example.com]")
 }
 
 func TestASupervisorSeesWhatAgentsChange(t *testing.T) {

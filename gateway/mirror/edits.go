@@ -119,15 +119,15 @@ func (m *Mirror) readProject(ctx context.Context, s *roster.Snapshot, p polarion
 		if item.Type == alm.TypeMemory && known < 0 && item.Values[alm.FieldState].String() == wire.MemoryApproved {
 			edits.Warnings = append(edits.Warnings, fmt.Sprintf("%s is left out: a memory takes an agent's proposal and its supervisor's approval", item.ID))
 		}
-		if d.digest == "" || item.Values[alm.FieldState].String() == removed {
+		switch {
+		case d.digest == "" || item.Values[alm.FieldState].String() == removed:
 			continue
-		} else if d.fault != nil {
+		case d.fault != nil:
 			return nil, UnfitError{d.fault}
-		} else if item.Type != alm.TypeEngagement && p.ID != s.Roster.Team.Polarion.Pool {
+		case item.Type != alm.TypeEngagement && p.ID != s.Roster.Team.Polarion.Pool:
 			edits.Warnings = append(edits.Warnings, fmt.Sprintf("%s is left out: only the pool defines an %s", item.ID, item.Type))
 			continue
-		}
-		if known >= 0 && records[known].Subject != d.name {
+		case known >= 0 && records[known].Subject != d.name:
 			return nil, unfit("%s stands for %s, and cannot be renamed; make a new item for %s", item.ID, records[known].Subject, d.name)
 		}
 		r, err := m.record(item.Type, p.ID, d.name)

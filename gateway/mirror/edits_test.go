@@ -120,7 +120,7 @@ func TestAnEmptyGatewayIsRebuilt(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	s.Office.Gateway = st.Start(t, server.Options{AllowCommands: true})
+	s.Gateway = st.Start(t, server.Options{AllowCommands: true})
 	st.Must(s.Admin.SetSecret(t.Context(), "service", s.Polarion.Token("service")))(t)
 	s.Apply(strings.SplitAfter(s.Team(), "\n")[0])
 	s.setUp(wire.Setup{}) // too early, and yet it erases nothing

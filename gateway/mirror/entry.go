@@ -88,11 +88,11 @@ func poolEntries(s *roster.Snapshot) []entry {
 }
 
 func standingOf(s *roster.Snapshot, e roster.Engagement) string {
-	var lines string
+	var lines strings.Builder
 	for _, a := range s.Roster.Standing {
 		if a.Agent == e.Agent && a.Project == e.Project {
-			lines += fmt.Sprintf("\n%s of %s, given by %s, %s", a.Tool, a.Connection, a.By, stamp(a.Time))
+			fmt.Fprintf(&lines, "\n%s of %s, given by %s, %s", a.Tool, a.Connection, a.By, stamp(a.Time))
 		}
 	}
-	return "Standing approvals:" + cmp.Or(lines, " none")
+	return "Standing approvals:" + cmp.Or(lines.String(), " none")
 }

@@ -97,14 +97,14 @@ func TestATaskGoesFromAssignmentToApprovalInEachFormat(t *testing.T) {
 			requirement := w.Write("requirement", "Escalate an alarm", "")
 			var remembers atomic.Bool
 			script := following(
-				step{"Settle the escalation", "read_work_item", `{"ids":["PU-1"]}`},
+				step{"Settle the escalation", "read_work_item", `{"ids":["PU-4"]}`},
 				step{"", "create_work_item", `{"type":"testcase","title":"Escalation"}`},
 				step{"", "ask_human", `{"questions":[{"question":"After how long?","options":["2 minutes","5 minutes"]}]}`},
-				step{"Answer: 5 minutes", "update_field", `{"id":"PU-1","field":"title","value":"Escalate after 5 minutes","remit_reason":"As answered"}`},
-				step{"approved by lead, and done", "submit_for_approval", `{"headline":"Settled","summary":"PU-1 has the time."}`},
-				step{"Link each test", "link_work_items", `{"from":"MADE","role":"verifies","to":"PU-1"}`},
+				step{"Answer: 5 minutes", "update_field", `{"id":"PU-4","field":"title","value":"Escalate after 5 minutes","remit_reason":"As answered"}`},
+				step{"approved by lead, and done", "submit_for_approval", `{"headline":"Settled","summary":"PU-4 has the time."}`},
+				step{"Link each test", "link_work_items", `{"from":"MADE","role":"verifies","to":"PU-4"}`},
 				step{"call propose_memory", "propose_memory", `{"text":"Link each test to its requirement."}`},
-				step{"", "submit_for_approval", `{"headline":"Linked","summary":"MADE verifies PU-1."}`},
+				step{"", "submit_for_approval", `{"headline":"Linked","summary":"MADE verifies PU-4."}`},
 			)
 			model, provider := startModel(t, w.Office, format, func(c scripted.Conversation) scripted.Reply {
 				remembers.CompareAndSwap(false, strings.Contains(c.System, "Link e"))

@@ -186,7 +186,7 @@ func TestToolsAreGrantedBySkills(t *testing.T) {
 	s.run("add_hyperlink", `{"id":%s,"url":"https://example.com"}`, id)
 
 	s.Apply(s.Team(", polarion: {user: bot-analyst, secret: bot-analyst}", ""))
-	offered("check_held_call tracker__get_issue")
+	offered("check_held_call propose_memory tracker__get_issue")
 	s.inert("refuse polarion.no_bot_user", "read_work_item", `{"ids":[%s]}`, id)
 }
 
