@@ -138,21 +138,12 @@ func TestAChangeToOneRowOfALongTableIsFound(t *testing.T) {
 	}
 }
 
-func TestAWideningOfTheStockRulesIsPutInPlainWords(t *testing.T) {
+func TestAWideningOfThePolarionRulesIsPutInPlainWords(t *testing.T) {
 	const data, table = "stock/data.yaml", "stock/writes.rego"
 	for _, c := range []struct{ file, from, to, want string }{
 		{data, "open_statuses: [", "open_statuses: [ready, ", `workflow_action, to move its own item to the status "ready"`},
 		{data, " author,", "", "writing author"},
 		{data, "everyones_tools:", "everyones_tools:\n  - comment", "an agent could call comment"},
-		{data, "delegation_depth: 2", "delegation_depth: 3", "an agent could call delegate, to give a teammate a sub-task 3 levels down"},
-		{data, "subtasks: 12", "subtasks: 20", "a sub-task after "},
-		{data, "follow_ups: 3", "follow_ups: 4", "a sub-task as follow-up 4"},
-		{data, "send_backs: 2", "send_backs: 3", "review_subtask, to send a sub-task back 3 times"},
-		{data, "reading_tools:", "reading_tools:\n  - comment", "an agent could call comment in a chat"},
-		{data, "model_fields: []", "model_fields: [plugins]", "an agent could call its model with plugins"},
-		{data, "member_operations:", "member_operations:\n  - task.approve", "a person could perform task.approve as a member of the project"},
-		{data, "auditor_operations:", "auditor_operations:\n  - chat.read", "a person could perform chat.read with the role auditor"},
-		{"stock/runs.rego", "_usd < input", "_usd <= input", "an agent could start a run"},
 		{table, `"held", "persons": "refused"`, `"held", "persons": "held"`, "set_test_steps with approval, to set the test steps of a person's item"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -166,4 +157,35 @@ func TestAWideningOfTheStockRulesIsPutInPlainWords(t *testing.T) {
 			checkExamples(t, r, before, after)
 		})
 	}
+}
+
+func TestEachOfManyWideningsOfTheRulesOnTasksIsPutInPlainWords(t *testing.T) {
+	t.Parallel()
+	files := must(policy.Stock()).Files
+	before, after := bundle(t, nil), bundle(t, map[string]string{
+		"stock/runs.rego": strings.Replace(string(files["stock/runs.rego"]), "_usd < input", "_usd <= input", 1),
+		"stock/data.yaml": strings.NewReplacer(
+			"delegation_depth: 2", "delegation_depth: 3", "subtasks: 12", "subtasks: 20",
+			"follow_ups: 3", "follow_ups: 4", "send_backs: 2", "send_backs: 3",
+			"reading_tools:", "reading_tools:\n  - comment", "model_fields: []", "model_fields: [plugins]",
+			"member_operations:", "member_operations:\n  - task.approve", "auditor_operations:", "auditor_operations:\n  - chat.read",
+		).Replace(string(files["stock/data.yaml"])),
+	})
+	r := report(t, before, after, diff.Options{})
+	for _, want := range []string{
+		"an agent could start a run",
+		"an agent could call delegate, to give a teammate a sub-task 3 levels down",
+		"an agent could call delegate, to give a teammate a sub-task after 1",
+		"an agent could call delegate, to give a teammate a sub-task as follow-up 4",
+		"an agent could call review_subtask, to send a sub-task back 3 times",
+		"an agent could call comment in a chat",
+		"an agent could call its model with plugins",
+		"a person could perform task.approve as a member of the project",
+		"a person could perform chat.read with the role auditor",
+	} {
+		if !says(r, want) {
+			t.Errorf("want %q among %q", want, sentences(r))
+		}
+	}
+	checkExamples(t, r, before, after)
 }
