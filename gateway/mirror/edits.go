@@ -94,7 +94,10 @@ func (m *Mirror) readEdits(ctx context.Context, s *roster.Snapshot) (*Edits, err
 		if project == pool {
 			continue
 		}
-		if _, err := m.readProject(ctx, s, service.Project(project), edits); err != nil {
+		if _, err := m.readProject(ctx, s, service.Project(project), edits); errors.Is(err, polarion.ErrNotFound) {
+			edits.Warnings = append(edits.Warnings, "nothing is taken from "+project+": Polarion has no such project")
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if ready, err := m.Ready(project, alm.TypeTask); err != nil {
@@ -149,9 +152,7 @@ func (m *Mirror) readProject(ctx context.Context, s *roster.Snapshot, p polarion
 
 // add takes a definition if it is an edit. Live is the digest of the gateway's own, or "".
 func (e *Edits) add(item *polarion.Item, d definition, r *record, live string) {
-	if r.Item != item.ID {
-		r.Base = ""
-	}
+	r.adopt(item)
 	if d.digest == live || d.digest == r.Base {
 		return
 	}
@@ -166,6 +167,6 @@ func (e *Edits) add(item *polarion.Item, d definition, r *record, live string) {
 	t.People, t.Providers = append(t.People, d.team.People...), append(t.Providers, d.team.Providers...)
 	t.Skills, t.Connections = append(t.Skills, d.team.Skills...), append(t.Connections, d.team.Connections...)
 	t.Agents, t.Engagements = append(t.Agents, d.team.Agents...), append(t.Engagements, d.team.Engagements...)
-	r.Item, r.Sent, r.Base, r.Written = item.ID, 0, d.digest, ""
+	r.Base, r.Written = d.digest, ""
 	e.records = append(e.records, r)
 }

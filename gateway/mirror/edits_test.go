@@ -2,6 +2,7 @@ package mirror_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -81,6 +82,18 @@ func TestEditsInPolarion(t *testing.T) {
 		s.redefine("PU", s.engagement("reader"), "engagements:", more+"engagements:")
 		st.Same(t, "with a person in it", st.Answer(s.Admin.ApplyFromPolarion(t.Context(), wire.FromPolarion{})), "422")
 		s.redefine("PU", s.engagement("reader"), more, "")
+	})
+
+	run(t, w, "are not made up by a lost answer", func(t *testing.T, s shop) {
+		s.settle()
+		s.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/POOL/workitems", Drop: true, AfterApplying: true, Before: func() {
+			s.Polarion.Inject(standin.Fault{Method: http.MethodGet, Path: "/POOL/workitems", Status: http.StatusBadRequest, Times: -1})
+		}})
+		s.Apply("agents: [{id: writer, role: First}]")
+		s.stuck()
+		s.Apply("agents: [{id: writer, role: Second}]")
+		s.Polarion.ClearFaults()
+		st.Mentions(t, textIn(s.only("POOL", alm.TypeAgent, "writer"), alm.FieldDefinition), "Second")
 	})
 
 	run(t, w, "do not bring back what was pruned", func(t *testing.T, s shop) {

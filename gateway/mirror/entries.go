@@ -85,6 +85,14 @@ func (r *record) among(items []*polarion.Item) *polarion.Item {
 	return nil
 }
 
+// adopt ties the record to an item. If that is not one that it made, nothing is known of its definition.
+func (r *record) adopt(item *polarion.Item) {
+	if item.ID != r.Item && item.Values[alm.FieldRecord].String() != r.mark() {
+		r.Base = ""
+	}
+	r.Item, r.Sent = item.ID, 0
+}
+
 func (e entry) digest() string {
 	_, definition := write(e.team)
 	values, _ := json.Marshal(e.values, json.Deterministic(true)) // they are JSON already
@@ -102,15 +110,13 @@ func (m *Mirror) writeEntry(ctx context.Context, p polarion.Project, r *record, 
 	switch {
 	case item == nil && values[alm.FieldState].String() == removed:
 	case item == nil:
-		r.Item = ""
+		r.Item, r.Base = "", base
 		if r.Sent != 0 { // an item that is found again may have older values
 			written = ""
 		}
 		err = m.create(ctx, p, r, values)
 	default:
-		if item.ID != r.Item {
-			r.Item, r.Sent, r.Base = item.ID, 0, ""
-		}
+		r.adopt(item)
 		theirs := definitionOf(p.ID, item).digest
 		if e.team == nil || !slices.Contains([]string{"", base, r.Base}, theirs) && item.Values[alm.FieldState].String() != removed {
 			if delete(values, alm.FieldDefinition); e.team != nil {
