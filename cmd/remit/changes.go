@@ -17,13 +17,14 @@ func printChanges(p *printer, heading string, changes []wire.Change) {
 	}
 	for _, c := range changes {
 		before, after, remark := c.Old, c.New, ""
-		if c.Context && before == "" {
+		switch {
+		case c.Context && before == "":
 			continue
-		} else if c.Context {
+		case c.Context:
 			remark = " (as it reads now; the call does not change it)"
-		} else if before == after && c.OldExact != c.NewExact {
+		case before == after && c.OldExact != c.NewExact:
 			before, after, remark = c.OldExact, c.NewExact, " (only the markup differs, so these are the exact values)"
-		} else if before == after && len(c.Images) == 0 {
+		case before == after && len(c.Images) == 0:
 			remark = " (stays as it is)"
 		}
 		p.line("  %s, %s%s", c.Target, c.Field, remark)
