@@ -138,6 +138,9 @@ func needs(t wire.Task) string {
 	if t.Status == wire.TaskPaused {
 		wanted = append(wanted, "a look")
 	}
+	if t.Status == wire.TaskQueued {
+		wanted = append(wanted, "an outside client")
+	}
 	if t.Submission != nil {
 		wanted = append(wanted, "a review")
 	}
@@ -167,9 +170,9 @@ func taskSteps(t wire.Task) (steps []string) {
 	switch {
 	case t.Status == wire.TaskPaused:
 		return append(steps, "remit engagement list --project "+t.Project+"    # it goes on once the cause is gone")
-	case t.NeedsPerson:
+	case t.NeedsPerson && t.Status != wire.TaskQueued:
 		return steps
-	case t.Model == "" && t.Usage.Calls == 0:
+	case t.NeedsPerson:
 		steps = append(steps, fmt.Sprintf("remit token create --agent %s --project %s --task %s    # for the outside client that does the work", t.Agent, t.Project, t.ID))
 	}
 	return append(steps, onTask("wait", t.ID, ""))

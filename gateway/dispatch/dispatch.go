@@ -49,7 +49,7 @@ func (d *Dispatcher) Lease(ctx context.Context, runner string, harnesses []strin
 	for {
 		changed, snapshot := d.g.Tasks.Changed(), d.g.Roster()
 		for _, t := range d.g.Tasks.Where(func(t *tasks.Task) bool {
-			return t.Status == wire.TaskQueued && slices.Contains(harnesses, harnessOf(snapshot, t.Agent))
+			return t.AwaitsRunner() && slices.Contains(harnesses, harnessOf(snapshot, t.Agent))
 		}) {
 			if lease, err := d.try(context.WithoutCancel(ctx), runner, t); err != nil || lease.Run != "" {
 				return lease, err
@@ -82,7 +82,7 @@ func (d *Dispatcher) try(ctx context.Context, runner string, t *tasks.Task) (wir
 	verdict, err := d.g.Do(ctx, starter(s.run), s)
 	if err == nil && verdict.Effect != policy.Allow {
 		err = d.update(t.ID, func(t *tasks.Task) {
-			if t.Status == wire.TaskQueued {
+			if t.AwaitsRunner() {
 				t.Halt = &tasks.Halt{Reason: policy.Reasons(verdict.Findings), Runner: runner}
 			}
 		})

@@ -138,7 +138,7 @@ func (h *Hold) Lapsed(now time.Time) bool { return !h.Expires.IsZero() && !now.B
 
 // Facts describes the hold to the policy.
 func (h *Hold) Facts() *input.Held {
-	facts := &input.Held{ID: h.ID, Agent: h.Caller.Agent, Project: h.Caller.Project, Tool: h.Name(), Rules: policy.Rules(h.Findings)}
+	facts := &input.Held{ID: h.ID, Agent: h.Caller.Agent, Project: h.Caller.Project, Task: h.Caller.Task, Tool: h.Name(), Rules: policy.Rules(h.Findings)}
 	for _, f := range h.Findings {
 		if f.Approvers != nil && f.Approvers.Role != "" {
 			facts.Roles = append(facts.Roles, f.Approvers.Role)

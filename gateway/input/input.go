@@ -155,6 +155,7 @@ type Held struct {
 	ID      string   `json:"id" doc:"The held call's id."`
 	Agent   string   `json:"agent" doc:"The agent that made the call."`
 	Project string   `json:"project" doc:"The project that it was made in."`
+	Task    string   `json:"task" doc:"The task that it was made in, or \"\"."`
 	Tool    string   `json:"tool" doc:"The tool that it calls."`
 	Rules   []string `json:"rules" doc:"The rules that held it."`
 	Roles   []string `json:"roles" doc:"The roles that those rules ask for approvers from."`

@@ -9,6 +9,7 @@ type Work struct {
 	Project   string `json:"project" doc:"The project that it is in."`
 	CreatedBy string `json:"created_by" doc:"The person who asked for it, or for the task that it is part of."`
 	Origin    string `json:"origin" enum:"api,polarion,delegation" doc:"How it was asked for."`
+	Blocked   bool   `json:"blocked" doc:"Whether it comes after a sub-task that is not done yet."`
 	Submitted bool   `json:"submitted" doc:"Whether its result awaits approval."`
 
 	Delegators   []string `json:"delegators" doc:"The agents through which it was delegated, from the top down; empty for a person's task."`
@@ -37,5 +38,6 @@ type Teammate struct {
 type Subtask struct {
 	Parent    string `json:"parent" doc:"The task that it was delegated in, or \"\"."`
 	SendsBack bool   `json:"sends_back" doc:"Whether this call sends its result back."`
+	Answers   int    `json:"answers" doc:"How often the delegating agent has answered it before."`
 	SendBacks int    `json:"send_backs" doc:"How often the delegating agent has sent it back before."`
 }

@@ -33,6 +33,6 @@ func (s Session) TakeProposal(ctx context.Context, id string, number int) (*wire
 	p := chat.Proposals[number-1]
 	t := s.newTask(wire.NewTask{Agent: chat.Agent, Project: chat.Project, Title: p.Title, Description: p.Description}, wire.ModeWork)
 	return s.addTask(ctx, t, func(tx *store.Tx) error {
-		return s.Gateway.Tasks.Amend(tx, chat.ID, func(chat *tasks.Task) error { return chat.Taken(number, t.ID) })
+		return s.Gateway.Tasks.Amend(tx, chat.ID, func(chat *tasks.Task) error { return chat.Made(number, t.ID) })
 	})
 }

@@ -125,6 +125,9 @@ func (t *Task) Answer(by Speaker, answers []wire.Answer) error {
 		t.reopen(by)
 		text = append(text, "Work these answers in, and submit again.")
 	}
+	if by.Person == "" {
+		t.Answers++
+	}
 	t.tell(by.says(wire.MessageAnswer, strings.Join(text, "\n\n")))
 	return nil
 }
@@ -224,8 +227,8 @@ func (t *Task) Propose(p wire.Proposal) error {
 	return nil
 }
 
-// Taken notes the task that was made of a proposal, counted from 1.
-func (t *Task) Taken(proposal int, task string) error {
+// Made notes the task that was made of a proposal, counted from 1.
+func (t *Task) Made(proposal int, task string) error {
 	if made := t.Proposals[proposal-1].Task; made != "" {
 		return unfit("that proposal is already the task %s", made)
 	}
@@ -249,7 +252,7 @@ func (t *Task) Decided(id, text string) {
 
 // HandOver leaves the task to an outside client, which is told all of it from the start.
 func (t *Task) HandOver() {
-	if !t.Outside {
+	if t.Taken = true; !t.Outside {
 		t.Outside, t.Halt, t.Seen = true, nil, 0
 	}
 }

@@ -54,7 +54,7 @@ func (r *Run) Describe() wire.Run {
 func (ts *Tasks) StartRun(tx *store.Tx, r Run, token string) error {
 	r.Started, r.Token = ts.now(), hashOf(token)
 	err := ts.Update(tx, r.Task, func(t *Task) error {
-		if t.Status != wire.TaskQueued {
+		if !t.AwaitsRunner() {
 			return unfit("task %s is %s, not queued", t.ID, t.Status)
 		}
 		t.Run, t.Unfinished = r.ID, false

@@ -38,6 +38,7 @@ type Task struct {
 	Requester   string          `json:"requester"` // the person who asked for it, or for the task at the top
 	Item        string          `json:"item,omitzero"`
 	Outside     bool            `json:"outside,omitzero"` // an outside client does the work, not a runner
+	Taken       bool            `json:"taken,omitzero"`   // a token has been made for one
 	Created     time.Time       `json:"created"`
 	Updated     time.Time       `json:"updated"`
 	Note        string          `json:"note,omitzero"` // why it was cancelled
@@ -48,6 +49,7 @@ type Task struct {
 	After      string   `json:"after,omitzero"`
 	Blocked    bool     `json:"blocked,omitzero"`
 	Escalated  bool     `json:"escalated,omitzero"`  // its delegator has left its questions to a person
+	Answers    int      `json:"answers,omitzero"`    // from its delegator
 	SendBacks  int      `json:"send_backs,omitzero"` // by its delegator
 
 	// As a delegator.
@@ -116,7 +118,7 @@ func (t *Task) status() wire.TaskStatus {
 		return wire.TaskRunning
 	case t.Halt != nil:
 		return wire.TaskPaused
-	case !t.Outside && (t.Unfinished || t.HasNews()):
+	case t.Outside && !t.Taken, !t.Outside && (t.Unfinished || t.HasNews()):
 		return wire.TaskQueued
 	case len(t.Held) > 0:
 		return wire.TaskWaitingChanges
@@ -157,6 +159,9 @@ func (t *Task) nudge() string {
 	return "You stopped, but the task is still open. Go on with it, or call submit_for_approval if it is finished, or ask_human if you cannot."
 }
 
+// AwaitsRunner reports whether a run could start.
+func (t *Task) AwaitsRunner() bool { return t.Status == wire.TaskQueued && !t.Outside }
+
 // Delegator returns the agent that delegated the task, or "".
 func (t *Task) Delegator() string {
 	if len(t.Delegators) == 0 {
@@ -181,7 +186,7 @@ func (t *Task) NeedsPerson() bool {
 	switch {
 	case !t.Status.Open() || t.Mode == wire.ModeChat:
 		return false
-	case t.Status == wire.TaskPaused, len(t.Held) > 0 && t.Run == "":
+	case t.Status == wire.TaskPaused, t.Status == wire.TaskQueued && t.Outside, len(t.Held) > 0 && t.Run == "":
 		return true
 	case t.Reviewer() != "":
 		return slices.ContainsFunc(t.Questions, func(q wire.Question) bool { return !isAgents(q) })
@@ -194,7 +199,7 @@ func (t *Task) NeedsPerson() bool {
 func (t *Task) Facts() *input.Work {
 	return &input.Work{
 		Outside: t.Outside, Mode: t.Mode, Open: t.Status.Open(), Agent: t.Agent, Project: t.Project, CreatedBy: t.Requester, Origin: t.Origin,
-		Submitted: t.Submission != nil, Delegators: t.Delegators, OpenHolds: len(t.Held), OpenSubtasks: len(t.Subtasks),
+		Blocked: t.Blocked, Submitted: t.Submission != nil, Delegators: t.Delegators, OpenHolds: len(t.Held), OpenSubtasks: len(t.Subtasks),
 		Subtasks: t.Delegated, FollowUps: t.FollowUps, HasResults: t.HasResults,
 	}
 }

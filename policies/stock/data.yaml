@@ -65,8 +65,9 @@ delegation_depth: 2
 subtasks: 12
 follow_ups: 3
 
-# How often an agent may send one sub-task back.
+# How often an agent may send one sub-task back, and how often it may answer its questions.
 send_backs: 2
+answer_rounds: 5
 
 # How many of an engagement's memories may await a decision.
 proposed_memories: 20

@@ -101,3 +101,18 @@ refuse contains {
 	not input.teamwork.subtask.sends_back == false
 	not _below(input.teamwork.subtask.send_backs, "send_backs")
 }
+
+# METADATA
+# title: subtask.answers
+# description: After a few rounds of questions from one sub-task, its delegator leaves them to a person.
+refuse contains {
+	"rule": "subtask.answers",
+	"reason": "you cannot answer this sub-task again; call answer_teammate with only ask_person",
+} if {
+	input.kind == "tool"
+	input.origin == "builtin"
+	input.tool == "answer_teammate"
+	input.args.answers
+	input.teamwork.subtask
+	not _below(input.teamwork.subtask.answers, "answer_rounds")
+}

@@ -83,3 +83,16 @@ test_send_backs_are_limited if {
 	)
 	verdict(_review, {"teamwork": {"subtask": {"send_backs": 2, "sends_back": false}}}) == runs
 }
+
+test_rounds_of_answers_are_limited if {
+	answer := object.union(_review, {"tool": "answer_teammate", "args": {"answers": [{"question": "q6"}]}})
+	verdict(answer, {"teamwork": {"subtask": {"answers": 4}}}) == runs
+	spent := {"teamwork": {"subtask": {"answers": 5}}}
+	decide(answer, spent) == refused(
+		"subtask.answers",
+		"you cannot answer this sub-task again; call answer_teammate with only ask_person",
+	)
+	verdict(json.remove(answer, ["args/answers"]), spent) == runs
+	verdict(object.union(answer, {"tool": "review_subtask"}), spent) == runs
+	verdict_without(answer, "teamwork/subtask") == {"refuse": {"subtask.not_yours"}}
+}

@@ -37,7 +37,7 @@ offer := object.union(object.remove(read, {"args", "call"}), {"kind": "offer"})
 
 # One of the analyst's calls, which waits for a person.
 held := {
-	"id": "h1", "agent": "analyst", "project": "PU", "tool": "tracker__issue",
+	"id": "h1", "agent": "analyst", "project": "PU", "task": "t1", "tool": "tracker__issue",
 	"rules": ["connection.approve"], "roles": [],
 }
 
@@ -101,7 +101,7 @@ refused(rule, reason) := {"effect": "refuse", "findings": {{"rule": rule, "reaso
 # A task that lead gave the analyst, with nothing open.
 work := {
 	"mode": "work", "open": true, "outside": false, "agent": "analyst", "project": "PU", "created_by": "lead",
-	"origin": "api", "submitted": false, "delegators": [], "open_holds": 0, "open_subtasks": 0,
+	"origin": "api", "blocked": false, "submitted": false, "delegators": [], "open_holds": 0, "open_subtasks": 0,
 	"subtasks": 0, "follow_ups": 0, "has_results": false,
 }
 

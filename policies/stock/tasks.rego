@@ -33,6 +33,16 @@ refuse contains {"rule": "task.closed", "reason": $"task {input.task} is closed;
 }
 
 # METADATA
+# title: task.blocked
+# description: Nor does an outside client start a sub-task before the one that it comes after is done.
+refuse contains {"rule": "task.blocked", "reason": "your task comes after another; wait with check_task"} if {
+	input.work
+	input.kind in {"model", "tool"}
+	not input.work.blocked == false
+	not _is_builtin({"check_task"})
+}
+
+# METADATA
 # title: task.submitted
 # description: While a result awaits approval its agent changes nothing, so what is approved is what was submitted.
 refuse contains {

@@ -134,3 +134,18 @@ test_in_a_task_a_locked_connection_is_asked_for if {
 		"tracker is locked: you have no scope for it in PU yet; your supervisor is asked for one, so end your turn",
 	)
 }
+
+test_a_blocked_task_can_only_be_checked if {
+	blocked := {"work": {"blocked": true, "outside": true}}
+	every base in [in_task(read), in_task(check)] {
+		decide(base, blocked) == refused("task.blocked", "your task comes after another; wait with check_task")
+	}
+	"task.blocked" in verdict(in_task(read), object.union(blocked, {"kind": "model"})).refuse
+	verdict(in_task(offer), blocked) == {"allow": {"connection.read"}}
+	verdict(teamwork("check_task"), blocked) == {"allow": {"task.check"}}
+}
+
+test_a_task_learns_nothing_of_anothers_held_calls if {
+	verdict(in_task(check), {"held": {"task": "t2"}}) == {"refuse": {"held.not_yours"}}
+	verdict(check, {"held": {"task": "t2"}}) == {"allow": {"held.check"}}
+}

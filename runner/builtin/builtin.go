@@ -62,7 +62,7 @@ func (h *Harness) Run(ctx context.Context, lease wire.Lease, report Report) wire
 	}
 	err := r.loop(ctx)
 	if f, ok := errors.AsType[*fault](err); ok && f.refused() {
-		return wire.RunEnd{Outcome: wire.RunRefused, Text: f.message}
+		return wire.RunEnd{Outcome: wire.RunRefused, Text: strings.TrimPrefix(f.message, "Remit: refused: ")}
 	} else if err != nil {
 		return wire.RunEnd{Outcome: wire.RunFailed, Text: err.Error()}
 	}

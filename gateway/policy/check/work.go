@@ -71,6 +71,7 @@ type teamwork struct {
 
 type subtask struct {
 	Parent    *string `json:"parent"` // by default, the caller's task
+	Answers   int     `json:"answers"`
 	SendBacks int     `json:"send_backs"`
 }
 
@@ -92,7 +93,7 @@ func (t *teamwork) facts(tool input.Builtin, args *input.Args, s *roster.Snapsho
 	}
 	if sub := cmp.Or(t.Subtask, &subtask{}); tool.NamesSubtask() {
 		facts.Subtask = &input.Subtask{
-			Parent: *cmp.Or(sub.Parent, &caller.Task), SendBacks: sub.SendBacks,
+			Parent: *cmp.Or(sub.Parent, &caller.Task), Answers: sub.Answers, SendBacks: sub.SendBacks,
 			SendsBack: tool.Name == "review_subtask" && values["decision"] != "approve",
 		}
 	} else if t.Subtask != nil {

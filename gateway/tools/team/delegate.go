@@ -3,10 +3,8 @@ package team
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"remit/gateway/input"
-	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/tasks"
 	"remit/gateway/tools"
@@ -30,13 +28,8 @@ type delegation struct {
 }
 
 func planDelegate(c *call, args delegation) (step, error) {
-	own, _ := c.roster.Engagement(c.caller.Agent, c.caller.Project)
-	agent, status := c.roster.Agent(args.Agent)
-	_, engaged := c.roster.Engagement(args.Agent, c.caller.Project)
-	c.teamwork.Teammate = &input.Teammate{
-		ID: args.Agent, Listed: own != nil && slices.Contains(own.DelegatesTo, args.Agent),
-		Active: status == roster.Active && (engaged == roster.Active || engaged == roster.Paused),
-	}
+	c.teamwork.Teammate = input.TeammateOf(c.roster, c.caller, args.Agent)
+	agent, _ := c.roster.Agent(args.Agent)
 	if agent == nil {
 		return step{}, fmt.Errorf("there is no agent %.100q", args.Agent)
 	}
@@ -58,7 +51,7 @@ const aSubtask = `{"type": "string", "maxLength": 128, "description": "The sub-t
 func (c *call) subtask(id string, sendsBack bool) (*tasks.Task, error) {
 	sub, err := c.g.Tasks.Get(id)
 	if err == nil {
-		c.teamwork.Subtask = &input.Subtask{Parent: sub.Parent, SendsBack: sendsBack, SendBacks: sub.SendBacks}
+		c.teamwork.Subtask = &input.Subtask{Parent: sub.Parent, Answers: sub.Answers, SendsBack: sendsBack, SendBacks: sub.SendBacks}
 	}
 	return sub, err
 }

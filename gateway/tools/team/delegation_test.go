@@ -17,6 +17,7 @@ func TestTheDelegatorAnswersAndReviewsFirst(t *testing.T) {
 	second := manager.delegate("tester", first)
 	c.Stands(manager.id, wire.TaskWaitingSubtasks)
 	c.Stands(second, wire.TaskBlocked)
+	c.needsPerson(c.Stands(first, wire.TaskQueued).ID, true) // to make its client a token
 	analyst := job{c.Worker(first), first}
 	st.Mentions(t, analyst.news(), "Your task, from the agent manager:\n  Part")
 
@@ -104,7 +105,16 @@ func TestEveryLimitLivesInTheBundle(t *testing.T) {
 		picky.do("review_subtask", review(reworked.id, "send_back"))
 		reworked.do("submit_for_approval", result)
 	}
-	holding.Hold(createIssue, issue(1))
+	held := holding.Hold(createIssue, issue(1))
+	curious := c.take(picky.delegate("tester", ""))
+	answer := func(n int) string {
+		curious.do("ask_human", `{"questions":["Why?"]}`)
+		return fmt.Sprintf(`{"task":%q,"answers":[{"question":"q%d","answer":"Because."}]}`, curious.id, n)
+	}
+	for n := range 5 {
+		picky.do("answer_teammate", answer(n+1))
+	}
+	early := c.take(picky.delegate("analyst", curious.id))
 	done.do("submit_for_approval", result)
 	closed, taskless := c.start("analyst"), job{Agent: c.Agent("intern", "PU")}
 	st.Must(c.Lead.CancelTask(t.Context(), closed.id, ""))(t)
@@ -123,11 +133,14 @@ func TestEveryLimitLivesInTheBundle(t *testing.T) {
 		{looping, "delegate.follow_ups", "delegate", delegation("tester", "")},
 		{picky, "subtask.send_backs", "review_subtask", review(reworked.id, "send_back")},
 		{picky, "subtask.not_yours", "review_subtask", review(anothers.id, "approve")},
+		{picky, "subtask.answers", "answer_teammate", answer(6)},
+		{early, "task.blocked", "tracker__list_repos", `{}`},
 		{top, "submit.open_subtasks", "submit_for_approval", result},
 		{holding, "submit.open_holds", "submit_for_approval", result},
 		{done, "task.submitted", createIssue, issue(2)},
 		{closed, "task.closed", "tracker__get_issue", st.InScope},
 		{chat, "chat.read_only", createIssue, issue(3)},
+		{chat, "held.not_yours", "check_held_call", `{"id":"` + held + `","withdraw":true}`},
 		{holding, "chat.only", "propose_task", `{"title":"More","description":"Work"}`},
 		{taskless, "memory.too_many", "propose_memory", `{"text":"Be brief."}`},
 	}
