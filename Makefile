@@ -16,6 +16,7 @@ run: build
 
 test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
+	@test -d ../shared/polarion || echo "Exchanges with the Polarion stand-in will not be validated; that takes Siemens' OpenAPI documents in ../shared/polarion."
 	go test -timeout 20m $(TESTFLAGS) ./...
 
 # Some tests would take many minutes under the race detector, so a build tag

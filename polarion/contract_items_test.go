@@ -131,6 +131,7 @@ func TestContractASearchIsPaged(t *testing.T) {
 		}
 		slices.Reverse(found)
 		same(t, "the hits", found, ids)
+		same(t, "all the hits at once", must(s.SearchAll(t.Context(), "title:"+s.mark))(t), slices.Concat(ids, other), inAnyOrder)
 
 		hits := must(s.Search(t.Context(), polarion.Search{Query: "title:" + s.mark + " AND type:" + s.testType, Page: 1, Size: 1 << 20}))(t)
 		same(t, "the test cases", each(hits.Items, func(item *polarion.Item) string { return item.ID + item.Title }), []string{other[0] + s.mark + " 1"})

@@ -38,6 +38,7 @@ type Teammate struct {
 type Subtask struct {
 	Parent    string `json:"parent" doc:"The task that it was delegated in, or \"\"."`
 	SendsBack bool   `json:"sends_back" doc:"Whether this call sends its result back."`
+	Answering bool   `json:"answering" doc:"Whether this call answers any of its questions."`
 	Answers   int    `json:"answers" doc:"How often the delegating agent has answered it before."`
 	SendBacks int    `json:"send_backs" doc:"How often the delegating agent has sent it back before."`
 }

@@ -72,6 +72,8 @@ func Open(opts Options) (_ *Store, err error) {
 		return nil, fmt.Errorf("the data folder %s is in use by another remit process", opts.Dir)
 	}
 	s.app = core.NewBaseApp(core.BaseAppConfig{DataDir: opts.Dir, DBConnect: connect, DataMaxOpenConns: 8, DataMaxIdleConns: 2})
+	// No collection has files, and this hook would look for some in the background, even after Close.
+	s.app.OnModelAfterDeleteSuccess().Unbind("__pbFilesManagerDelete__")
 	if err := s.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the data folder %s: %w", opts.Dir, err), s.Close())
 	}

@@ -111,8 +111,7 @@ refuse contains {
 } if {
 	input.kind == "tool"
 	input.origin == "builtin"
-	input.tool == "answer_teammate"
-	input.args.answers
 	input.teamwork.subtask
+	not input.teamwork.subtask.answering == false
 	not _below(input.teamwork.subtask.answers, "answer_rounds")
 }

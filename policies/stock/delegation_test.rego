@@ -7,7 +7,7 @@ _delegate := object.union(teamwork("delegate"), {"teamwork": {"teammate": {
 
 _review := object.union(teamwork("review_subtask"), {"teamwork": {"subtask": {
 	"parent": "t1",
-	"sends_back": true, "send_backs": 1,
+	"sends_back": true, "send_backs": 1, "answering": false, "answers": 5,
 }}})
 
 _delegated := {"allow": {"grant.skill"}}
@@ -85,14 +85,12 @@ test_send_backs_are_limited if {
 }
 
 test_rounds_of_answers_are_limited if {
-	answer := object.union(_review, {"tool": "answer_teammate", "args": {"answers": [{"question": "q6"}]}})
+	answer := object.union(_review, {"tool": "answer_teammate", "teamwork": {"subtask": {"answering": true}}})
 	verdict(answer, {"teamwork": {"subtask": {"answers": 4}}}) == runs
-	spent := {"teamwork": {"subtask": {"answers": 5}}}
-	decide(answer, spent) == refused(
+	decide(answer, {}) == refused(
 		"subtask.answers",
 		"you cannot answer this sub-task again; call answer_teammate with only ask_person",
 	)
-	verdict(json.remove(answer, ["args/answers"]), spent) == runs
-	verdict(object.union(answer, {"tool": "review_subtask"}), spent) == runs
-	verdict_without(answer, "teamwork/subtask") == {"refuse": {"subtask.not_yours"}}
+	verdict(answer, {"kind": "offer"}) == runs
+	verdict(read, {"teamwork": answer.teamwork}) == {"allow": {"connection.read"}}
 }

@@ -37,7 +37,7 @@ offer := object.union(object.remove(read, {"args", "call"}), {"kind": "offer"})
 
 # One of the analyst's calls, which waits for a person.
 held := {
-	"id": "h1", "agent": "analyst", "project": "PU", "task": "t1", "tool": "tracker__issue",
+	"id": "h1", "agent": "analyst", "project": "PU", "task": "", "tool": "tracker__issue",
 	"rules": ["connection.approve"], "roles": [],
 }
 
@@ -109,6 +109,8 @@ work := {
 in_task(base) := object.union(base, {"task": "t1", "run": "r1", "work": work})
 
 taskless(call) := object.remove(call, {"run", "task", "work"})
+
+check_in_task := object.union(in_task(check), {"held": {"task": "t1"}})
 
 # A call within that task, of a tool for working with others. The analyst's skill lists them all.
 teamwork(tool) := in_task(object.union(object.remove(edit, {"polarion"}), {

@@ -20,7 +20,7 @@ test_a_closed_task_stops_its_agent if {
 	every base in [read, offer, prompt] {
 		decide(in_task(base), closed) == refused("task.closed", "task t1 is closed; stop work on it")
 	}
-	verdict(in_task(check), closed) == {"allow": {"held.check"}}
+	verdict(check_in_task, closed) == {"allow": {"held.check"}}
 	verdict(teamwork("check_task"), {"work": {"open": false, "outside": true}}) == {"allow": {"task.check"}}
 }
 
@@ -68,7 +68,7 @@ test_after_submitting_an_agent_only_reads if {
 		)
 	}
 	verdict(in_task(read), submitted) == {"allow": {"connection.read"}}
-	verdict(in_task(check), submitted) == {"allow": {"held.check"}}
+	verdict(check_in_task, submitted) == {"allow": {"held.check"}}
 	verdict(teamwork("propose_memory"), submitted) == {"allow": {"grant.everyone"}}
 	verdict(in_task(builtin_offer), submitted) == runs
 }
@@ -137,7 +137,7 @@ test_in_a_task_a_locked_connection_is_asked_for if {
 
 test_a_blocked_task_can_only_be_checked if {
 	blocked := {"work": {"blocked": true, "outside": true}}
-	every base in [in_task(read), in_task(check)] {
+	every base in [in_task(read), check_in_task] {
 		decide(base, blocked) == refused("task.blocked", "your task comes after another; wait with check_task")
 	}
 	"task.blocked" in verdict(in_task(read), object.union(blocked, {"kind": "model"})).refuse
@@ -146,6 +146,6 @@ test_a_blocked_task_can_only_be_checked if {
 }
 
 test_a_task_learns_nothing_of_anothers_held_calls if {
-	verdict(in_task(check), {"held": {"task": "t2"}}) == {"refuse": {"held.not_yours"}}
-	verdict(check, {"held": {"task": "t2"}}) == {"allow": {"held.check"}}
+	verdict(check_in_task, {"held": {"task": "t2"}}) == {"refuse": {"held.not_yours"}}
+	verdict(check, {"held": {"task": "t2"}}) == {"refuse": {"held.not_yours"}}
 }

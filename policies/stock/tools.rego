@@ -55,7 +55,7 @@ permit contains {"rule": "held.check", "reason": "every agent may check its held
 
 # METADATA
 # title: held.not_yours
-# description: An agent learns nothing about held calls of other agents or projects, nor in a task about another's.
+# description: An agent learns nothing about held calls of other agents, projects or tasks.
 refuse contains {"rule": "held.not_yours", "reason": "you have no held call with that id in this project"} if {
 	input.kind == "tool"
 	input.origin == "builtin"
@@ -63,10 +63,6 @@ refuse contains {"rule": "held.not_yours", "reason": "you have no held call with
 	not {
 		input.held.agent == input.agent.id
 		input.held.project == input.project
-		_of_this_task
+		input.held.task == object.get(input, "task", "")
 	}
 }
-
-_of_this_task if input.held.task == input.task
-
-_of_this_task if not input.task

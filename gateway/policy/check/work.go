@@ -94,6 +94,7 @@ func (t *teamwork) facts(tool input.Builtin, args *input.Args, s *roster.Snapsho
 	if sub := cmp.Or(t.Subtask, &subtask{}); tool.NamesSubtask() {
 		facts.Subtask = &input.Subtask{
 			Parent: *cmp.Or(sub.Parent, &caller.Task), Answers: sub.Answers, SendBacks: sub.SendBacks,
+			Answering: values["answers"] != nil,
 			SendsBack: tool.Name == "review_subtask" && values["decision"] != "approve",
 		}
 	} else if t.Subtask != nil {

@@ -36,6 +36,7 @@ func planAnswer(c *call, args answering) (step, error) {
 	} else if len(args.Answers) == 0 && !args.AskPerson {
 		return step{}, errors.New("give answers, or ask_person")
 	}
+	c.teamwork.Subtask.Answering = len(args.Answers) > 0
 	// Answering a result's open decisions has the work done again, as feedback does.
 	c.teamwork.Subtask.SendsBack = sub.Submission != nil
 	var answers []wire.Answer
