@@ -63,6 +63,10 @@ refuse contains {"rule": "held.not_yours", "reason": "you have no held call with
 	not {
 		input.held.agent == input.agent.id
 		input.held.project == input.project
-		input.held.task == object.get(input, "task", "")
+		input.held.task == _task
 	}
 }
+
+default _task := ""
+
+_task := input.task
