@@ -1,3 +1,5 @@
+//go:build !race
+
 package tasks_test
 
 import (

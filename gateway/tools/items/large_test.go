@@ -6,6 +6,8 @@ package items_test
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,4 +37,18 @@ func TestALargeChangeSetTakesOneReview(t *testing.T) {
 	mentions(t, s.html(requirements[39], "description"), "It shall, 39 times.")
 	s.Settle(s.t)
 	servertest.Same(t, "the decisions on the task's item", len(s.Item(s.Task(task).Item).Comments), 100)
+}
+
+func TestTenThousandHitsArePaged(t *testing.T) {
+	s := open(t, standin.Options{})
+	want := s.populate(10_000)
+	var got []string
+	hit := regexp.MustCompile(`(?m)^PU-\d+`)
+	for page, more := 1, true; more; page++ {
+		text := s.run("query_work_items", fmt.Sprintf(`{"query":"type:requirement","page":%d}`, page))
+		mentions(t, text, " of 10000 hits")
+		got, more = append(got, hit.FindAllString(text, -1)...), strings.Contains(text, fmt.Sprintf("go on with page %d.", page+1))
+	}
+	servertest.Same(t, "each hit once", slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))), true)
+	mentions(t, s.run("query_work_items", `{"query":"type:requirement","page":101}`), "the list ends before it")
 }

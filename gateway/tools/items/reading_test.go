@@ -69,20 +69,6 @@ func TestAnItemIsReadInFull(t *testing.T) {
 	mentions(t, s.fails("read_work_item", `{"ids":["`+strings.Join(requirements[:11], `","`)+`"]}`), "10")
 }
 
-func TestTenThousandHitsArePaged(t *testing.T) {
-	s := open(t, standin.Options{})
-	want := s.populate(10_000)
-	var got []string
-	hit := regexp.MustCompile(`(?m)^PU-\d+`)
-	for page, more := 1, true; more; page++ {
-		text := s.run("query_work_items", fmt.Sprintf(`{"query":"type:requirement","page":%d}`, page))
-		mentions(t, text, " of 10000 hits")
-		got, more = append(got, hit.FindAllString(text, -1)...), strings.Contains(text, fmt.Sprintf("go on with page %d.", page+1))
-	}
-	servertest.Same(t, "each hit once", slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))), true)
-	mentions(t, s.run("query_work_items", `{"query":"type:requirement","page":101}`), "the list ends before it")
-}
-
 func TestALongDocumentIsPaged(t *testing.T) {
 	s := open(t, standin.Options{})
 	document := s.longDocument()

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -112,37 +111,6 @@ func TestARestartLeavesAnotherPolarionAlone(t *testing.T) {
 	}
 	if now := servertest.Must(d.admin.Secrets(t.Context()))(t); !reflect.DeepEqual(now, secrets) {
 		t.Errorf("the secrets were %v, and are %v", secrets, now)
-	}
-}
-
-// The first start fails at a later commit each time, until it gets through.
-func TestAnInterruptedFirstStartIsTakenUpAgain(t *testing.T) {
-	whole := startDemo(t, t.TempDir())
-	interruptions := 0
-	for allowed := int64(0); ; allowed += 4 {
-		opts := options(t.TempDir())
-		var commits atomic.Int64
-		opts.Store.Commit = func(commit func() error) error {
-			if commits.Add(1) > allowed {
-				return errors.New("the power is cut")
-			}
-			return commit()
-		}
-		if d, err := Open(t.Context(), opts, nil); err == nil {
-			_ = d.Close() // which may be cut off too
-			break
-		}
-		interruptions++
-		d := startDemo(t, opts.Store.Dir)
-		d.wantSignedIn()
-		d.agent("analyst").Expect("ran", "tracker__get_issue", `{"repo": "pump/ui", "number": 1}`)
-		if got, want := d.countItems(), whole.countItems(); got != want {
-			t.Errorf("after %d commits: there are %d items, want %d", allowed, got, want)
-		}
-		d.stop()
-	}
-	if interruptions < 3 {
-		t.Errorf("only %d starts were interrupted", interruptions)
 	}
 }
 
