@@ -45,12 +45,10 @@ func (m *Mirror) postDecision(ctx context.Context, service *polarion.Client, j j
 	var failures []error
 	for _, t := range threads {
 		mark := markOf(j.Seed, t.id)
-		err := t.postOnce(ctx, mark, polarion.Comment{Author: m.authorOf(h), Text: decisionText(verdict, h, t.fields, mark)})
-		if errors.Is(err, polarion.ErrNotFound) {
-			// Some servers say the same when their REST API is off.
-			if _, err = p.Name(ctx); err == nil {
-				gone = append(gone, t.id)
-			}
+		comment := polarion.Comment{Author: m.authorOf(h), Text: decisionText(verdict, h, t.fields, mark)}
+		isGone, err := unlessGone(ctx, p, func() error { return t.postOnce(ctx, mark, comment) })
+		if isGone {
+			gone = append(gone, t.id)
 		}
 		if failures = append(failures, err); errors.Is(err, polarion.ErrUnreachable) {
 			break

@@ -45,9 +45,13 @@ func (m *Mirror) Declined(w Word) (declined bool, err error) {
 
 func (m *Mirror) postNote(ctx context.Context, service *polarion.Client, j job) (note string, _ error) {
 	p, item, mark := service.Project(j.Project), itemOfNote(j), markOf(j.Seed, "note")
-	err := thread{project: p, id: item}.postOnce(ctx, mark, polarion.Comment{Text: paragraphs(j.Subject, footer(item, time.UnixMicro(j.Added), mark))})
-	if err == nil && j.Cause == (Word{Item: item}).String() { // the mark takes it out of the search for new tasks
-		err = p.Update(ctx, item, polarion.Values{alm.FieldRecord: polarion.ValueOf(mark), alm.FieldState: polarion.ValueOf("refused")})
-	}
-	return "", unlessGone(ctx, p, nil, err)
+	comment := polarion.Comment{Text: paragraphs(j.Subject, footer(item, time.UnixMicro(j.Added), mark))}
+	_, err := unlessGone(ctx, p, func() error {
+		err := thread{project: p, id: item}.postOnce(ctx, mark, comment)
+		if err == nil && j.Cause == (Word{Item: item}).String() { // the mark takes it out of the search for new tasks
+			err = p.Update(ctx, item, polarion.Values{alm.FieldRecord: polarion.ValueOf(mark), alm.FieldState: polarion.ValueOf("refused")})
+		}
+		return err
+	})
+	return "", err
 }

@@ -93,20 +93,24 @@ func (m *Mirror) recover(ctx context.Context, p polarion.Project, r *record) err
 
 // read returns a record's item, or nil if someone has deleted it or made something else of it.
 func (r *record) read(ctx context.Context, p polarion.Project, detail polarion.Detail) (*polarion.Item, error) {
-	item, err := p.Item(ctx, r.Item, detail)
-	if err != nil || item.Type != r.Type {
-		return nil, unlessGone(ctx, p, nil, err)
+	var item *polarion.Item
+	gone, err := unlessGone(ctx, p, func() (err error) {
+		item, err = p.Item(ctx, r.Item, detail)
+		return err
+	})
+	if gone || err != nil || item.Type != r.Type {
+		return nil, err
 	}
 	return item, nil
 }
 
 // link adds a link, unless it is there or its item is gone.
 func link(ctx context.Context, p polarion.Project, from, role, to string) error {
-	err := p.Link(ctx, from, role, to)
+	_, err := unlessGone(ctx, p, func() error { return p.Link(ctx, from, role, to) })
 	if errors.Is(err, polarion.ErrConflict) {
 		return nil
 	}
-	return unlessGone(ctx, p, nil, err)
+	return err
 }
 
 // Ready reports whether a setup has given a project one of Remit's types. Until then none is written there.

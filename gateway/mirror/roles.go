@@ -58,8 +58,8 @@ func (m *Mirror) removeRoles(ctx context.Context, service *polarion.Client, j jo
 		return "", nil
 	}
 	p := service.Project(j.Project)
-	removed, err := p.RemoveRoles(ctx, j.Subject)
-	return rolesNote("took %s from %s", removed, j.Subject), unlessGone(ctx, p, removed, err)
+	removed, err := changeRoles(ctx, p, func() ([]string, error) { return p.RemoveRoles(ctx, j.Subject) })
+	return rolesNote("took %s from %s", removed, j.Subject), err
 }
 
 func (m *Mirror) restoreRoles(ctx context.Context, service *polarion.Client, j job) (note string, _ error) {
@@ -70,16 +70,37 @@ func (m *Mirror) restoreRoles(ctx context.Context, service *polarion.Client, j j
 		return "", nil
 	}
 	p := service.Project(j.Project)
-	added, err := p.AddRoles(ctx, j.Subject, rolesOf(s))
-	return rolesNote("gave %s back to %s", added, j.Subject), unlessGone(ctx, p, added, err)
+	added, err := changeRoles(ctx, p, func() ([]string, error) { return p.AddRoles(ctx, j.Subject, rolesOf(s)) })
+	return rolesNote("gave %s back to %s", added, j.Subject), err
 }
 
-// unlessGone drops the error of reading a user who does not exist.
-func unlessGone(ctx context.Context, p polarion.Project, changed []string, err error) error {
-	if len(changed) == 0 && errors.Is(err, polarion.ErrNotFound) {
-		_, err = p.Name(ctx) // some servers say the same when their REST API is off
+// changeRoles has nothing to do for a user who does not exist.
+func changeRoles(ctx context.Context, p polarion.Project, change func() ([]string, error)) (changed []string, _ error) {
+	gone, err := unlessGone(ctx, p, func() error {
+		more, err := change()
+		changed = append(changed, more...)
+		return err
+	})
+	if gone && len(changed) > 0 {
+		return changed, polarion.ErrNotFound // the user is there, so the rest is still to do
 	}
-	return err
+	return changed, err
+}
+
+// unlessGone does something that can be repeated, and reports whether its target
+// is gone. Some servers say the same while their REST API is off, so that counts
+// only if they say it again just after the project was read.
+func unlessGone(ctx context.Context, p polarion.Project, do func() error) (gone bool, _ error) {
+	if err := do(); !errors.Is(err, polarion.ErrNotFound) {
+		return false, err
+	}
+	if _, err := p.Name(ctx); err != nil {
+		return false, err
+	}
+	if err := do(); !errors.Is(err, polarion.ErrNotFound) {
+		return false, err
+	}
+	return true, nil
 }
 
 func rolesNote(format string, roles []string, user string) string {
