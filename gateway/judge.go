@@ -73,8 +73,13 @@ func (j *judgement) verdict(id ledger.ID) Verdict {
 }
 
 func nameOf(in *input.Input) string {
-	if in.Model != nil {
+	switch {
+	case in.Model != nil:
 		return in.Model.Name
+	case in.Git != nil:
+		return in.Git.Operation
+	case in.Web != nil:
+		return in.Web.Method
 	}
 	return cmp.Or(in.Operation, in.Tool, string(in.Kind))
 }
@@ -83,15 +88,18 @@ func nameOf(in *input.Input) string {
 // are few and short.
 func targetsOf(in *input.Input) (targets []string) {
 	const maxTargets, maxLength = 20, 256
-	if in.Target != "" {
+	var named []string
+	switch {
+	case in.Target != "":
 		return []string{in.Target}
-	}
-	if in.Call == nil {
-		return nil
-	}
-	named := in.Call.Scope.Named
-	if in.Polarion != nil {
+	case in.Git != nil:
+		named = in.Git.Targets()
+	case in.Web != nil:
+		named = []string{in.Web.URL}
+	case in.Polarion != nil:
 		named = namesIn(in)
+	case in.Call != nil:
+		named = in.Call.Scope.Named
 	}
 	for i, value := range named {
 		if i == maxTargets {

@@ -13,11 +13,12 @@ import (
 var layers = [][]string{
 	{"cmd/.*"},
 	{"gateway/server(/.*)?"},
-	{"gateway/door/mcp", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
+	{"gateway/door/mcp", "gateway/door/git(/.*)?", "gateway/door/web(/.*)?", "gateway/console(/.*)?", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
 	{"gateway/ops"},
 	{"gateway/audit", "gateway/mirror"},
-	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/reload", "gateway/replay"},
+	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/tools/workspace", "gateway/reload", "gateway/replay"},
 	{"gateway/tools", "gateway/dispatch"},
+	{"gateway/sandboxes"},
 	{"gateway"},
 	{"gateway/alm", "gateway/budget", "gateway/provenance", "gateway/holds", "gateway/tasks", "gateway/memory", "gateway/ledger", "gateway/upstream(/.*)?"},
 	{"gateway/store"},
@@ -25,12 +26,14 @@ var layers = [][]string{
 	{"gateway/policy"},
 	{"gateway/input", "policies"},
 	{"runner"},
-	{"runner/builtin"},
+	{"runner/claudecode", "runner/codex"},
+	{"runner/confined"},
+	{"runner/builtin", "runner/webproxy"},
 	{"gateway/client", "gateway/bridge"},
 	{"gateway/wire"},
 	{"gateway/roster"},
-	{"gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
-	{"polarion(/.*)?", "runner/scripted"},
+	{"gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
+	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 
 // outOfReach says what packages may not depend on, however indirectly.
@@ -42,9 +45,9 @@ var outOfReach = map[string]string{
 
 // onlyImportedBy keeps the wiring in one place.
 var onlyImportedBy = map[string]string{
-	"gateway/(door/[^/]*|api|tools/team|tools/items)": "gateway/server",
-	"gateway/tools/remote":                            "gateway/(server|ops|api)", // reviews are operations, with errors of their own
-	"gateway/upstream":                                "gateway/tools/remote",
+	"gateway/(door/[^/]*|api|console|tools/team|tools/items|tools/workspace)": "gateway/server",
+	"gateway/tools/remote": "gateway/(server|ops|api)", // reviews are operations, with errors of their own
+	"gateway/upstream":     "gateway/tools/remote",
 }
 
 func is(pkg, pattern string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(pkg) }

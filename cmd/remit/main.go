@@ -44,7 +44,7 @@ func root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
 		serveCommand(), demoCommand(), runnerCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
-		agentCommand(), engagementCommand(), taskCommand(), runCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
+		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
 		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"remit/gateway/wire"
 	"remit/runner"
@@ -41,6 +42,8 @@ func runnerCommand() *cobra.Command {
 	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs at once")
 	return cmd
 }
+
+func addSandboxFlags(*pflag.FlagSet, *runner.Options) {}
 
 // startRunner starts the gateway's own runner, unless that is switched off. Stop waits for it to end.
 func (h *host) startRunner(ctx context.Context, listening net.Addr, token string) (stop func()) {

@@ -21,6 +21,7 @@ import (
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
 	"remit/gateway/server"
+	"remit/runner"
 )
 
 func serveCommand() *cobra.Command {
@@ -52,6 +53,7 @@ type host struct {
 	server.Options
 	address  string
 	noRunner bool
+	runner   runner.Options
 }
 
 func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
@@ -65,6 +67,7 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 		return nil
 	})
 	f.BoolVar(&h.noRunner, "no-runner", false, "leave agents' tasks to other processes of remit runner")
+	addSandboxFlags(f, &h.runner)
 	f.BoolVar(&h.AllowCommands, "allow-commands", false, "let connections run programs on this host")
 	f.Func("eval-timeout", "refuse a call that takes longer than this `duration` to judge (default 250ms)", func(text string) (err error) {
 		h.EvalTimeout, err = parseSpan(text)

@@ -62,6 +62,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 	a.credentialRoutes()
 	a.heldRoutes()
 	a.taskRoutes()
+	a.sandboxRoutes()
 	a.ledgerRoutes()
 	a.policyRoutes()
 	a.polarionRoutes()

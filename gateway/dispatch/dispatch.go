@@ -19,6 +19,7 @@ import (
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
+	"remit/gateway/sandboxes"
 	"remit/gateway/store"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
@@ -31,6 +32,7 @@ const DefaultLease = 30 * time.Second
 type Dispatcher struct {
 	g      *gateway.Gateway
 	budget *budget.Budget
+	boxes  *sandboxes.Registry
 	life   time.Duration
 
 	due      chan struct{} // holds a token while paused tasks are to be looked at
@@ -39,8 +41,8 @@ type Dispatcher struct {
 
 // New returns a dispatcher whose leases last that long; zero is the default.
 // The runs of the gateway's own runner died with the last process, so it ends those.
-func New(g *gateway.Gateway, b *budget.Budget, lease time.Duration) (*Dispatcher, error) {
-	d := &Dispatcher{g: g, budget: b, life: cmp.Or(lease, DefaultLease), due: make(chan struct{}, 1)}
+func New(g *gateway.Gateway, b *budget.Budget, boxes *sandboxes.Registry, lease time.Duration) (*Dispatcher, error) {
+	d := &Dispatcher{g: g, budget: b, boxes: boxes, life: cmp.Or(lease, DefaultLease), due: make(chan struct{}, 1)}
 	return d, d.reclaim(func(l *tasks.Lease) bool { return l.Runner == gateway.Self })
 }
 

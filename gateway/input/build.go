@@ -33,6 +33,10 @@ type Facts struct {
 	Spend *Spend
 	Model *Model
 
+	// For a fetch or a push, which also has a Connection, and for a web page.
+	Git *Git
+	Web *Web // its websites are filled in from the roster
+
 	// For a tool call or an offer. A person's operation on a tool may name it too.
 	Origin     Origin
 	Connection string
@@ -41,6 +45,7 @@ type Facts struct {
 	Running    bool
 	Polarion   *Polarion // which users are bots is filled in from the roster
 	Teamwork   *Teamwork
+	Workspace  *Workspace
 	Denial     *Denial
 	Approval   *Approval // its approvers' roles are filled in from the roster
 
@@ -60,7 +65,7 @@ const Separator = "__"
 
 // ToolName returns the name by which rules and the ledger know the tool.
 func (f *Facts) ToolName() string {
-	if f.Connection == "" {
+	if f.Connection == "" || f.Kind == KindGit {
 		return f.Tool
 	}
 	return f.Connection + Separator + f.Tool
@@ -71,6 +76,9 @@ func (f *Facts) ToolName() string {
 func Build(s *roster.Snapshot, caller Caller, f Facts, now time.Time) *Input {
 	in, key := particulars(s, caller, &f, now)
 	in.set(settingOf(s, key))
+	if f.Kind == KindGit {
+		in.Terms = nil
+	}
 	return in
 }
 
@@ -92,7 +100,10 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 		Work:      f.Work,
 		Spend:     f.Spend,
 		Model:     f.Model,
+		Git:       f.Git,
+		Web:       web(s, caller, f.Web),
 		Teamwork:  f.Teamwork,
+		Workspace: f.Workspace,
 		Args:      f.Args,
 	}
 	agent := caller.Agent

@@ -21,6 +21,8 @@ type Kind string
 const (
 	KindTool   Kind = "tool"   // an agent calls a tool
 	KindOffer  Kind = "offer"  // a tool might be listed for an agent
+	KindGit    Kind = "git"    // an agent fetches from a repository, or pushes to it
+	KindWeb    Kind = "web"    // an agent asks for a web page
 	KindModel  Kind = "model"  // an agent calls its model
 	KindRun    Kind = "run"    // a runner might start an agent's run
 	KindPerson Kind = "person" // a person performs an operation
@@ -46,19 +48,22 @@ type Input struct {
 	Run     string `json:"run,omitzero" doc:"The run that the caller is; left out for an outside client."`
 	Issuer  string `json:"issuer,omitzero" doc:"Who made the caller's token, if not its holder."`
 
-	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,model,run,person?" doc:"The agent that calls, or that a person's operation concerns."`
-	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,model,run,person?" doc:"That agent's engagement in the project."`
-	Work       *Work       `json:"work,omitzero" kinds:"tool?,offer?,model?,run,person?" doc:"The task. It is left out if there is none, or the token's is only a label."`
+	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"The agent that calls, or that a person's operation concerns."`
+	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"That agent's engagement in the project."`
+	Work       *Work       `json:"work,omitzero" kinds:"tool?,offer?,git?,web?,model?,run,person?" doc:"The task. It is left out if there is none, or the token's is only a label."`
 	Spend      *Spend      `json:"spend,omitzero" kinds:"model,run" doc:"What the engagement has spent."`
 	Model      *Model      `json:"model,omitzero" kinds:"model" doc:"The request to a model."`
+	Git        *Git        `json:"git,omitzero" kinds:"git" doc:"The fetch or push."`
+	Web        *Web        `json:"web,omitzero" kinds:"web" doc:"The request to a website."`
 
 	Tool       string      `json:"tool,omitzero" kinds:"tool,offer,person?" doc:"A built-in tool's name, or <connection>__<tool> with the server's own name for the tool."`
 	Origin     Origin      `json:"origin,omitzero" kinds:"tool,offer,person?" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
-	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,person?" doc:"The connection that has the tool."`
+	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,git,person?" doc:"The connection that has the tool or the repository."`
 	Terms      *Terms      `json:"terms,omitzero" kinds:"tool?,offer?,person?" doc:"What the roster says about the connection's tool."`
 	Pool       *Pool       `json:"pool,omitzero" kinds:"tool?,offer?" doc:"What the pool says about the agent. Every built-in tool has it."`
 	Polarion   *Polarion   `json:"polarion,omitzero" kinds:"tool?" doc:"What the call does in Polarion. Every call of a Polarion tool has it."`
 	Teamwork   *Teamwork   `json:"teamwork,omitzero" kinds:"tool?" doc:"Whom or what the call concerns. Every call of a tool for working with people and teammates has it."`
+	Workspace  *Workspace  `json:"workspace,omitzero" kinds:"tool?,offer?" doc:"Present for a tool that works on the files of a sandbox."`
 	Call       *Call       `json:"call,omitzero" kinds:"tool" doc:"What the gateway knows about this tool call. Offers have none."`
 	Approval   *Approval   `json:"approval,omitzero" kinds:"tool?" doc:"Present when a held call is judged again because a person approved it."`
 

@@ -74,7 +74,7 @@ func poolEntries(s *roster.Snapshot) []entry {
 	}
 	for _, c := range team.Connections {
 		_, status := s.Connection(c.ID)
-		c.URL, c.Git, c.Env = withoutQuery(c.URL), withoutQuery(c.Git), maps.Clone(c.Env)
+		c.URL, c.Git, c.GitHubAPI, c.Env = withoutQuery(c.URL), withoutQuery(c.Git), withoutQuery(c.GitHubAPI), maps.Clone(c.Env)
 		for name := range c.Env {
 			c.Env[name] = withheld
 		}

@@ -36,6 +36,7 @@ func (e *Edits) fillIn(s *roster.Snapshot) {
 		live = cmp.Or(live, new(roster.Connection))
 		e.fillInURL("connection "+c.ID, &c.URL, live.URL)
 		e.fillInURL("connection "+c.ID, &c.Git, live.Git)
+		e.fillInURL("connection "+c.ID, &c.GitHubAPI, live.GitHubAPI)
 		for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 			if c.Env[name] != withheld {
 				continue

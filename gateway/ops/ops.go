@@ -17,17 +17,19 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/reload"
 	"remit/gateway/roster"
+	"remit/gateway/sandboxes"
 	"remit/gateway/store"
 	"remit/gateway/tools/remote"
 )
 
 // Ops is the operations of one gateway.
 type Ops struct {
-	Gateway  *gateway.Gateway
-	Budget   *budget.Budget
-	Remote   *remote.Toolbox
-	Mirror   *mirror.Mirror
-	Reloader *reload.Reloader
+	Gateway   *gateway.Gateway
+	Budget    *budget.Budget
+	Remote    *remote.Toolbox
+	Mirror    *mirror.Mirror
+	Reloader  *reload.Reloader
+	Sandboxes *sandboxes.Registry
 }
 
 // Session is the operations as one person performs them.

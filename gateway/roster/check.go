@@ -124,6 +124,7 @@ func (c Connection) check(at place) {
 	each(at.in("scope"), c.Scope, validTemplate)
 	each(at.in("branches"), c.Branches, notEmpty)
 	at.in("git").ifSet(c.Git, validURL)
+	at.in("github_api").ifSet(c.GitHubAPI, validURL)
 	if o := c.ScopeOptions; o != nil && c.Tools[o.Tool].Policy != PolicyRead {
 		at.in("scope_options").in("tool").must(o.Tool, func(string) error {
 			return errors.New("it must be one of the connection's tools, with the policy read")

@@ -101,6 +101,7 @@ type Connection struct {
 	Scope          []Template    `json:"scope,omitempty" file:"noblank"`
 	Branches       []string      `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
 	Git            string        `json:"git,omitempty"`
+	GitHubAPI      string        `json:"github_api,omitempty"` // from where checkout_repository downloads
 	ScopeOptions   *ScopeOptions `json:"scope_options,omitzero"`
 
 	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool

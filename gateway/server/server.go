@@ -20,18 +20,22 @@ import (
 	"remit/gateway/api"
 	"remit/gateway/budget"
 	"remit/gateway/dispatch"
+	"remit/gateway/door/git"
 	"remit/gateway/door/mcp"
 	"remit/gateway/door/model"
 	"remit/gateway/door/runner"
+	"remit/gateway/door/web"
 	"remit/gateway/intake"
 	"remit/gateway/mirror"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
+	"remit/gateway/sandboxes"
 	"remit/gateway/store"
 	"remit/gateway/tools/items"
 	"remit/gateway/tools/remote"
 	"remit/gateway/tools/team"
+	"remit/gateway/tools/workspace"
 )
 
 // Options configures a server. Only Store.Dir and PublicURL are required.
@@ -46,6 +50,9 @@ type Options struct {
 
 	AllowCommands bool
 	Recheck       time.Duration // how often each server's tools are listed unprompted
+
+	Git git.Options
+	Web web.Options
 
 	Now         func() time.Time
 	EvalTimeout time.Duration
@@ -96,8 +103,9 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 		return err
 	}
 	accounts := alm.NewAccounts(g.Store, opts.Backoff)
-	workbench := items.New(g, accounts, opts.PublicURL)
-	builtins := slices.Concat(team.New(g, opts.PublicURL), workbench.Tools())
+	boxes := sandboxes.New(g, opts.Lease)
+	workbench := items.New(g, accounts, boxes, opts.PublicURL)
+	builtins := slices.Concat(team.New(g, opts.PublicURL), workbench.Tools(), workspace.New(g, boxes))
 	s.remote = remote.New(g, remote.Options{
 		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Builtins: builtins, Annotate: workbench.NameImages,
 	})
@@ -111,7 +119,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 		return fmt.Errorf("writing the admin's token: %w", err)
 	}
 
-	dispatcher, err := dispatch.New(g, s.Budget, opts.Lease)
+	dispatcher, err := dispatch.New(g, s.Budget, boxes, opts.Lease)
 	if err != nil {
 		return err
 	}
@@ -125,14 +133,16 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.background.Go(func() { dispatcher.Keep(running) })
 	follower := mirror.New(g, accounts, s.Budget, opts.PublicURL, opts.Backoff)
 	s.background.Go(func() { follower.Keep(running) })
-	operations := &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader}
+	operations := &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader, Sandboxes: boxes}
 	s.Intake = intake.New(operations, accounts)
 	s.background.Go(func() { s.Intake.Keep(running, opts.Poll) })
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
 	mux.Handle(model.Prefix+"/", model.New(g, s.Budget, model.Options{}))
-	runner.Register(streaming, mux, g, dispatcher)
+	mux.Handle(git.Prefix+"/", git.New(g, opts.Git))
+	mux.Handle(web.Path, web.New(g, opts.Web))
+	runner.Register(streaming, mux, g, dispatcher, boxes)
 	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)

@@ -16,6 +16,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0004_budget", Up: execute(budgetTables)},
 	{File: "remit_0005_tasks", Up: execute(taskTables)},
 	{File: "remit_0006_mirrored_items", Up: execute(mirroredItemTables)},
+	{File: "remit_0007_git", Up: execute(gitTables)},
 }
 
 func (s *Store) migrate() error {

@@ -137,6 +137,9 @@ admin_operations:
   - policy.rollback
   - roster.apply
   - roster.read
+  - sandbox.list
+  - sandbox.remove
+  - sandbox.stop
   - secret.delete
   - secret.list
   - secret.set
@@ -163,6 +166,8 @@ security_operations:
   - policy.read
   - policy.rollback
   - roster.read
+  - sandbox.list
+  - sandbox.stop
   - secret.list
   - standing.revoke
   - task.cancel

@@ -17,6 +17,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/dispatch"
 	"remit/gateway/plain"
+	"remit/gateway/sandboxes"
 	"remit/gateway/store"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
@@ -30,12 +31,13 @@ const (
 type door struct {
 	g       *gateway.Gateway
 	d       *dispatch.Dispatcher
+	boxes   *sandboxes.Registry
 	closing context.Context
 }
 
 // Register adds the routes under /runner to mux. Requests that only wait end with closing.
-func Register(closing context.Context, mux *http.ServeMux, g *gateway.Gateway, d *dispatch.Dispatcher) {
-	door := door{g, d, closing}
+func Register(closing context.Context, mux *http.ServeMux, g *gateway.Gateway, d *dispatch.Dispatcher, boxes *sandboxes.Registry) {
+	door := door{g, d, boxes, closing}
 	mux.Handle("POST /runner/lease", serve(door, door.lease))
 	mux.Handle("POST /runner/heartbeat", serve(door, door.heartbeat))
 	mux.Handle("POST /runner/events", serve(door, door.events))

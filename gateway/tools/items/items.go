@@ -23,6 +23,7 @@ import (
 	"remit/gateway/alm"
 	"remit/gateway/provenance"
 	"remit/gateway/roster"
+	"remit/gateway/sandboxes"
 	"remit/gateway/tools"
 )
 
@@ -30,15 +31,16 @@ import (
 type Workbench struct {
 	g         *gateway.Gateway
 	accounts  *alm.Accounts
+	boxes     *sandboxes.Registry
 	publicURL string
 	turns     turns
 	lastTypes *lru.Cache[provenance.Object, string] // of items; only ever a hint at what to read early
 }
 
 // New returns a workbench. Links to held calls start with publicURL.
-func New(g *gateway.Gateway, accounts *alm.Accounts, publicURL string) *Workbench {
+func New(g *gateway.Gateway, accounts *alm.Accounts, boxes *sandboxes.Registry, publicURL string) *Workbench {
 	lastTypes, _ := lru.New[provenance.Object, string](10_000) // fails only for a size of 0
-	return &Workbench{g: g, accounts: accounts, publicURL: publicURL, lastTypes: lastTypes}
+	return &Workbench{g: g, accounts: accounts, boxes: boxes, publicURL: publicURL, lastTypes: lastTypes}
 }
 
 // Tools returns the tools. They exist only for a team that has Polarion.

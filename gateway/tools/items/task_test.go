@@ -145,7 +145,7 @@ func TestThePolicyKnowsEachTool(t *testing.T) {
 		t.Fatal(err)
 	}
 	names := []string{"attach_file"} // it takes a file from a workspace, so it is not among these tools
-	for _, tool := range items.New(nil, nil, "").Tools() {
+	for _, tool := range items.New(nil, nil, nil, "").Tools() {
 		names = append(names, tool.Name)
 		var definition struct {
 			Annotations struct {
