@@ -27,7 +27,6 @@ var (
 	validName     = matching(`[^\pZ\pC]+`, "a name: it is empty, or holds a space or an invisible character")
 	validArgument = matching(`[^\pZ\pC{}]+`, "the name of an argument, such as branch (without braces)")
 	validModel    = matching(`[^:]+:.+`, "of the form provider:model")
-	validWebsite  = matching(`[^\pZ\pC/@]+`, "a host name, such as docs.example.com")
 
 	validFormat  = oneOf(FormatAnthropic, FormatOpenAIChat, FormatOpenAIResponses, FormatGoogle)
 	validRole    = oneOf(RoleAdmin, RoleSecurity, RoleAuditor)
@@ -62,6 +61,16 @@ func validConnectionID(id string) error {
 		return fmt.Errorf("%s is not a valid id: use up to 32 letters, digits, '_' or '-', with no '__' and no '_' at the end", quote(id))
 	}
 	return nil
+}
+
+// validWebsite takes only the spelling that requests are compared with, since any other would match nothing.
+func validWebsite(s string) error {
+	bare := strings.TrimPrefix(s, "*.") // a website includes its subdomains
+	normal, err := NormalHost(bare)
+	if err == nil && normal != s {
+		return fmt.Errorf("write %s as %s", quote(s), normal)
+	}
+	return err
 }
 
 // validURL never repeats the URL, which may hold a password.
