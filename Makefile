@@ -1,5 +1,5 @@
 # build, run, test and bench need only Go, make and git. What lint and the tests
-# against Node's MCP programs need, .ci/install puts in .tools.
+# against outside programs need, .ci/install puts in .tools.
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(PATH)
 
@@ -16,6 +16,9 @@ run: build
 
 test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
+	@for p in bwrap claude codex; do command -v $$p >/dev/null || echo "The sandbox tests that need $$p will be skipped; .ci/install provides it."; done
+	@test -n "$$REMIT_TEST_DOCKER_HOST" || echo "The sandbox tests on Docker will be skipped; as root, .ci/with-docker make test runs them."
+	@command -v chromium >/dev/null || echo "The tests in a browser will be skipped; .ci/install provides chromium."
 	@test -d ../shared/polarion || echo "Exchanges with the Polarion stand-in will not be validated; that takes Siemens' OpenAPI documents in ../shared/polarion."
 	go test -timeout 20m $(TESTFLAGS) ./...
 

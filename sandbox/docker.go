@@ -34,18 +34,25 @@ func (d docker) run(ctx context.Context, b box) error {
 		return err
 	}
 	defer engine.Close()
-	created, err := engine.ContainerCreate(ctx, client.ContainerCreateOptions{Config: d.config(), HostConfig: hostConfig(b)})
+	creating, cancel := uninterrupted(ctx)
+	defer cancel()
+	created, err := engine.ContainerCreate(creating, client.ContainerCreateOptions{Config: d.config(), HostConfig: hostConfig(b)})
 	if errdefs.IsNotFound(err) {
 		return fmt.Errorf("the Docker engine has no image %s: build it from sandbox/Dockerfile, or name another with --sandbox-image", d.image)
 	} else if err != nil {
 		return err
 	}
 	if err = follow(ctx, engine, created.ID, b); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		removing, cancel := uninterrupted(ctx)
 		defer cancel()
-		_, _ = engine.ContainerRemove(ctx, created.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		_, _ = engine.ContainerRemove(removing, created.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 	}
 	return err
+}
+
+// uninterrupted is for a call that would leave a container behind if it were cut short.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 }
 
 // follow starts a container and carries its streams until it is gone.

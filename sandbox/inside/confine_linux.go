@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,7 @@ func startConfined(cmd *exec.Cmd, limits Limits) error {
 	defer score.Close()
 	err = errors.Join(
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), // the command is of the same user, and must not trace its watcher
+		closeInheritedFiles(),
 		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}),
 		limitThreads(limits),
 		filterSystemCalls(),
@@ -32,6 +34,18 @@ func startConfined(cmd *exec.Cmd, limits Limits) error {
 	_, _ = score.WriteString("1000")
 	defer func() { _, _ = score.WriteString("0") }()
 	return cmd.Start()
+}
+
+// closeInheritedFiles keeps from the command whatever the runner's own parent
+// left open, which Go and bubblewrap both pass on.
+func closeInheritedFiles() error {
+	entries, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			unix.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 // limitThreads relies on the kernel's counting them by user namespace, which a container does not have.
