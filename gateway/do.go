@@ -69,11 +69,13 @@ func (g *Gateway) admit(s *roster.Snapshot, caller Caller, facts *Facts) (call c
 			return call, err
 		}
 	}
-	if facts.Kind != input.KindTool { // the budget limits the rest
-		return counted{meter: g.meterOf(caller)}, nil
+	now, recent := g.Now(), recentIn(&facts.Facts)
+	if call.meter = g.meterOf(caller, facts.Kind); recent != nil {
+		call, *recent = call.meter.take(now)
 	}
-	now := g.Now()
-	call, facts.Recent = g.meterOf(caller).take(now)
+	if facts.Kind != input.KindTool {
+		return call, nil
+	}
 	facts.open, facts.Denial, err = g.Holds.Earlier(callOf(s, caller, facts), facts.Args, now)
 	facts.Running = facts.open != nil && facts.open.Status == holds.Running
 	return call, err
@@ -136,13 +138,16 @@ func (g *Gateway) permit(j *judgement, id ledger.ID) *Permit {
 }
 
 // Would returns the decision that facts would get now. It records nothing and
-// permits nothing: it is for choosing what to show.
+// permits nothing: it is for choosing what to show, or to look up.
 func (g *Gateway) Would(ctx context.Context, caller Caller, facts input.Facts) policy.Decision {
 	if facts.Work == nil {
 		var err error
 		if facts.Work, err = g.workOf(caller); err != nil {
 			return policy.Decision{Effect: policy.Refuse, Findings: []policy.Finding{{Rule: "no_facts", Reason: err.Error()}}}
 		}
+	}
+	if facts.Web != nil { // or names would still be looked up past the rate
+		facts.Web.Recent = g.meterOf(caller, facts.Kind).count(g.Now())
 	}
 	return g.Bundle().Decide(ctx, input.Build(g.Roster(), caller, facts, g.Now()))
 }

@@ -3,9 +3,11 @@ package gateway
 import (
 	"sync"
 	"time"
+
+	"remit/gateway/input"
 )
 
-// A meter counts one engagement's calls over the last minute.
+// A meter counts one engagement's calls of one kind over the last minute.
 //
 // A call is counted in the same step as it reads the count, so no two calls
 // see the same room. One that is then refused for its rate is taken back.
@@ -18,10 +20,25 @@ type meter struct {
 	pastRate, failures, modelRefusals tally
 }
 
-type engagement struct{ agent, project string }
+type meterKey struct {
+	agent, project string
+	kind           input.Kind
+}
 
-func (g *Gateway) meterOf(c Caller) *meter {
-	key := engagement{c.Agent, c.Project}
+// recentIn returns the fact that holds the count for an action's kind, or nil if only the budget limits that kind.
+func recentIn(f *input.Facts) *int {
+	switch f.Kind {
+	case input.KindTool:
+		return &f.Recent
+	case input.KindWeb:
+		return &f.Web.Recent
+	default:
+		return nil
+	}
+}
+
+func (g *Gateway) meterOf(c Caller, kind input.Kind) *meter {
+	key := meterKey{c.Agent, c.Project, kind}
 	m, ok := g.meters.Load(key)
 	if !ok {
 		m, _ = g.meters.LoadOrStore(key, new(meter))
@@ -39,6 +56,21 @@ type counted struct {
 func (m *meter) take(now time.Time) (call counted, before int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.advance(now)
+	m.seconds[m.latest%int64(len(m.seconds))]++
+	m.total++
+	return counted{m, m.latest}, m.total - 1
+}
+
+// count returns how many calls would come before one made now.
+func (m *meter) count(now time.Time) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.advance(now)
+	return m.total
+}
+
+func (m *meter) advance(now time.Time) {
 	window := int64(len(m.seconds))
 	if now.Unix() < m.latest-window { // the clock was set back
 		m.seconds, m.total, m.latest = [len(m.seconds)]int{}, 0, 0
@@ -48,9 +80,6 @@ func (m *meter) take(now time.Time) (call counted, before int) {
 		m.total -= m.seconds[m.latest%window]
 		m.seconds[m.latest%window] = 0
 	}
-	m.seconds[m.latest%window]++
-	m.total++
-	return counted{m, m.latest}, m.total - 1
 }
 
 func (c counted) takeBack() {

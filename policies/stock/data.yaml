@@ -14,6 +14,71 @@ hold_hours: 72
 # as a company gateway's own fields. List nothing that fetches or adds to the cost.
 model_fields: []
 
+# How many requests to websites an engagement may make in a minute.
+web_per_minute: 6000
+
+# Whether an agent's token that is not a run's may read websites through the gateway.
+web_outside_clients: false
+
+# The ports that websites may have, beside 443 for https and 80 for http.
+web_ports: []
+
+# The addresses that are not the public internet's.
+web_closed_networks:
+  - 0.0.0.0/8 # this host
+  - 10.0.0.0/8 # private
+  - 100.64.0.0/10 # carrier-grade NAT
+  - 127.0.0.0/8 # loopback
+  - 168.63.129.16/32 # a cloud's platform services
+  - 169.254.0.0/16 # link-local, with the clouds' metadata services
+  - 172.16.0.0/12 # private
+  - 192.0.0.0/24 # protocol assignments
+  - 192.168.0.0/16 # private
+  - 198.18.0.0/15 # benchmarking
+  - 224.0.0.0/3 # multicast, reserved and broadcast
+  - "::/3" # loopback, NAT64 and IPv4 inside IPv6
+  - 2001::/23 # Teredo and other protocol assignments
+  - 2002::/16 # 6to4
+  - 4000::/2 # reserved
+  - 8000::/1 # private, link-local and multicast
+
+# The hosts, spelt out in full, that may have such an address; and those networks that any website may be in.
+web_private_hosts: []
+web_private_networks: []
+
+# Whether the company's proxy is given a site's name instead of its address. Then only that proxy checks the address.
+web_proxy_resolves: false
+
+# The hosts, spelt out in full, that may be sent anything. The limits below are for all others.
+web_trusted_hosts: []
+
+# In characters: what comes before the listed website in a host; a path with its query;
+# one header other than user-agent; all headers; and credentials that the site did not give.
+web_subdomain_length: 40
+web_url_length: 512
+web_header_length: 256
+web_headers_length: 1536
+web_credential_length: 16
+
+# How many digests a request may have, and how many other characters that look encoded.
+web_digests: 3
+web_encoded_length: 32
+web_digest_shapes:
+  - '\b([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{60}|[0-9a-f]{64}|[0-9a-f]{128})\b'
+  - '\bsha(256|384|512)-[A-Za-z0-9+/]{43,86}='
+  - '(?m)^if-(none-match|range): (W/)?"[^"]{1,80}"'
+
+# What no URL or header may have.
+web_secret_shapes:
+  - '\b(AKIA|ASIA)[A-Z0-9]{16}\b'
+  - '\b(gh[opsur]_|github_pat_|glpat-|AIza)[\w-]{20}'
+  - '\b(sk-(ant|proj)-|[rs]k_live_|xox[abprs]-)[\w-]{16}'
+  - '\bremit_\w*[A-Z2-7]{26}'
+  - '\beyJ[\w-]+\.eyJ' # a JSON Web Token
+  - '://[^\s/:@]+:[^\s/@]+@' # a password in a URL
+  - '(?i)(password|secret|(api|access|secret)_?key)=[^\s&]{6}'
+  - '(?s)([\x00-\x08\x0e-\x1f\x{FFFD}].*){4}' # binary data
+
 # The built-in tools that need no skill.
 everyones_tools:
   - add_hyperlink

@@ -26,7 +26,8 @@ auditors_may := every_role_may | {"transcript.read"}
 
 stopping := {
 	"agent.retire", "connection.accept", "connection.disable", "connection.review",
-	"engagement.pause", "policy.rollback", "standing.revoke", "task.cancel", "token.revoke",
+	"engagement.pause", "policy.rollback", "sandbox.list", "sandbox.stop",
+	"standing.revoke", "task.cancel", "token.revoke",
 }
 
 # Security staff can stop anything, and grant nothing.
@@ -34,8 +35,8 @@ security_may := (every_role_may | stopping) | {"memory.reject"}
 
 admins_may := (every_role_may | stopping) | {
 	"agent.restore", "chat.create", "chat.list", "connection.enable", "engagement.edit", "engagement.end",
-	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "secret.delete", "secret.set",
-	"task.create", "token.create",
+	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "sandbox.remove", "secret.delete",
+	"secret.set", "task.create", "token.create",
 }
 
 # Those of the operations above that a person is allowed.

@@ -1,17 +1,136 @@
 // Package web is the door through which sandboxes read web pages.
+//
+// A runner hands in each request, whatever it is. The door brings it into one
+// form, and that form is what is judged, recorded and sent, to an address that
+// was judged with it. Redirects go back to the caller. The door holds no rule.
 package web
 
 import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"remit/gateway"
+	"remit/gateway/policy"
+	"remit/gateway/tasks"
+	"remit/gateway/wire"
 )
 
 // Path is where the door is served.
-const Path = "/web"
+const Path = wire.WebPath
 
 // Options may be zero.
-type Options struct{}
+type Options struct {
+	// Resolve looks up a site's name; the system's resolver does if it is nil.
+	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
+	// Dial connects to a judged address or to the company's proxy; a [net.Dialer] does if it is nil.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Proxy names the company's proxy for a URL, or returns nil for none.
+	// If it is nil, HTTPS_PROXY, HTTP_PROXY and NO_PROXY say.
+	Proxy func(*url.URL) (*url.URL, error)
+
+	Roots    *x509.CertPool // that sites' certificates must lead to; the system's if nil
+	Silence  time.Duration  // how long a site may send, or a caller read, nothing; two minutes if zero
+	InFlight int            // how many requests one agent may have under way; 256 if zero
+}
+
+type door struct {
+	g       *gateway.Gateway
+	network *network
+	given   *given
+	room    *room
+	silence time.Duration
+}
 
 // New returns the door's handler.
-func New(*gateway.Gateway, Options) http.Handler { return http.NotFoundHandler() }
+func New(g *gateway.Gateway, opts Options) http.Handler {
+	return &door{
+		g: g, network: newNetwork(opts), given: newGiven(g.Now),
+		room: newRoom(cmp.Or(opts.InFlight, 256)), silence: cmp.Or(opts.Silence, 2*time.Minute),
+	}
+}
+
+// A problem is an answer of the gateway's own.
+type problem struct {
+	status  int
+	message string
+}
+
+func (p *problem) Error() string { return p.message }
+
+func problemf(status int, message string, args ...any) error {
+	return &problem{status, fmt.Sprintf(message, args...)}
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	v := &visit{door: d, w: w}
+	switch err := v.serve(r); {
+	case err == nil:
+	case v.answering:
+		panic(http.ErrAbortHandler) // a page that broke must not look as if it had ended
+	default:
+		status := http.StatusServiceUnavailable // it is the ledger's or the disk's, and may pass
+		if p, ok := errors.AsType[*problem](err); ok {
+			status = p.status
+		}
+		http.Error(w, "Remit: "+err.Error(), status)
+	}
+}
+
+func (v *visit) serve(r *http.Request) error {
+	token, err := v.g.Authenticate(r.Header.Get("Authorization"))
+	if err != nil {
+		return problemf(http.StatusUnauthorized, "%v", err)
+	}
+	if v.caller = gateway.CallerOf(token); v.caller.Agent == "" {
+		return problemf(http.StatusUnauthorized, "%s takes an agent's token, and this is not one", Path)
+	}
+	leave, err := v.room.enter(v.caller.Agent)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if v.request, err = readRequest(v.w, r); err != nil {
+		return err
+	}
+	verdict, err := v.g.Do(r.Context(), v.caller, v)
+	if errors.Is(err, tasks.ErrLeaseGone) {
+		return problemf(http.StatusUnauthorized, "%v", err)
+	} else if err != nil || verdict.Effect == policy.Allow {
+		return err
+	}
+	v.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
+	status := http.StatusForbidden
+	if verdict.Failed() && verdict.Findings[0].Rule == policy.RuleTimeout { // package managers try again after this one
+		status = http.StatusServiceUnavailable
+	}
+	return problemf(status, "refused: %s", policy.Reasons(verdict.Findings))
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
+	if r.Method != http.MethodPost {
+		return nil, problemf(http.StatusMethodNotAllowed, "%s takes only a POST from a runner", Path)
+	}
+	var envelope wire.WebRequest
+	err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, wire.MaxWebRequest), &envelope, json.RejectUnknownMembers(true))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, problemf(http.StatusRequestHeaderFieldsTooLarge, "a request's URL and headers are limited to %d KiB", wire.MaxWebRequest>>10)
+	}
+	var parsed *request
+	if err == nil {
+		parsed, err = parse(envelope)
+	}
+	if err != nil {
+		return nil, problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
+	}
+	return parsed, nil
+}
