@@ -30,6 +30,13 @@ func TestEachLimitEndsACommandAndIsNamed(t *testing.T) {
 				}
 			})
 		}
+		t.Run("the kernel has a ceiling, in case the watcher is late", func(t *testing.T) {
+			read, want := "ulimit -Hu", "84"
+			if options.Driver == sandbox.Docker {
+				read, want = "cd /sys/fs/cgroup; grep -hs . {,pids/}pids.max memory.max memory/memory.limit_in_bytes | xargs", "84 134217728"
+			}
+			expect(t, sandboxtest.Pool(t, options), script(read), want)
+		})
 		t.Run("shared memory is counted once", func(t *testing.T) {
 			expect(t, sandboxtest.Pool(t, options), script(`perl -e '$x = "x"; $x x= 40 << 20; fork; fork; fork; select undef, undef, undef, 0.3'`), "")
 		})
