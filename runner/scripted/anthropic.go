@@ -43,6 +43,7 @@ const (
 type anthropicMessage struct {
 	Role    string                 `json:"role"`
 	Content textOr[anthropicBlock] `json:"content"`
+	Output  ignored                `json:"output_config"` // in beta, and of a system message alone
 }
 
 type anthropicTool struct {
@@ -129,6 +130,11 @@ func (req *anthropicRequest) check(beta bool) *refusal {
 	if name, found := req.Others.unknown(known); found {
 		return extraInput(name)
 	}
+	for i, m := range req.Messages {
+		if m.Output != nil && (!beta || m.Role != "system") {
+			return extraInput(fmt.Sprint("messages.", i, ".output_config"))
+		}
+	}
 	switch thinking := req.Thinking; {
 	case req.Model == "":
 		return invalid("model: Field required")
@@ -195,7 +201,7 @@ func (req *anthropicRequest) readMessages(p *prompt) *refusal {
 		switch {
 		case m.Role != "user" && m.Role != "assistant" && (m.Role != "system" || i == 0):
 			return invalid("%s: Unexpected role %q. The Messages API accepts a top-level `system` parameter.", path, m.Role)
-		case len(m.Content.list) == 0 && (m.Content.text == nil || *m.Content.text == ""):
+		case m.Output == nil && len(m.Content.list) == 0 && (m.Content.text == nil || *m.Content.text == ""):
 			return invalid("%s: all messages must have non-empty content", path)
 		case len(p.open) > 0 && m.Role == "assistant" && p.speaker() == user:
 			return unansweredToolUse(path, p)

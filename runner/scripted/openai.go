@@ -108,7 +108,9 @@ type openAIFunction struct {
 	Strict      bool           `json:"strict"`
 }
 
-func (f *openAIFunction) read(path string, p *prompt) *refusal {
+func (f *openAIFunction) read(path string, p *prompt) *refusal { return f.readIn(path, "", p) }
+
+func (f *openAIFunction) readIn(path, namespace string, p *prompt) *refusal {
 	if no := checkOpenAIName(path+".name", f.Name); no != nil {
 		return no
 	}
@@ -121,7 +123,7 @@ func (f *openAIFunction) read(path string, p *prompt) *refusal {
 			return invalid("Invalid schema for function '%s': %s.", f.Name, problem).about(path+".parameters", "invalid_function_parameters")
 		}
 	}
-	if !p.addTool(f.Name, f.Description, f.Parameters) {
+	if !p.addTool(qualified(namespace, f.Name), f.Description, f.Parameters) {
 		return invalid("Invalid '%s.name': duplicate function name '%s'.", path, f.Name).about(path+".name", "invalid_value")
 	}
 	return nil

@@ -21,6 +21,7 @@ type settings struct {
 	thoughtless  bool
 	capped       bool // MaxOutput applies, even if it is 0
 	callPrefix   string
+	custom       []string // OpenAI's tools that take any text
 }
 
 // A prompt gathers a request in the order in which the model would read it.

@@ -27,11 +27,12 @@ type responsesRequest struct {
 	rest
 }
 
-const responsesFields = `access_programs background background_options context_management conversation image include
+const responsesFields = `access_programs background background_options client_metadata context_management conversation image include
 	max_tool_calls prompt reasoning text truncation`
 
 type responsesTool struct {
-	Type string `json:"type"`
+	Type  string          `json:"type"`
+	Tools []responsesTool `json:"tools"` // of a namespace
 	openAIFunction
 	rest
 }
@@ -43,7 +44,10 @@ type responsesItem struct {
 	Content   textOr[responsesPart] `json:"content"`
 	CallID    string                `json:"call_id"`
 	Name      string                `json:"name"`
+	Namespace string                `json:"namespace"`
 	Arguments *string               `json:"arguments"`
+	Input     *string               `json:"input"` // of a custom tool's call
+	Tools     []responsesTool       `json:"tools"`
 	Output    textOr[responsesPart] `json:"output"`
 	Summary   []ignored             `json:"summary"`
 	Encrypted string                `json:"encrypted_content"`
@@ -82,10 +86,8 @@ func (responses) read(_ *http.Request, body []byte, p *prompt) *refusal {
 	if no := capOutput("max_output_tokens", req.MaxOutput, 16, p); no != nil {
 		return no
 	}
-	for i, tool := range req.Tools {
-		if no := tool.read(fmt.Sprintf("tools[%d]", i), p); no != nil {
-			return no
-		}
+	if no := readResponsesTools("tools", "", req.Tools, p); no != nil {
+		return no
 	}
 	p.addSystem(req.Instructions)
 	for i, item := range items {
@@ -96,19 +98,49 @@ func (responses) read(_ *http.Request, body []byte, p *prompt) *refusal {
 	return cmp.Or(missingOutput(p), checkReasoning(items, req.Store == nil || *req.Store))
 }
 
-func (t *responsesTool) read(path string, p *prompt) *refusal {
-	switch t.Type {
-	case "":
-		return missingParameter(path + ".type")
-	case "function":
-		if no := t.openAIFunction.read(path, p); no != nil {
+func readResponsesTools(path, namespace string, tools []responsesTool, p *prompt) *refusal {
+	for i, tool := range tools {
+		if no := tool.read(fmt.Sprintf("%s[%d]", path, i), namespace, p); no != nil {
 			return no
 		}
-		if name, found := t.Others.unknown("allowed_callers async defer_loading output_schema"); found {
-			return unknownParameter(path + "." + name)
-		}
 	}
-	return nil // the provider's own tools are taken as they come
+	return nil
+}
+
+func (t *responsesTool) read(path, namespace string, p *prompt) *refusal {
+	var known string
+	switch {
+	case t.Type == "":
+		return missingParameter(path + ".type")
+	case t.Type == "function":
+		known = "allowed_callers async defer_loading output_schema"
+	case t.Type == "custom":
+		known = "allowed_callers async defer_loading format"
+		p.custom = append(p.custom, qualified(namespace, t.Name))
+	case namespace != "":
+		return invalidValue(path+".type", t.Type)
+	case t.Type == "namespace" && len(t.Tools) == 0:
+		return emptyArray(path + ".tools")
+	case t.Type == "namespace":
+		return cmp.Or(checkOpenAIName(path+".name", t.Name), readResponsesTools(path+".tools", t.Name, t.Tools, p))
+	default:
+		return nil // the provider's own tools are taken as they come
+	}
+	if no := t.readIn(path, namespace, p); no != nil {
+		return no
+	}
+	if name, found := t.Others.unknown(known); found {
+		return unknownParameter(path + "." + name)
+	}
+	return nil
+}
+
+// qualified returns the name by which a script knows a tool.
+func qualified(namespace, name string) string {
+	if namespace == "" {
+		return name
+	}
+	return namespace + "." + name
 }
 
 func missingOutput(p *prompt) *refusal {
@@ -119,26 +151,22 @@ func missingOutput(p *prompt) *refusal {
 }
 
 func (item *responsesItem) read(path string, p *prompt) *refusal {
-	if name, found := item.Others.unknown("async caller namespace phase status"); found {
+	if name, found := item.Others.unknown("async caller phase status"); found {
 		return unknownParameter(path + "." + name)
 	}
 	switch item.Type {
 	case "", "message":
 		return item.readMessage(path, p)
+	case "additional_tools":
+		if item.Role != "developer" {
+			return invalidValue(path+".role", item.Role)
+		}
+		return readResponsesTools(path+".tools", "", item.Tools, p)
 	case "function_call":
-		if no := cmp.Or(checkCallID(path+".call_id", item.CallID, 64), checkOpenAIName(path+".name", item.Name)); no != nil {
-			return no
-		}
-		switch {
-		case item.Arguments == nil:
-			return missingParameter(path + ".arguments")
-		case item.ID != "" && !strings.HasPrefix(item.ID, "fc"):
-			return invalid("Invalid '%s.id': '%s'. Expected an ID that begins with 'fc'.", path, item.ID).about(path+".id", "invalid_value")
-		case p.speaker() == user && len(p.open) > 0:
-			return missingOutput(p)
-		}
-		p.addCall(Call{ID: item.CallID, Tool: item.Name, Arguments: *item.Arguments})
-	case "function_call_output":
+		return item.readCall(path, "fc", "arguments", item.Arguments, p)
+	case "custom_tool_call":
+		return item.readCall(path, "ctc", "input", item.Input, p)
+	case "function_call_output", "custom_tool_call_output":
 		return readResponsesParts(path+".output", "input_text", item.Output, p, func(text string) *refusal {
 			if !p.addResult(item.CallID, text, false) {
 				return invalid("No tool call found for function call output with call_id %s.", item.CallID).about("input", "")
@@ -155,6 +183,21 @@ func (item *responsesItem) read(path string, p *prompt) *refusal {
 	default:
 		return invalidValue(path+".type", item.Type)
 	}
+	return nil
+}
+
+func (item *responsesItem) readCall(path, idPrefix, member string, arguments *string, p *prompt) *refusal {
+	switch no := cmp.Or(checkCallID(path+".call_id", item.CallID, 64), checkOpenAIName(path+".name", item.Name)); {
+	case no != nil:
+		return no
+	case arguments == nil:
+		return missingParameter(path + "." + member)
+	case item.ID != "" && !strings.HasPrefix(item.ID, idPrefix):
+		return invalid("Invalid '%s.id': '%s'. Expected an ID that begins with '%s'.", path, item.ID, idPrefix).about(path+".id", "invalid_value")
+	case p.speaker() == user && len(p.open) > 0:
+		return missingOutput(p)
+	}
+	p.addCall(Call{ID: item.CallID, Tool: qualified(item.Namespace, item.Name), Arguments: *arguments})
 	return nil
 }
 
@@ -227,7 +270,7 @@ func checkReasoning(items []responsesItem, stored bool) *refusal {
 		if no != nil {
 			return no
 		}
-		if i+1 == len(items) || items[i+1].Type != "function_call" && items[i+1].Role != "assistant" {
+		if i+1 == len(items) || !strings.HasSuffix(items[i+1].Type, "_call") && items[i+1].Role != "assistant" {
 			return invalid("Item '%s' of type 'reasoning' was provided without its required following item.", item.ID).about("input", "")
 		}
 		seen = append(seen, id)

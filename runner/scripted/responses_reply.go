@@ -1,6 +1,10 @@
 package scripted
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 type responsesReply struct {
 	ID         string            `json:"id"`
@@ -33,7 +37,9 @@ type responsesOutput struct {
 	Encrypted string          `json:"encrypted_content,omitzero"`
 	CallID    string          `json:"call_id,omitzero"`
 	Name      string          `json:"name,omitzero"`
+	Namespace string          `json:"namespace,omitzero"`
 	Arguments *string         `json:"arguments,omitzero"`
+	Input     *string         `json:"input,omitzero"`
 }
 
 type responsesText struct {
@@ -62,6 +68,7 @@ type responsesEvent struct {
 	Delta        string           `json:"delta,omitzero"`
 	Text         *string          `json:"text,omitzero"`
 	Arguments    *string          `json:"arguments,omitzero"`
+	Input        *string          `json:"input,omitzero"`
 	Code         string           `json:"code,omitzero"`
 	Message      string           `json:"message,omitzero"`
 }
@@ -88,10 +95,7 @@ func (f responses) reply(a *answer) *responsesReply {
 		})
 	}
 	for i, call := range a.Calls {
-		reply.Output = append(reply.Output, responsesOutput{
-			ID: fmt.Sprintf("fc_%s_%d", a.id, i), Type: "function_call", Status: "completed",
-			CallID: call.ID, Name: call.Tool, Arguments: &call.Arguments,
-		})
+		reply.Output = append(reply.Output, callItem(a, i, call))
 	}
 	if a.cut {
 		reply.Incomplete = &responsesReason{"max_output_tokens"}
@@ -106,6 +110,19 @@ func (f responses) reply(a *answer) *responsesReply {
 		}
 	}
 	return reply
+}
+
+func callItem(a *answer, i int, call Call) responsesOutput {
+	item := responsesOutput{Status: "completed", CallID: call.ID, Name: call.Tool}
+	if namespace, name, found := strings.Cut(call.Tool, "."); found {
+		item.Namespace, item.Name = namespace, name
+	}
+	if slices.Contains(a.custom, call.Tool) {
+		item.ID, item.Type, item.Input = fmt.Sprintf("ctc_%s_%d", a.id, i), "custom_tool_call", &call.Arguments
+	} else {
+		item.ID, item.Type, item.Arguments = fmt.Sprintf("fc_%s_%d", a.id, i), "function_call", &call.Arguments
+	}
+	return item
 }
 
 func (f responses) events(a *answer) []event {
@@ -139,6 +156,12 @@ func (item responsesOutput) events() []responsesEvent {
 		}
 		add("output_text.done", responsesEvent{ContentIndex: first, Text: &part.Text})
 		add("content_part.done", responsesEvent{ContentIndex: first, Part: &part})
+	case "custom_tool_call":
+		begun.Status, begun.Input = "in_progress", new("")
+		for _, piece := range deltas(*item.Input) {
+			add("custom_tool_call_input.delta", responsesEvent{Delta: piece})
+		}
+		add("custom_tool_call_input.done", responsesEvent{Input: item.Input})
 	default:
 		begun.Status, begun.Arguments = "in_progress", new("")
 		for _, piece := range deltas(*item.Arguments) {

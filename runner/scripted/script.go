@@ -34,8 +34,8 @@ type Turn struct {
 // A Call is the model's call of a tool.
 type Call struct {
 	ID        string // the server fills it in
-	Tool      string
-	Arguments string // JSON text; empty means {}
+	Tool      string // NAMESPACE.NAME, for one in a namespace of OpenAI's
+	Arguments string // JSON text, or any for a custom tool of OpenAI's; empty means {}
 }
 
 // A Result is what a tool answered.
