@@ -103,6 +103,14 @@ func TestReferencesMustHoldAfterwards(t *testing.T) {
 				`team.yaml:5: agent a: polarion.secret: "polarion-service" is the service account's token; give the agent one of its own`,
 			},
 		},
+		"a harness without a model that it speaks to": {
+			"agents:\n- {id: a, harness: claude_code, model: \"company:small\"}\n- {id: b, harness: codex, model: \"company:small\"}\n- {id: c, harness: codex}", keep,
+			[]string{
+				`team.yaml:2: agent a: harness: claude_code needs a model of the format anthropic, and provider "company" has the format "openai-chat"`,
+				`team.yaml:3: agent b: harness: codex needs a model of the format openai-responses, and provider "company" has the format "openai-chat"`,
+				`team.yaml:4: agent c: harness: codex needs a model, from a provider of the format openai-responses`,
+			},
+		},
 		"a kept entry": {
 			"providers: [{id: company, format: google}]", keep,
 			[]string{`team.yaml: agent analyst (not in the file, but staying on the roster): model: provider "company" has no model "small"`},
@@ -119,6 +127,14 @@ func TestReferencesMustHoldAfterwards(t *testing.T) {
 			wantEqual(t, live, sampleRoster(t))
 		})
 	}
+}
+
+func TestAFormatIsNotChangedUnderAHarness(t *testing.T) {
+	const provider = "providers: [{id: p, format: anthropic, models: {m: {input_usd: 1, output_usd: 1}}}]\n"
+	live, _ := apply(t, new(roster.Roster), provider+`agents: [{id: a, harness: claude_code, model: "p:m"}]`, keep)
+	_, _, err := live.Apply(parse(t, strings.Replace(provider, "anthropic", "google", 1)), keep)
+	wantError(t, err, `team.yaml: agent a (not in the file, but staying on the roster): harness: `+
+		`claude_code needs a model of the format anthropic, and provider "p" has the format "google"`)
 }
 
 func TestTeamsFromNoFileAreCheckedToo(t *testing.T) {

@@ -35,6 +35,7 @@ func (r references) check(at place, e entry) {
 
 func (r references) checkAgent(at place, a Agent) {
 	at.in("model").ifSet(a.Model, r.model)
+	r.checkHarness(at.in("harness"), a)
 	each(at.in("skills"), a.Skills, r.exists(KindSkill))
 	each(at.in("connections"), a.Connections, r.exists(KindConnection))
 	if a.Unprefixed != "" && !slices.Contains(a.Connections, a.Unprefixed) {
@@ -42,6 +43,21 @@ func (r references) checkAgent(at place, a Agent) {
 	}
 	if a.Polarion != nil {
 		r.checkBot(at.in("polarion"), *a.Polarion)
+	}
+}
+
+// spoken has the one format of each harness that does not speak them all.
+var spoken = map[string]string{HarnessClaudeCode: FormatAnthropic, HarnessCodex: FormatOpenAIResponses}
+
+func (r references) checkHarness(at place, a Agent) {
+	id, _, _ := strings.Cut(a.Model, ":")
+	provider, found := r.team[key{KindProvider, id}].entry.(Provider)
+	switch want := spoken[a.Harness]; {
+	case want == "":
+	case a.Model == "":
+		at.errorf("%s needs a model, from a provider of the format %s", a.Harness, want)
+	case found && provider.Format != want:
+		at.errorf("%s needs a model of the format %s, and provider %s has the format %s", a.Harness, want, quote(id), quote(provider.Format))
 	}
 }
 
