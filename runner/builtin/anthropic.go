@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"context"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +17,10 @@ func askAnthropic(ctx context.Context, l link, r request) (turn, error) {
 	if err != nil {
 		return turn{}, err
 	}
+	return readAnthropic(stream)
+}
+
+func readAnthropic(stream io.ReadCloser) (turn, error) {
 	var reply anthropicReply
 	if err := readStream(stream, reply.add); err != nil {
 		return turn{}, err

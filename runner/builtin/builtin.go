@@ -56,17 +56,25 @@ func (h *Harness) Close() { h.http.CloseIdleConnections() }
 // Run works until the agent has to wait, or ctx ends.
 func (h *Harness) Run(ctx context.Context, lease wire.Lease, report Report) wire.RunEnd {
 	r := &run{
-		link:         link{h, lease.Token, h.opts.Logger.With("run", lease.Run, "task", lease.Task)},
-		conversation: resume(lease),
-		task:         lease.Task, report: report, news: wire.RunNews{Inbox: lease.Inbox},
+		link: h.link(lease), conversation: resume(lease),
+		task: lease.Task, report: report, news: wire.RunNews{Inbox: lease.Inbox},
 	}
 	err := r.loop(ctx)
+	return End(r.lastTurn().Text, err)
+}
+
+func (h *Harness) link(lease wire.Lease) link {
+	return link{h, lease.Token, h.opts.Logger.With("run", lease.Run, "task", lease.Task)}
+}
+
+// End says how a run ended, given the model's last words and what stopped it, if anything did.
+func End(lastWords string, err error) wire.RunEnd {
 	if f, ok := errors.AsType[*fault](err); ok && f.refused() {
 		return wire.RunEnd{Outcome: wire.RunRefused, Text: strings.TrimPrefix(f.message, "Remit: refused: ")}
 	} else if err != nil {
 		return wire.RunEnd{Outcome: wire.RunFailed, Text: err.Error()}
 	}
-	return wire.RunEnd{Outcome: wire.RunEnded, Text: r.lastTurn().Text}
+	return wire.RunEnd{Outcome: wire.RunEnded, Text: lastWords}
 }
 
 // A run is the state of one lease's loop.
@@ -76,24 +84,25 @@ type run struct {
 	task   string
 	report Report
 	news   wire.RunNews // the latest
+	turns  tally
 }
 
-// maxFlaws is how many turns in a row may be of no use.
-const maxFlaws = 3
+// Unknown is the result of a call whose outcome was lost with its run.
+const Unknown = "The call may or may not have run, so look before you repeat it."
 
 func (r *run) loop(ctx context.Context) (err error) {
 	if r.tools, err = r.listTools(ctx); err != nil {
 		return fmt.Errorf("listing the tools: %w", err)
 	}
-	for turns, flaws := 0, 0; ; turns++ {
+	for {
 		if err := r.makeCalls(ctx); err != nil {
 			return err
 		}
 		if err := r.readInbox(ctx); err != nil || r.news.Stop || r.finished() {
 			return err
 		}
-		if turns == r.opts.MaxTurns {
-			return fmt.Errorf("the model took %d turns without finishing", turns)
+		if err := r.turns.allow(r.opts.MaxTurns); err != nil {
+			return err
 		}
 		t, err := r.nextTurn(ctx)
 		if err != nil {
@@ -102,20 +111,40 @@ func (r *run) loop(ctx context.Context) (err error) {
 		if err := r.add(ctx, r.turnStep(t)); err != nil {
 			return err
 		}
-		if flaws++; r.lastTurn().Flaw == "" {
-			flaws = 0
-		}
-		if flaw := r.lastTurn().Flaw; flaw == declined || flaws == maxFlaws {
-			return fmt.Errorf("the model's reply %s", flawText[flaw])
+		if err := r.turns.count(r.lastTurn().Flaw); err != nil {
+			return err
 		}
 	}
+}
+
+// A tally ends a run that is getting nowhere.
+type tally struct{ turns, flaws int }
+
+// maxFlaws is how many turns in a row may be of no use.
+const maxFlaws = 3
+
+func (t *tally) allow(most int) error {
+	if t.turns == most {
+		return fmt.Errorf("the model took %d turns without finishing", t.turns)
+	}
+	return nil
+}
+
+func (t *tally) count(f flaw) error {
+	if t.turns, t.flaws = t.turns+1, t.flaws+1; f == "" {
+		t.flaws = 0
+	}
+	if f == declined || t.flaws == maxFlaws {
+		return fmt.Errorf("the model's reply %s", flawText[f])
+	}
+	return nil
 }
 
 // makeCalls makes, in order, the calls of the last turn that have no result yet.
 func (r *run) makeCalls(ctx context.Context) (err error) {
 	asked := r.lastTurn()
 	for i := r.answered(); i < len(asked.Calls); i++ {
-		call, result := asked.Calls[i], result{text: "The call may or may not have run, so look before you repeat it.", isError: true}
+		call, result := asked.Calls[i], result{text: Unknown, isError: true}
 		if asked.Format != "" { // another harness would have given it another id
 			if result, err = r.callTool(ctx, callID(asked.Number, i), call); err != nil {
 				return fmt.Errorf("calling %s: %w", call.Tool, err)

@@ -28,7 +28,7 @@ type detail struct {
 	Tokens int            `json:"tokens,omitzero"` // in the window once it was written
 	Retold int64          `json:"retold,omitzero"` // the model had the events before this one as text
 
-	Images     []image `json:"images,omitempty"`    // of a result
+	Images     []Image `json:"images,omitempty"`    // of a result
 	Assignment string  `json:"assignment,omitzero"` // of a summary, for the next one
 }
 
@@ -67,7 +67,7 @@ func resume(lease wire.Lease) *conversation {
 	}
 	if foreign {
 		// No provider takes another model's turns as its own. The results still owed go the same way.
-		c.retold = c.next + int64(len(c.lastTurn().Calls)-c.answered())
+		c.retold = c.next + int64(max(0, len(c.lastTurn().Calls)-c.answered()))
 	}
 	return c
 }

@@ -3,6 +3,7 @@ package builtin
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,13 +80,12 @@ var errBroken = errors.New("the reply broke off")
 // It reads to the end, since the gateway charges in full for a stream that is left.
 func readStream[T any](stream io.ReadCloser, use func(T)) error {
 	defer stream.Close()
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, 64<<20)
-	for lines.Scan() {
-		// Every provider puts an event on one line.
-		data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		if data = bytes.TrimSpace(data); !isData || len(data) == 0 || string(data) == "[DONE]" {
-			continue
+	for next := eventsOf(stream); ; {
+		data, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%w: %w", errBroken, err)
 		}
 		if bytes.Contains(data, []byte(`"error"`)) && membersOf(data).get("error").Kind() == '{' {
 			return readFault(data)
@@ -96,10 +96,24 @@ func readStream[T any](stream io.ReadCloser, use func(T)) error {
 		}
 		use(event)
 	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%w: %w", errBroken, err)
+}
+
+const maxReply = 64 << 20
+
+// eventsOf returns what reads the data of a stream's next event, or fails with [io.EOF].
+func eventsOf(stream io.Reader) func() ([]byte, error) {
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(nil, maxReply)
+	return func() ([]byte, error) {
+		for lines.Scan() {
+			// Every provider puts an event on one line.
+			data, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
+			if data = bytes.TrimSpace(data); isData && len(data) > 0 && string(data) != "[DONE]" {
+				return data, nil
+			}
+		}
+		return nil, cmp.Or(lines.Err(), io.EOF)
 	}
-	return nil
 }
 
 // shown returns a result's text for the formats that have no mark for an error.

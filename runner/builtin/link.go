@@ -30,6 +30,10 @@ func (l link) post(ctx context.Context, path string, message object, header ...s
 	if err != nil {
 		return nil, err
 	}
+	return l.send(ctx, path, body, header...)
+}
+
+func (l link) send(ctx context.Context, path string, body []byte, header ...string) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.opts.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

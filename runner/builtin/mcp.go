@@ -79,17 +79,17 @@ func isObject(v jsontext.Value) bool { return v.Kind() == '{' && v.IsValid() }
 type result struct {
 	id      string // the provider's, for the call
 	text    string
-	images  []image
+	images  []Image
 	isError bool
 }
 
-// An image is in base64. Its JSON form is stored.
-type image struct {
+// An Image is in base64. Its JSON form is stored.
+type Image struct {
 	Type string `json:"mimeType"`
 	Data string `json:"data"`
 }
 
-func (i image) url() string { return "data:" + i.Type + ";base64," + i.Data }
+func (i Image) url() string { return "data:" + i.Type + ";base64," + i.Data }
 
 // What every provider takes.
 var imageTypes = []string{"image/png", "image/jpeg", "image/webp"}
@@ -153,7 +153,7 @@ func (r *result) read(part jsontext.Value) string {
 	case !slices.Contains(imageTypes, c.MIMEType) || size > maxImageBytes || len(r.images) == maxImages:
 		return fmt.Sprintf("[%d bytes of %q are left out: you cannot be shown that type, or so much.]", len(c.Data)*3/4, c.MIMEType)
 	}
-	r.images = append(r.images, image{c.MIMEType, c.Data})
+	r.images = append(r.images, Image{c.MIMEType, c.Data})
 	return fmt.Sprintf("[Image %d is attached.]", len(r.images))
 }
 

@@ -30,7 +30,7 @@ func askResponses(ctx context.Context, l link, r request) (turn, error) {
 		return turn{}, err
 	}
 	defer stream.Close()
-	return readResponse(stream)
+	return readResponse(stream.RecvRaw)
 }
 
 func responsesRequest(r request) openai.CreateResponseRequest {
@@ -80,11 +80,12 @@ type responsesEvent struct {
 	} `json:"response"`
 }
 
-func readResponse(stream *openai.ResponseStream) (t turn, err error) {
+// readResponse reads a stream, given what returns the data of its next event.
+func readResponse(next func() ([]byte, error)) (t turn, err error) {
 	var items []jsontext.Value
 	for {
 		var e responsesEvent
-		data, err := stream.RecvRaw()
+		data, err := next()
 		if err == nil {
 			err = json.Unmarshal(data, &e, asItCame)
 		}
@@ -122,8 +123,8 @@ func responsesTurn(items []jsontext.Value) turn {
 	t := turn{raw: array(items)}
 	for _, raw := range items {
 		switch item := membersOf(raw); item.text("type") {
-		case "function_call":
-			t.calls = append(t.calls, wire.ToolCall{ID: item.text("call_id"), Tool: item.text("name"), Arguments: item.text("arguments")})
+		case "function_call", "custom_tool_call": // of which one has arguments, and the other input
+			t.calls = append(t.calls, wire.ToolCall{ID: item.text("call_id"), Tool: item.text("name"), Arguments: item.text("arguments") + item.text("input")})
 		case "message":
 			for _, raw := range elements(item.get("content")) {
 				part := membersOf(raw)
