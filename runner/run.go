@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remit/gateway/client"
+	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
@@ -20,6 +21,9 @@ const grace = 5 * time.Second
 func (r runner) carryOut(ctx context.Context, lease wire.Lease) {
 	r.Logger = r.Logger.With("run", lease.Run, "task", lease.Task)
 	gateway := client.New(r.URL, lease.Token)
+	if r.keeps(lease) {
+		defer r.keeper.reportSoon()
+	}
 
 	var heart sync.WaitGroup
 	defer heart.Wait()
@@ -56,11 +60,20 @@ func (r runner) work(ctx context.Context, lease wire.Lease, gateway *client.Clie
 			end = wire.RunEnd{Outcome: wire.RunFailed, Text: fmt.Sprintf("a fault in the harness %s: %v", lease.Harness, cause)}
 		}
 	}()
-	return r.Harnesses[lease.Harness].Run(ctx, lease, func(ctx context.Context, events ...wire.RunEvent) (news wire.RunNews, err error) {
+	report := func(ctx context.Context, events ...wire.RunEvent) (news wire.RunNews, err error) {
 		err = r.persist(ctx, "reporting", func(ctx context.Context) (err error) {
 			news, err = gateway.Report(ctx, events...)
 			return err
 		})
 		return news, err
-	})
+	}
+	if r.keeps(lease) {
+		return r.keeper.run(ctx, lease, report)
+	}
+	return r.Harnesses[lease.Harness].Run(ctx, lease, report)
+}
+
+// keeps reports whether a run has a sandbox in this runner's folder.
+func (r runner) keeps(lease wire.Lease) bool {
+	return r.keeper != nil && lease.Harness != roster.HarnessBuiltin
 }

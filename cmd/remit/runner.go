@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"remit/gateway/wire"
 	"remit/runner"
@@ -30,7 +31,10 @@ func runnerCommand() *cobra.Command {
 		}
 		if opts.Parallel < 1 {
 			return errors.New("--parallel must be at least 1")
+		} else if err := opts.Sandbox.Validate(); err != nil {
+			return err
 		}
+		opts.Sandbox.Dir = cmp.Or(opts.Sandbox.Dir, stateDir())
 		opts.Logger = slog.New(slog.NewTextHandler(in.notes, nil))
 		opts.Logger.Info("asking for work", "gateway", opts.URL, "parallel", opts.Parallel)
 		err = runner.Run(in.untilInterrupted(), opts)
@@ -39,11 +43,10 @@ func runnerCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs at once")
+	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs of the built-in harness at once")
+	addSandboxFlags(cmd.Flags(), &opts)
 	return cmd
 }
-
-func addSandboxFlags(*pflag.FlagSet, *runner.Options) {}
 
 // startRunner starts the gateway's own runner, unless that is switched off. Stop waits for it to end.
 func (h *host) startRunner(ctx context.Context, listening net.Addr, token string) (stop func()) {
@@ -53,10 +56,16 @@ func (h *host) startRunner(ctx context.Context, listening net.Addr, token string
 	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
 		listening = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: tcp.Port}
 	}
+	opts := h.runner
+	opts.URL, opts.Token, opts.Logger = "http://"+listening.String(), token, h.Logger
+	opts.Sandbox.Dir, opts.Sandbox.Hide = cmp.Or(opts.Sandbox.Dir, filepath.Join(h.Store.Dir, "sandboxes")), []string{h.Store.Dir}
+	if h.Store.KeyFile != "" {
+		opts.Sandbox.Hide = append(opts.Sandbox.Hide, h.Store.KeyFile)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := runner.Run(ctx, runner.Options{URL: "http://" + listening.String(), Token: token, Logger: h.Logger}); err != nil {
+		if err := runner.Run(ctx, opts); err != nil {
 			h.Logger.Error("the gateway's own runner has stopped", "error", err)
 		}
 	})

@@ -32,6 +32,7 @@ type things struct {
 	standing, token, review                                          string
 	asking, submitted, sentBack, locked, changing, chat, run, memory string // ids
 	change                                                           wire.Held
+	sandboxed                                                        string
 }
 
 // An operation is tried through the client.
@@ -88,6 +89,10 @@ func operations(ctx context.Context, x things) []operation {
 		{"list-memories", withinPU, false, func(c *client.Client) string { return st.Answer(c.Memories(ctx, wire.MemoryFilter{Project: "PU"})) }},
 		{"approve-memory", deciders, true, func(c *client.Client) string { return st.Answer(c.ApproveMemory(ctx, x.memory, wire.MemoryEdit{})) }},
 		{"reject-memory", deciders + " security", true, func(c *client.Client) string { return st.Answer(c.RejectMemory(ctx, x.memory)) }},
+
+		{"list-sandboxes", guardians, true, func(c *client.Client) string { return st.Answer(c.Sandboxes(ctx)) }},
+		{"stop-sandbox", guardians, true, func(c *client.Client) string { return st.Answer(c.StopSandbox(ctx, x.sandboxed)) }},
+		{"remove-sandbox", admins, true, func(c *client.Client) string { return st.Answer(c.RemoveSandbox(ctx, x.sandboxed)) }},
 
 		{"get-roster", overseers, false, func(c *client.Client) string { return st.Answer(c.Roster(ctx, wire.Active)) }},
 		{"apply", admins, true, func(c *client.Client) string {
@@ -178,6 +183,7 @@ func prepare(t *testing.T, o *st.Office) things {
 		review:    st.Must(o.Admin.Review(ctx, "tracker"))(t).Digest,
 	}
 	addTasks(t, o, &x)
+	x.sandboxed = addSandbox(t, o)
 	return x
 }
 

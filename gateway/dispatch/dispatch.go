@@ -47,18 +47,32 @@ func New(g *gateway.Gateway, b *budget.Budget, boxes *sandboxes.Registry, lease 
 }
 
 // Lease starts a run for a runner. If ctx ends before there is one, the lease is zero.
-func (d *Dispatcher) Lease(ctx context.Context, runner string, harnesses []string) (wire.Lease, error) {
+func (d *Dispatcher) Lease(ctx context.Context, runner sandboxes.Runner, harnesses []string) (wire.Lease, error) {
 	for {
 		changed, snapshot := d.g.Tasks.Changed(), d.g.Roster()
+		moved, passedOver := d.boxes.Changed(), false
 		for _, t := range d.g.Tasks.Where(func(t *tasks.Task) bool {
 			return t.AwaitsRunner() && slices.Contains(harnesses, harnessOf(snapshot, t.Agent))
 		}) {
-			if lease, err := d.try(context.WithoutCancel(ctx), runner, t); err != nil || lease.Run != "" {
+			place, err := d.boxes.Place(runner, t.ID, harnessOf(snapshot, t.Agent))
+			if err != nil {
+				return wire.Lease{}, err
+			} else if place == nil {
+				passedOver = true
+			} else if lease, err := d.try(context.WithoutCancel(ctx), place, t); err != nil || lease.Run != "" {
 				return lease, err
 			}
 		}
+		var later <-chan time.Time // another runner's silence is no event
+		if passedOver {
+			later = time.After(time.Second)
+		} else {
+			moved = nil
+		}
 		select {
 		case <-changed:
+		case <-moved:
+		case <-later:
 		case <-ctx.Done():
 			return wire.Lease{}, nil
 		}
@@ -73,19 +87,20 @@ func harnessOf(s *roster.Snapshot, id string) string {
 }
 
 // try starts a run of one task, or pauses the task if the policy refuses.
-func (d *Dispatcher) try(ctx context.Context, runner string, t *tasks.Task) (wire.Lease, error) {
+func (d *Dispatcher) try(ctx context.Context, place *sandboxes.Place, t *tasks.Task) (wire.Lease, error) {
 	// A later version of the task is free to be tried, so no wake-up is lost to this mark.
 	mark := fmt.Sprint(t.ID, " ", t.Version)
 	if _, taken := d.starting.LoadOrStore(mark, true); taken {
 		return wire.Lease{}, nil
 	}
 	defer d.starting.Delete(mark)
-	s := &start{Dispatcher: d, task: t, token: tasks.NewToken(), run: newRun(t, runner)}
+	s := &start{Dispatcher: d, task: t, token: tasks.NewToken(), run: newRun(t, place.Runner), place: place}
+	s.run.Machine = place.Machine
 	verdict, err := d.g.Do(ctx, starter(s.run), s)
 	if err == nil && verdict.Effect != policy.Allow {
 		err = d.update(t.ID, func(t *tasks.Task) {
 			if t.AwaitsRunner() {
-				t.Halt = &tasks.Halt{Reason: policy.Reasons(verdict.Findings), Runner: runner}
+				t.Halt = &tasks.Halt{Reason: policy.Reasons(verdict.Findings), Runner: place.Runner}
 			}
 		})
 		d.lookAgain()
@@ -126,6 +141,7 @@ type start struct {
 	*Dispatcher
 	task     *tasks.Task
 	run      tasks.Run
+	place    *sandboxes.Place
 	token    string
 	snapshot *roster.Snapshot
 	lease    wire.Lease
@@ -151,7 +167,7 @@ func (s *start) Run(context.Context, *gateway.Permit) (_ gateway.Result, err err
 	}
 	lease := wire.Lease{
 		Run: s.run.ID, Token: s.token, Seconds: s.life.Seconds(), Task: t.ID, Agent: t.Agent, Harness: s.run.Harness,
-		Model: modelOf(s.snapshot, t.Agent), Next: 1,
+		Model: modelOf(s.snapshot, t.Agent), Gateway: s.place.Take(), Next: 1,
 	}
 	var errs [3]error
 	lease.Instructions, errs[0] = Instructions(s.g.Store, s.snapshot, t)
@@ -197,11 +213,10 @@ func (d *Dispatcher) Report(l *tasks.Lease, events []wire.RunEvent) (news wire.R
 
 // End ends a run.
 func (d *Dispatcher) End(l *tasks.Lease, end wire.RunEnd) error {
-	author := d.g.Notice(ledger.Notice{Actor: gateway.Self, Name: "run.end", Project: l.Project, Targets: []string{l.Task, l.ID}})
 	if end.Outcome == wire.RunRefused {
 		defer d.lookAgain()
 	}
-	return author.Commit(string(end.Outcome), func(tx *store.Tx) error { return d.g.Tasks.EndRun(tx, l.Run, end) })
+	return sandboxes.EndRun(d.g, l, end)
 }
 
 func modelOf(s *roster.Snapshot, agent string) (leased wire.LeasedModel) {

@@ -20,6 +20,7 @@ type Run struct {
 	Agent   string    `json:"agent"`
 	Project string    `json:"project"`
 	Runner  string    `json:"runner"`
+	Machine string    `json:"machine,omitzero"` // the digest of the key in the runner's sandbox folder
 	Harness string    `json:"harness"`
 	Model   string    `json:"model"`
 	Terms   Terms     `json:"terms"`    // at its start

@@ -16,8 +16,9 @@ const DecisionHeader = "Remit-Decision"
 
 // LeaseRequest is a runner's request for work.
 type LeaseRequest struct {
-	Harnesses []string `json:"harnesses"` // those that it can run
-	Seconds   float64  `json:"seconds"`   // how long to wait for some; at most 50 are used
+	Harnesses []string `json:"harnesses"`        // those that it can run
+	Seconds   float64  `json:"seconds"`          // how long to wait for some; at most 50 are used
+	Process   string   `json:"process,omitzero"` // as in its [SandboxReport], if it makes one
 }
 
 // Lease gives a runner one run: an agent's turn at a task, until it has to wait.
@@ -30,6 +31,7 @@ type Lease struct {
 	Agent   string      `json:"agent"`
 	Harness string      `json:"harness"`
 	Model   LeasedModel `json:"model"`
+	Gateway string      `json:"gateway,omitzero"` // its id, if it takes this runner's folder to hold the task's sandbox
 
 	Instructions string     `json:"instructions"`
 	History      []RunEvent `json:"history"` // the task's, from its last [EventSummary] on

@@ -1,5 +1,6 @@
-// Package runner is the door through which runners lease runs and report on
-// them. It parses, calls down and answers; [wire.Lease] has the protocol.
+// Package runner is the door through which runners lease runs, report on them
+// and fetch errands. It parses, calls down and answers; [wire.Lease] and
+// [wire.SandboxReport] have the protocol.
 package runner
 
 import (
@@ -42,13 +43,26 @@ func Register(closing context.Context, mux *http.ServeMux, g *gateway.Gateway, d
 	mux.Handle("POST /runner/heartbeat", serve(door, door.heartbeat))
 	mux.Handle("POST /runner/events", serve(door, door.events))
 	mux.Handle("POST /runner/end", serve(door, door.end))
+	mux.Handle("POST /runner/errands", serve(door, door.errands))
+	mux.HandleFunc("GET /runner/errands/{id}/input", door.input)
+	mux.HandleFunc("POST /runner/errands/{id}/output", door.output)
+	mux.Handle("POST /runner/errands/{id}/end", serve(door, door.endErrand))
 }
 
 // A request is an authenticated one.
 type request[In any] struct {
 	token         store.Token
 	authorization string
+	id            string // in the path
 	body          In
+}
+
+// runner returns the name of the runner whose token the request has.
+func (r request[In]) runner() (string, error) {
+	if r.token.Runner == "" {
+		return "", &wire.Problem{Status: http.StatusForbidden, Detail: "this is not a runner's token; an administrator makes one with remit token create --runner"}
+	}
+	return r.token.Runner, nil
 }
 
 func serve[In, Out any](d door, handle func(context.Context, request[In]) (Out, error)) http.HandlerFunc {
@@ -61,27 +75,35 @@ func serve[In, Out any](d door, handle func(context.Context, request[In]) (Out, 
 		if err == nil {
 			out, err = handle(ctx, in)
 		}
-		w.Header().Set("Content-Type", "application/json")
-		if err == nil {
-			_ = json.MarshalWrite(w, out, lenient) // the runner asks again
-			return
-		}
-		problem := problemOf(err)
-		w.WriteHeader(problem.Status)
-		_ = json.MarshalWrite(w, problem, lenient)
+		answer(w, out, err)
 	}
+}
+
+func answer[Out any](w http.ResponseWriter, out Out, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	if err == nil {
+		_ = json.MarshalWrite(w, out, lenient) // the runner asks again
+		return
+	}
+	problem := problemOf(err)
+	w.WriteHeader(problem.Status)
+	_ = json.MarshalWrite(w, problem, lenient)
 }
 
 // A stray byte in a model's turn must not keep the turn from being recorded.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In], err error) {
-	in.authorization = r.Header.Get("Authorization")
+func authenticate[In any](d door, r *http.Request) (in request[In], err error) {
+	in.authorization, in.id = r.Header.Get("Authorization"), r.PathValue("id")
 	if in.token, err = d.g.Authenticate(in.authorization); err != nil {
 		return in, &wire.Problem{Status: http.StatusUnauthorized, Detail: err.Error()}
 	}
-	if r.ContentLength == 0 {
-		return in, nil
+	return in, nil
+}
+
+func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In], err error) {
+	if in, err = authenticate[In](d, r); err != nil || r.ContentLength == 0 {
+		return in, err
 	}
 	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in.body, lenient); err != nil {
 		return in, &wire.Problem{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf("the body is not JSON of the right shape within %d MiB: %v", maxBody>>20, err)}
@@ -96,19 +118,20 @@ func problemOf(err error) *wire.Problem {
 	status := http.StatusServiceUnavailable
 	if errors.Is(err, tasks.ErrLeaseGone) {
 		status = http.StatusUnauthorized
-	} else if errors.Is(err, tasks.ErrState) {
+	} else if errors.Is(err, tasks.ErrState) || errors.Is(err, sandboxes.ErrNoErrand) {
 		status = http.StatusConflict
 	}
 	return &wire.Problem{Status: status, Detail: err.Error()}
 }
 
 func (d door) lease(ctx context.Context, r request[wire.LeaseRequest]) (wire.Lease, error) {
-	if r.token.Runner == "" {
-		return wire.Lease{}, &wire.Problem{Status: http.StatusForbidden, Detail: "this is not a runner's token; an administrator makes one with remit token create --runner"}
+	name, err := r.runner()
+	if err != nil {
+		return wire.Lease{}, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(max(r.body.Seconds, 0), maxWait.Seconds())*float64(time.Second)))
 	defer cancel()
-	lease, err := d.d.Lease(waiting, r.token.Runner, r.body.Harnesses)
+	lease, err := d.d.Lease(waiting, sandboxes.Runner{Name: name, Process: r.body.Process}, r.body.Harnesses)
 	if lease.Run == "" {
 		return lease, err
 	}
