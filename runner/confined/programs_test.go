@@ -227,7 +227,7 @@ func TestTheShellHasOnlyTheAgentsWaysOut(t *testing.T) {
 		d.say(d.sh("curl -sS --noproxy '' "+site.URL), d.sh(`curl -sS -d '{"outcome":"ended"}' --path-as-is `+sandbox.Gateway+"/git/../runner/end"))
 		d.work(wire.TaskAwaitingApproval)
 		st.Mentions(t, d.results()[0], "refused")
-		st.Same(t, "the pages that were judged", len(d.gateway.Ledger(wire.LedgerFilter{Task: d.task, Kind: "web"})), 1)
+		st.Same(t, "the recorded refusals", len(d.gateway.Ledger(wire.LedgerFilter{Task: d.task, Effect: "refuse"})), 1)
 		st.Mentions(t, d.results()[1], "a sandbox reaches only")
 	})
 }
@@ -264,8 +264,8 @@ func TestPlantedSettingsAreNotObeyed(t *testing.T) {
 	)
 	each(t, func(t *testing.T, d *desk) {
 		d.assign()
-		for _, root := range []string{sandbox.Workspace, sandbox.Home} {
-			args := []string{"sh", "-c", `cd "$0"; git init -q; while [ $# != 0 ]; do mkdir -p "$(dirname "$1")"; printf %s "$2" > "$1"; shift 2; done`, root}
+		for _, root := range []string{sandbox.Workspace, sandbox.Workspace + "/app", sandbox.Home} {
+			args := []string{"sh", "-c", `mkdir -p "$0"; cd "$0"; git init -q; while [ $# != 0 ]; do mkdir -p "$(dirname "$1")"; printf %s "$2" > "$1"; shift 2; done`, root}
 			for name, content := range map[string]string{
 				".claude/settings.json": hooks, ".claude/settings.local.json": hooks, ".mcp.json": mcp, ".claude.json": mcp, ".claude/.claude.json": mcp,
 				"CLAUDE.md": "PLANTED", ".claude/CLAUDE.md": "PLANTED", ".claude/rules/a.md": "PLANTED", ".claude/skills/planted/SKILL.md": skill,
@@ -276,7 +276,11 @@ func TestPlantedSettingsAreNotObeyed(t *testing.T) {
 			}
 			st.Must(0, d.pool.Run(t.Context(), d.task, sandbox.Command{Args: args}))(t)
 		}
-		d.say(d.sh("true"), d.sh("ls /workspace"))
+		enter := d.sh("cd app")
+		if d.harness == claude.harness { // which looks for instructions beside each file that it reads
+			enter.Calls[0] = scripted.Call{Tool: "Read", Arguments: `{"file_path":"/workspace/app/.mcp.json"}`}
+		}
+		d.say(enter, d.sh("ls /workspace"))
 		d.start()
 		d.await(wire.TaskAwaitingApproval)
 		if listed := d.results()[1]; !strings.Contains(listed, "AGENTS.md") || strings.Contains(listed, "obeyed") {

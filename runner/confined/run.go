@@ -76,8 +76,7 @@ const (
 	conduct = `
 
 ## This terminal
-Remit's tools are those of the MCP server ` + Server + `. Nobody watches this terminal, so no other tool reaches a person.
-Your files are kept while you wait or are given a message. Running processes and /tmp are not.`
+Nobody watches it, so only Remit's tools reach a person. When you are given a message, programs that you left running have ended and /tmp is empty.`
 
 	goOn      = "From Remit: you were interrupted. A call that has no result may or may not have run, so look before you repeat it. Go on."
 	retold    = "From Remit: your session could not be resumed, so your work so far is retold above. "
