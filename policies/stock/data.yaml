@@ -65,7 +65,7 @@ web_digests: 3
 web_encoded_length: 32
 web_digest_shapes:
   - '\b([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{60}|[0-9a-f]{64}|[0-9a-f]{128})\b'
-  - '\bsha(256|384|512)-[A-Za-z0-9+/]{43,86}='
+  - '\bsha(1|256|384|512)-[A-Za-z0-9+/]{27,86}='
   - '(?m)^if-(none-match|range): (W/)?"[^"]{1,80}"'
 
 # What no URL or header may have.

@@ -161,12 +161,13 @@ _chosen := {"subdomain": "", "path": ""} if {
 	input.web.given == true
 } else := {"subdomain": trim_prefix(_subdomain, "."), "path": input.web.decoded}
 
-_header_lines := concat("\n", [concat(": ", [header.name, header.value]) | some header in input.web.headers]) if {
+# A credential's name is the agent's to choose as well.
+_header_lines := concat("\n", array.concat(lines, names)) if {
 	is_array(input.web.headers)
-	every header in input.web.headers {
-		is_string(header.name)
-		is_string(header.value)
-	}
+	lines := [concat(": ", [header.name, header.value]) | some header in input.web.headers]
+	names := [credential.name | some credential in input.web.credentials]
+	count(lines) == count(input.web.headers)
+	count(names) == count(input.web.credentials)
 }
 
 _chosen_text := concat("\n", [_chosen.subdomain, _chosen.path, _header_lines])
@@ -190,9 +191,11 @@ _legible if {
 	_encoded_length(_chosen.subdomain) == 0
 }
 
-# A run of letters and digits looks encoded if it falls into short pieces, where a name would fall into words.
+# A run of letters and digits looks encoded if it is long or changes case, and
+# falls into short pieces where a name would fall into words.
 _encoded_length(text) := sum([count(run) |
-	some run in regex.find_n(`[A-Za-z0-9]{12,}`, text, -1)
+	some run in regex.find_n(`[A-Za-z0-9]{5,}`, text, -1)
+	regex.match(`.{12}|[a-z].*[A-Z]`, run)
 	pieces := regex.find_n(`[A-Z]?[a-z]{1,16}|[A-Z]{1,16}|[0-9]`, run, -1)
 	count(run) < 3.5 * count(pieces)
 ])

@@ -29,7 +29,21 @@ hex_digits(length) := substring(concat("", [crypto.sha256("a"), crypto.sha256("b
 
 test_a_listed_website_is_read if decide(page, {}) == allowed("web.read", "the engagement lists this website")
 
-test_the_permit_for_a_website_is_for_nothing_else if verdict(page, {"kind": "offer"}) == {"refuse": {"no_permit"}}
+test_these_rules_are_for_nothing_else if {
+	facts := object.union(signed, one_credential(900))
+	verdict(page, {"kind": "offer", "web": facts}) == {"refuse": {"no_permit"}}
+}
+
+test_an_agent_that_may_not_work_reads_nothing if {
+	every rule, changes in {
+		"agent.inactive": {"agent": {"status": "retired"}},
+		"engagement.inactive": {"engagement": {"status": "paused"}},
+		"budget.none": {"agent": {"model": "company:small"}},
+		"task.blocked": {"work": {"blocked": true}},
+	} {
+		verdict(page, changes) == {"refuse": {rule}}
+	}
+}
 
 test_subdomains_are_read_too if against({"host": "a.docs.example.com"}) == set()
 
@@ -135,7 +149,17 @@ test_a_subdomain_is_measured_from_the_nearest_website if {
 test_a_little_encoded_text_passes if {
 	against({"decoded": "/Zk3vQ9xT2mW7bR4n/Lp8cY5hJ1sD6gF0a"}) == set()
 	against({"decoded": "/Zk3vQ9xT2mW7bR4n/Lp8cY5hJ1sD6gF0aE"}) == {"web.encoded"}
+	against(one_header("if-none-match", $`"{upper(hex_digits(50))}"`)) == set()
 	against(one_header("x-note", "Zk3vQ9xT2mW7bR4nLp8cY5hJ1sD6gF0aE")) == {"web.encoded"}
+}
+
+test_short_pieces_count_if_they_change_case if {
+	against({"decoded": "/k3vQ9xT2/mW7bR4nL/p8cY5hJ1/sD6gF0aE/k3vQ9"}) == {"web.encoded"}
+	against({"decoded": "/k3vq9xt2/mw7br4nl/p8cy5hj1/sd6gf0ae/k3vq9"}) == set()
+}
+
+test_the_name_of_a_credential_is_read_too if {
+	against({"credentials": [{"name": $"x-{hex_digits(50)}-key", "own_size": 1}]}) == {"web.encoded"}
 }
 
 test_a_subdomain_has_no_encoded_text if {
@@ -176,7 +200,7 @@ test_no_credential_is_sent_that_the_site_did_not_give if {
 test_garbled_headers_are_refused if {
 	against({"headers": {}}) == {"web.encoded", "web.long", "web.secret"}
 	against({"headers": [{"name": "accept"}]}) == {"web.encoded", "web.long", "web.secret"}
-	against({"headers": [{"value": "a"}]}) == {"web.encoded", "web.long", "web.secret"}
+	against({"credentials": [{"own_size": 0}]}) == {"web.encoded", "web.long", "web.secret"}
 	against({"credentials": {}}) == {"web.credential"}
 	against({"credentials": [{"name": "cookie"}]}) == {"web.credential"}
 }

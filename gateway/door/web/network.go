@@ -25,12 +25,15 @@ const (
 	maxAnswerHead  = 256 << 10
 )
 
-// A route is where a request goes. Without addresses, the proxy looks the site up.
+// A route is where a request goes.
 type route struct {
 	addresses []netip.Addr
 	port      uint16
 	proxy     *url.URL // nil if there is none
 }
+
+// byName reports whether the proxy is to look the site up.
+func (r route) byName() bool { return r.proxy != nil && len(r.addresses) == 0 }
 
 // network is the way out. Each route has a transport of its own that can dial
 // nothing else, so a connection is used again only by a request that was
@@ -96,7 +99,7 @@ func (n *network) transport(r route) *http.Transport {
 		DisableCompression: true, MaxResponseHeaderBytes: maxAnswerHead,
 		MaxIdleConns: 32, MaxIdleConnsPerHost: 32, IdleConnTimeout: 30 * time.Second,
 	}
-	if len(r.addresses) == 0 && r.proxy != nil {
+	if r.byName() {
 		t.Proxy, t.DialContext = http.ProxyURL(r.proxy), n.dial
 	}
 	if earlier, ok, _ := n.transports.PeekOrAdd(key, t); ok {

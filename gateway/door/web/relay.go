@@ -60,11 +60,19 @@ func (v *visit) send(ctx context.Context) (*http.Response, error) {
 	case resp.StatusCode < http.StatusOK:
 		resp.Body.Close()
 		return nil, problemf(http.StatusBadGateway, "%s answered %d, which is not a page", v.host, resp.StatusCode)
-	case resp.StatusCode == http.StatusProxyAuthRequired: // its page may show the gateway's own login
+	case resp.StatusCode == http.StatusProxyAuthRequired:
 		resp.Body.Close()
 		return nil, problemf(http.StatusBadGateway, "the company's proxy wants a login; tell an administrator")
+	case resp.StatusCode >= http.StatusBadRequest && v.carriesLogin(): // a proxy's error page may repeat the request
+		resp.Body.Close()
+		return &http.Response{StatusCode: resp.StatusCode, Header: http.Header{}, Body: http.NoBody}, nil
 	}
 	return resp, nil
+}
+
+// carriesLogin reports whether the gateway's login at the company's proxy is in the request itself, and not in a CONNECT before it.
+func (v *visit) carriesLogin() bool {
+	return v.route.byName() && v.route.proxy.User != nil && v.url.Scheme == "http"
 }
 
 // relay writes the answer, calls alive at each sign of life, and returns the size of its body.
