@@ -30,6 +30,8 @@ type Toolbox interface {
 type Tool struct {
 	Facts      input.Facts            // its origin and name
 	Definition func() ([]byte, error) // as it is listed
+
+	InWorkspace bool // whether the policy needs to know of the caller's sandbox
 }
 
 // Call is an agent's request to use a tool.
@@ -59,10 +61,17 @@ func (g *Gateway) Offered(ctx context.Context, caller Caller) ([][]byte, error) 
 	if err != nil {
 		return nil, err
 	}
+	workspace, err := g.WorkspaceOf(snapshot, caller)
+	if err != nil {
+		return nil, err
+	}
 	var offered [][]byte
 	for _, box := range g.toolboxes {
 		for tool := range box.Tools(snapshot, caller.Agent) {
 			tool.Facts.Kind, tool.Facts.Work = input.KindOffer, work
+			if tool.InWorkspace {
+				tool.Facts.Workspace = workspace
+			}
 			if bundle.Decide(ctx, input.Build(snapshot, caller, tool.Facts, now)).Effect != policy.Allow {
 				continue
 			}
@@ -74,6 +83,28 @@ func (g *Gateway) Offered(ctx context.Context, caller Caller) ([][]byte, error) 
 		}
 	}
 	return offered, ctx.Err()
+}
+
+// WorkspaceOf returns the facts that all tools share which work on a caller's sandbox.
+// The harness is the run's own, which an edit of the agent does not change.
+func (g *Gateway) WorkspaceOf(s *roster.Snapshot, caller Caller) (*input.Workspace, error) {
+	if caller.Run == "" {
+		return input.WorkspaceOf(s, caller, ""), nil
+	}
+	run, err := g.Tasks.Run(caller.Run)
+	if err != nil {
+		return nil, err
+	}
+	return input.WorkspaceOf(s, caller, run.Harness), nil
+}
+
+// Onward returns the caller for a further action that the permitted one takes.
+// An approved call is the gateway's to finish, so it does not need its run's lease.
+func (p *Permit) Onward(caller Caller) Caller {
+	if p.in.Approval != nil {
+		caller.Run = ""
+	}
+	return caller
 }
 
 // ErrNoSuchTool is the error of a call of a tool that does not exist. It comes

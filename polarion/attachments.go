@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Attachment describes a file that is attached to an item.
+// Attachment describes a file that is attached to an item or a document.
 type Attachment struct {
 	ID       string `json:"-"` // such as 5-name.png
 	FileName string `json:"fileName"`
@@ -30,13 +30,33 @@ func attachmentID(full string) string {
 
 // Attach attaches a file to an item, and returns the id that Polarion gave it.
 func (p Project) Attach(ctx context.Context, item, fileName, title string, content []byte) (string, error) {
-	r := sending(http.MethodPost, p.item(item, "attachments"), page[resource[Attachment]]{Data: []resource[Attachment]{
-		{Type: "workitem_attachments", Attributes: Attachment{FileName: fileName, Title: title}},
-	}})
+	id, err := p.upload(ctx, p.item(item, "attachments"), "workitem_attachments", Attachment{FileName: fileName, Title: title}, content)
+	return attachmentID(id), err
+}
+
+// AttachToDocument attaches a file to a document, for good. Its name is its id, and must be new there.
+func (p Project) AttachToDocument(ctx context.Context, name DocumentName, fileName, title string, content []byte) error {
+	_, err := p.upload(ctx, p.document(name, "attachments"), documentAttachments, Attachment{FileName: fileName, Title: title}, content)
+	return err
+}
+
+// DocumentAttachments lists the files that are attached to a document.
+func (p Project) DocumentAttachments(ctx context.Context, name DocumentName) ([]Attachment, error) {
+	found, err := getAll[resource[Attachment]](ctx, p.client, p.document(name, "attachments").fields(documentAttachments, all))
+	return each(found, func(r resource[Attachment]) Attachment {
+		_, r.ID, _ = strings.Cut(r.ID, "/") // a document's name has one part more than an item's
+		return attachmentOf(r)
+	}), err
+}
+
+const documentAttachments = "document_attachments"
+
+func (p Project) upload(ctx context.Context, to request, resourceType string, a Attachment, content []byte) (string, error) {
+	r := sending(http.MethodPost, to, page[resource[Attachment]]{Data: []resource[Attachment]{{Type: resourceType, Attributes: a}}})
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	err := form.WriteField("resource", string(r.body)) // as a plain field: with a JSON content type, Polarion fails
-	file, fileErr := form.CreateFormFile("files", fileName)
+	file, fileErr := form.CreateFormFile("files", a.FileName)
 	if fileErr == nil {
 		_, fileErr = file.Write(content)
 	}
@@ -48,5 +68,5 @@ func (p Project) Attach(ctx context.Context, item, fileName, title string, conte
 	if err != nil {
 		return "", err
 	}
-	return attachmentID(ids[0]), nil
+	return ids[0], nil
 }

@@ -35,6 +35,16 @@ func (s scratch) body(t *testing.T, name polarion.DocumentName) *livedoc.Body {
 
 func partID(p livedoc.Part) string { return p.ID }
 
+func TestContractADocumentsAttachmentGoesByItsName(t *testing.T) {
+	contract(t, func(t *testing.T, s scratch) {
+		const file = "仕様 é.v2.txt"
+		name := s.document(t, `<p id="polarion_1">Evidence</p>`)
+		check(t, s.AttachToDocument(t.Context(), name, file, awkward, []byte("passed")))
+		fails(t, s.AttachToDocument(t.Context(), name, file, "", []byte("again")), polarion.ErrConflict)
+		same(t, "the attachments", must(s.DocumentAttachments(t.Context(), name))(t), []polarion.Attachment{{ID: file, FileName: file, Title: awkward, Length: 6}})
+	})
+}
+
 func TestContractADocumentIsReadAsItWasWritten(t *testing.T) {
 	contract(t, func(t *testing.T, s scratch) {
 		d := s.newDocument(`<p id="polarion_1">Système &lt;仕様&gt;</p>`)

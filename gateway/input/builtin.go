@@ -22,7 +22,12 @@ func (b Builtin) InPolarion() bool { return b.Access != "" }
 
 // InTeamwork reports whether the tool's calls have [Teamwork] facts.
 func (b Builtin) InTeamwork() bool {
-	return b.Arguments() != nil && !strings.HasPrefix(b.Name, "check_")
+	return b.Arguments() != nil && !strings.HasPrefix(b.Name, "check_") && !b.InWorkspace()
+}
+
+// InWorkspace reports whether the tool's calls and offers have [Workspace] facts.
+func (b Builtin) InWorkspace() bool {
+	return b.Access == Attach || b.Name == "checkout_repository" || b.Name == "push_workspace"
 }
 
 // NamesSubtask reports whether those facts describe a sub-task.
@@ -43,6 +48,8 @@ var arguments = map[string][]string{
 	"answer_teammate":     {"answers", "ask_person", "task"},
 	"propose_task":        {"description", "title"},
 	"propose_memory":      {"for", "text"},
+	"checkout_repository": {"connection", "folder", "ref", "repository"},
+	"push_workspace":      {"branch", "connection", "folder", "message", "repository"},
 }
 
 // TeammateOf returns what the roster says about an agent that the caller delegates to.
@@ -91,6 +98,8 @@ var Builtins = []Builtin{
 	{Name: "answer_teammate"},
 	{Name: "propose_task"},
 	{Name: "propose_memory"},
+	{Name: "checkout_repository"},
+	{Name: "push_workspace"},
 }
 
 // BuiltinNamed returns the built-in tool of that name, or the zero value.

@@ -21,6 +21,8 @@ type Builtin struct {
 	Action func(gateway.Caller, gateway.Facts) gateway.Action
 	// Exists, if set, reports whether the team has the system that the tool works in.
 	Exists func(*roster.Snapshot) bool
+	// InWorkspace marks a tool that works on the files of a sandbox.
+	InWorkspace bool
 }
 
 // Builtins is a [gateway.Toolbox].
@@ -49,7 +51,8 @@ func (box Builtins) Tools(s *roster.Snapshot, _ string) iter.Seq[gateway.Tool] {
 	return func(yield func(gateway.Tool) bool) {
 		for t := range box.existing(s) {
 			listed := func() ([]byte, error) { return t.Definition.Listed(t.Name) }
-			if !yield(gateway.Tool{Facts: input.Facts{Origin: input.FromBuiltin, Tool: t.Name}, Definition: listed}) {
+			facts := input.Facts{Origin: input.FromBuiltin, Tool: t.Name}
+			if !yield(gateway.Tool{Facts: facts, Definition: listed, InWorkspace: t.InWorkspace}) {
 				return
 			}
 		}

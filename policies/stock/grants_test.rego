@@ -32,7 +32,7 @@ test_an_agent_has_the_tools_of_all_its_approved_skills if {
 
 test_whoever_creates_items_may_correct_and_arrange_them if {
 	every tool in with_create_work_item {
-		decide(builtin_offer, {"tool": tool}) == allowed(
+		decide(builtin_offer, {"tool": tool, "workspace": {"sandboxed": true}}) == allowed(
 			"grant.bundled",
 			"this tool comes with create_work_item, from the skill requirements",
 		)

@@ -4,7 +4,8 @@ test_an_agent_with_no_bot_user_has_no_polarion_tools if {
 	others := {"create_work_item", "comment", "add_image", "set_images"}
 	pool := {"bot_user": "", "skills": [object.union(skill, {"tools": sort(others)})]}
 	every tool in union({everyones_polarion_tools, with_create_work_item, others}) {
-		verdict(builtin_offer, {"tool": tool, "pool": pool}) == {"refuse": {"polarion.no_bot_user"}}
+		changes := {"tool": tool, "pool": pool, "workspace": {"sandboxed": true}}
+		verdict(builtin_offer, changes) == {"refuse": {"polarion.no_bot_user"}}
 	}
 	decide(edit, {"pool": {"bot_user": null}}) == refused(
 		"polarion.no_bot_user",

@@ -31,6 +31,12 @@ func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (facts gateway.F
 			turn.end()
 		}
 	}()
+	if a.tool.inWorkspace {
+		var err error
+		if a.facts.Workspace, err = a.bench.g.WorkspaceOf(s, a.caller); err != nil {
+			return gateway.Facts{}, err
+		}
+	}
 	err := errStartOver
 	for errors.Is(err, errStartOver) {
 		a.call = &call{Workbench: a.bench, caller: a.caller, facts: a.facts.Facts, reason: a.facts.Reason, roster: s, turn: turn}
@@ -38,6 +44,9 @@ func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (facts gateway.F
 	}
 	facts = a.facts
 	facts.Polarion, facts.Release = a.call.forPolicy(a.call.targets...), turn.end
+	if a.call.file != nil {
+		facts.Workspace.File = a.call.file
+	}
 	switch {
 	case err == nil:
 		facts.Changes = a.call.changes

@@ -32,6 +32,7 @@ type call struct {
 	users    []string
 	mentions []string // the items that its texts newly refer to
 	changes  []wire.Change
+	file     *input.File // that it attaches
 
 	// Of the work.
 	permit   *gateway.Permit
@@ -83,14 +84,14 @@ func (c *call) forPolicy(targets ...*input.Target) *input.Polarion {
 
 // needs fails unless the agent is offered a tool.
 func (c *call) needs(ctx context.Context, tool string) error {
-	if d := c.offer(ctx, c.caller, tool); d.Effect != policy.Allow {
+	if d := c.offer(ctx, c.caller, tool, c.facts.Workspace); d.Effect != policy.Allow {
 		return mistaken("this takes the tool %s, which you are not offered: %s", tool, policy.Reasons(d.Findings))
 	}
 	return nil
 }
 
-func (w *Workbench) offer(ctx context.Context, caller gateway.Caller, tool string) policy.Decision {
-	return w.g.Would(ctx, caller, input.Facts{Kind: input.KindOffer, Origin: input.FromBuiltin, Tool: tool})
+func (w *Workbench) offer(ctx context.Context, caller gateway.Caller, tool string, workspace *input.Workspace) policy.Decision {
+	return w.g.Would(ctx, caller, input.Facts{Kind: input.KindOffer, Origin: input.FromBuiltin, Tool: tool, Workspace: workspace})
 }
 
 // then makes a further call as the agent, which is judged and recorded by itself.
@@ -100,7 +101,7 @@ func then[Args any](ctx context.Context, c *call, tool string, arguments Args) (
 		return "", err
 	}
 	c.turn.end()
-	v, err := c.g.Call(ctx, c.caller, gateway.Call{Name: tool, Args: args, Reason: c.reason})
+	v, err := c.g.Call(ctx, c.permit.Onward(c.caller), gateway.Call{Name: tool, Args: args, Reason: c.reason})
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", tool, err)

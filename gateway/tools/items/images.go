@@ -36,7 +36,7 @@ func (w *Workbench) NameImages(ctx context.Context, caller gateway.Caller, tool 
 	if !hasPolarion(w.g.Roster()) || !bytes.Contains(result, []byte(`"image`)) {
 		return result
 	}
-	if w.offer(ctx, caller, addImageName).Effect != policy.Allow && w.offer(ctx, caller, setImagesName).Effect != policy.Allow {
+	if w.offer(ctx, caller, addImageName, nil).Effect != policy.Allow && w.offer(ctx, caller, setImagesName, nil).Effect != policy.Allow {
 		return result
 	}
 	var members struct {

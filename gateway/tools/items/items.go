@@ -47,7 +47,7 @@ func New(g *gateway.Gateway, accounts *alm.Accounts, boxes *sandboxes.Registry, 
 func (w *Workbench) Tools() (box tools.Builtins) {
 	for _, t := range []tool{
 		readWorkItem(), queryWorkItems(), listDocuments(), readDocument(), describeType(),
-		createWorkItem(), updateField(), updateFields(), linkWorkItems(), addHyperlink(), addImage(), setImages(),
+		createWorkItem(), updateField(), updateFields(), linkWorkItems(), addHyperlink(), addImage(), setImages(), attachFile(),
 		workflowAction(), requestReview(), comment(),
 		createDocument(), extendDocument(), moveToDocument(), editDocumentText(), removeDocumentPart(), commentDocument(),
 		setTestSteps(), recordTestRun(),
@@ -59,7 +59,7 @@ func (w *Workbench) Tools() (box tools.Builtins) {
 			}
 			return &action{bench: w, tool: t, caller: caller, facts: facts}
 		})
-		builtin.Exists = hasPolarion
+		builtin.Exists, builtin.InWorkspace = hasPolarion, t.inWorkspace
 		box = append(box, builtin)
 	}
 	return box
@@ -72,6 +72,7 @@ type tool struct {
 	arguments         string // the members of the schema's properties
 	required          []string
 	readOnly          bool
+	inWorkspace       bool
 	plan              plan
 }
 

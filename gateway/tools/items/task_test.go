@@ -144,7 +144,7 @@ func TestThePolicyKnowsEachTool(t *testing.T) {
 	if err := yaml.Unmarshal(servertest.Must(policy.Stock())(t).Files["stock/data.yaml"], &data); err != nil {
 		t.Fatal(err)
 	}
-	names := []string{"attach_file"} // it takes a file from a workspace, so it is not among these tools
+	var names []string
 	for _, tool := range items.New(nil, nil, nil, "").Tools() {
 		names = append(names, tool.Name)
 		var definition struct {

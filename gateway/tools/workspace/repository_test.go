@@ -1,0 +1,225 @@
+package workspace_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"remit/gateway/input"
+	"remit/gateway/roster"
+	"remit/gateway/server/servertest"
+	"remit/gateway/tools/workspace"
+	"remit/gateway/upstream/upstreamtest"
+	"remit/gateway/wire"
+	"remit/sandbox"
+	"remit/sandbox/sandboxtest"
+)
+
+func TestWorkGoesFromACheckoutToABranch(t *testing.T) {
+	for _, driver := range sandboxtest.Drivers {
+		t.Run(driver, func(t *testing.T) {
+			d := open(t, driver)
+			mentions(t, d.coder.Expect("ran", "checkout_repository", app).Text(), "at trunk", d.hub.git("git rev-parse trunk"), "8 in all", "folder app")
+			d.same(d.sh("cd app; git status --short; git rev-parse baseline^{tree}"), d.hub.git("git rev-parse trunk^{tree}"))
+			mentions(t, d.unsent("ran", "agent/x"), "Nothing was sent")
+
+			d.sh(`cd app; echo mended > src/alarm.c; git commit -qam Mend; echo 'né "x"' > src/new.c; : > empty; echo noise > build.log; echo more >> run.sh
+				rm old; printf 'a\0b' > data.bin; printf '\351' > latin; ln -s /etc/passwd link; chmod +x tool`)
+			reply := d.coder.Expect("hold connection.approve", "push_workspace", pushTo("agent/x"))
+			held := d.Show(reply.Result.Meta.Decision.HeldID)
+			for _, told := range []string{reply.Text(), held.Reason} {
+				mentions(t, told, `stay on the branch: "old".`, `Binary files cannot be sent: "data.bin", "latin".`, `links cannot be sent: "link".`,
+					`mode cannot be sent: "tool".`, `not be executable on the branch: "run.sh".`)
+			}
+			d.same(held.Tool+" "+string(held.Args), `hub__push_files {"owner":"acme","repo":"app","branch":"agent/x","message":"Mend the alarm","files":[`+
+				`{"path":"empty","content":""},{"path":"run.sh","content":"original\nmore\n"},{"path":"src/alarm.c","content":"mended\n"},{"path":"src/new.c","content":"né \"x\"\n"}]}`)
+			servertest.Same(t, "calls before the approval", len(d.hub.MCP.Calls()), 0)
+
+			d.sh("echo unseen > app/src/alarm.c")
+			d.endRun()
+			d.decide(held.ID, "done")
+			d.same(d.hub.git("git rev-list --count trunk..agent/x; git show agent/x:src/alarm.c"), "1 mended")
+			d.same(d.hub.last("agent/x"), "empty run.sh src/alarm.c src/new.c")
+		})
+	}
+}
+
+func TestALaterPushSendsWhatIsNeeded(t *testing.T) {
+	d := open(t, sandbox.Bubblewrap)
+	d.coder.Expect("ran", "checkout_repository", app)
+	for i, edits := range [][]string{nil, {"github_api: HUB_API, ", ""}} {
+		d.Apply(d.team(edits...))
+		branch := fmt.Sprint("agent/", i)
+		d.sh("cd app; git checkout .; git clean -f; echo 1 > README")
+		first := d.coder.Expect("hold connection.approve", "push_workspace", pushTo(branch))
+		servertest.Same(t, "it says that nothing was checked", strings.Contains(first.Text(), "was not checked"), edits != nil)
+		d.sh("echo 1 > app/src/pump.c")
+		mentions(t, d.unsent("error", branch), "still pending", first.Result.Meta.Decision.HeldID)
+		servertest.Must(d.Lead.Deny(t.Context(), first.Result.Meta.Decision.HeldID, "Not yet"))(t)
+		d.same(d.land(branch), "README src/pump.c")
+		mentions(t, d.unsent("ran", branch), "Nothing was sent")
+
+		d.sh("cd app; git checkout README; echo 1 > added")
+		d.decide(d.coder.Hold("push_workspace", pushTo(branch)), "done")
+		calls := d.hub.MCP.Calls()
+		mentions(t, calls[len(calls)-1].Args, `"files":[{"path":"README","content":"original\n"},{"path":"added","content":"1\n"}]`)
+		d.sh("rm app/added")
+		mentions(t, d.unsent("ran", branch), "Nothing was sent", `stay on the branch: "added"`)
+	}
+
+	d.Apply(d.team("push_files: approve", "push_files: read"))
+	d.hub.MCP.Handle("push_files", func(*upstreamtest.Request) string {
+		return `{"isError":true,"content":[{"type":"text","text":"protected branch"}]}`
+	})
+	mentions(t, d.coder.Expect("error", "push_workspace", pushTo("agent/2")).Text(), "protected branch")
+	d.hub.MCP.Handle("push_files", d.hub.pushFiles)
+	mentions(t, d.coder.Expect("ran", "push_workspace", pushTo("agent/2")).Text(), "Pushed 1 file to agent/2", "refs/heads/agent/2")
+
+	// One is past the limit as it is, and the other once it is JSON.
+	for _, large := range []string{"yes a | head -c 17000000", "yes '' | head -c 8400000"} {
+		d.sh(large + " > app/large")
+		mentions(t, d.unsent("error", "agent/2"), "limit of 16 MiB")
+	}
+}
+
+func TestAPersonsChangeIsNotOverwritten(t *testing.T) {
+	d := open(t, sandbox.Bubblewrap)
+	d.coder.Expect("ran", "checkout_repository", app)
+	d.hub.edit("trunk", "README", "theirs")
+	d.hub.edit("trunk", "docs", "theirs")
+	d.sh("cd app; echo mine > README; mkdir docs; echo mine > docs/a; echo mine > src/pump.c")
+	mentions(t, d.unsent("error", "agent/x"), `changed on trunk since your checkout: "README", "docs/a".`)
+	d.sh("cd app; git checkout README; rm -r docs")
+	d.same(d.land("agent/x"), "src/pump.c")
+
+	d.hub.edit("agent/x", "src/pump.c", "original") // they take the agent's change back
+	d.sh("echo mine > app/src/alarm.c")
+	d.same(d.land("agent/x"), "src/alarm.c")
+	d.sh("echo again > app/src/pump.c")
+	mentions(t, d.unsent("error", "agent/x"), `changed on agent/x since your checkout: "src/pump.c".`)
+
+	d.coder.Expect("ran", "checkout_repository", `{"repository":"acme/app","ref":"agent/x","folder":"anew"}`)
+	d.sh("echo again > anew/src/pump.c")
+	d.decide(d.coder.Hold("push_workspace", `{"repository":"acme/app","branch":"agent/x","message":"Again","folder":"/workspace/anew"}`), "done")
+	d.same(d.hub.git("git show agent/x:README agent/x:src/pump.c"), "theirs again")
+
+	d.hub.git("git branch -f trunk agent/x; git branch -D agent/x") // what was merged is the agent's own, and no conflict
+	d.sh("cd app; git checkout src/pump.c; echo further > src/alarm.c")
+	d.same(d.land("agent/y"), "src/alarm.c")
+
+	d.hub.fail("/git/trees/", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"truncated":true,"tree":[]}`) })
+	mentions(t, d.unsent("error", "agent/z"), "no telling what a push would overwrite")
+}
+
+func TestAFailedCheckoutSaysWhyAndLeavesNothing(t *testing.T) {
+	d := open(t, sandbox.Bubblewrap)
+	elsewhere := d.hub.serve("", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("a redirect led to %s", r.URL) }))
+	moved := func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere, http.StatusMovedPermanently)
+	}
+	long := func(length string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", length) }
+	}
+	for _, c := range []struct {
+		want, path string
+		fault      http.HandlerFunc
+	}{
+		{"renamed or moved", "/commits/", moved},
+		{"renamed or moved", "/tarball/", moved},
+		{"its host answered 301", "/archive/", moved},
+		{"limit of 500 MiB", "/archive/", long("600000000")},
+		{"unexpected EOF", "/archive/", long("100")},
+		{"EOF", "/archive/", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},
+		{"not a commit's id", "/commits/", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "../../other") }},
+		{"401: Bad credentials: Bearer [masked]", "/commits/", func(w http.ResponseWriter, r *http.Request) {
+			http.Error(w, fmt.Sprintf(`{"message":"Bad credentials: %s"}`, r.Header.Get("Authorization")), http.StatusUnauthorized)
+		}},
+	} {
+		d.hub.fail(c.path, c.fault)
+		text := d.coder.Expect("error", "checkout_repository", app).Text()
+		mentions(t, text, c.want)
+		servertest.Same(t, "a token is in "+text, strings.Contains(text, hubToken) || strings.Contains(text, archiveToken), false)
+	}
+	mentions(t, d.coder.Expect("error", "checkout_repository", `{"repository":"acme/app","ref":"missing"}`).Text(), "finding missing of acme/app", "422")
+	mentions(t, d.unseen("error", "checkout_repository", `{"repository":"acme/app","ref":"../../../other"}`), "not a plain name")
+	mentions(t, d.unseen("error", "checkout_repository", `{"repository":"acme/.."}`), "not a repository's")
+	d.same(d.sh("ls -A"), "")
+
+	d.coder.Expect("ran", "checkout_repository", `{"repository":"acme/app","ref":"v1"}`)
+	d.sh("echo mine > app/README")
+	mentions(t, d.coder.Expect("error", "checkout_repository", app).Text(), "name a new folder")
+	d.same(d.sh("cat app/README; ls app"), "mine README old run.sh src tool")
+}
+
+func TestEveryRefusalLivesInTheBundle(t *testing.T) {
+	d := open(t, sandbox.Bubblewrap)
+	offered := func(agent *servertest.Agent) string {
+		return fmt.Sprint(slices.DeleteFunc(agent.Tools(), func(name string) bool { return !input.BuiltinNamed(name).InWorkspace() }))
+	}
+	d.same(offered(d.coder), "[attach_file checkout_repository push_workspace]")
+	d.same(offered(d.Analyst), "[]")
+	d.coder.Expect("ran", "checkout_repository", app)
+	d.sh("echo mine > app/README")
+
+	d.unseen("refuse scope.outside", "checkout_repository", `{"repository":"acme/payroll"}`)
+	d.unseen("refuse scope.outside", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app"}`)
+	d.unseen("refuse workspace.no_connection", "checkout_repository", `{"repository":"acme/app","connection":"tracker"}`)
+	d.unseen("refuse workspace.branch", "push_workspace", pushTo("release/1"))
+	d.unseen("refuse workspace.branch workspace.main", "push_workspace", pushTo("main"))
+	d.unseen("error", "push_workspace", pushTo("agent/a..b"))
+	d.Apply(d.team("github_api:", `branches: ["**"], github_api:`, "scope: [acme/app]", `scope: ["acme/*"]`))
+	d.unsent("refuse workspace.main", "trunk")
+
+	for want, edit := range map[string][]string{
+		"[attach_file checkout_repository]": {"push_files: approve", "push_files: block"},
+		"[attach_file push_workspace]":      {"github_api: HUB_API, ", ""},
+	} {
+		d.Apply(d.team(edit...))
+		d.same(offered(d.coder), want)
+	}
+	d.unseen("refuse scope.outside", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app/src"}`)
+	mentions(t, d.unseen("error", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app"}`), `a checkout of "acme/app"`)
+
+	d.Apply(d.team("github_api:", "git: HUB_API, github_api:"))
+	d.same(offered(d.coder), "[attach_file]")
+	outsider := d.Agent("analyst", "PU")
+	const all = "workspace.branch workspace.main workspace.no_connection workspace.no_sandbox"
+	args := `{"repository":"acme/app","branch":"main","message":"M","connection":"hub"}`
+	outsider.Expect("refuse "+all, "push_workspace", args)
+	d.Enforce(servertest.AllowEverything)
+	outsider.Expect("error: the call failed: the task has no sandbox", "push_workspace", args) // there is nothing to run it on
+	d.coder.Expect("ran", "push_workspace", args)
+	d.same(d.hub.last("main"), "README")
+	servertest.CoversRefusals(t, "workspace", all)
+}
+
+func TestAnApprovedCheckoutOutlivesItsRun(t *testing.T) {
+	d := open(t, sandbox.Bubblewrap)
+	d.Site(`hold contains {"rule": "site.ask", "reason": "ask first"} if { input.kind == "tool"; input.tool == "checkout_repository" }`)
+	held := d.coder.Hold("checkout_repository", app)
+	servertest.Same(t, "requests at the hub", d.hub.seen(), 0)
+	d.endRun()
+	d.decide(held, "done")
+	d.same(d.sh("cat app/README"), "original")
+	fetches := slices.DeleteFunc(d.Ledger(wire.LedgerFilter{}), func(e *wire.Entry) bool { return e.Kind != string(input.KindGit) })
+	d.same(fmt.Sprint(len(fetches), fetches[0].Targets, fetches[0].Outcome), "1 [acme/app]done")
+}
+
+func TestOnlyGitHubsOwnServerImpliesItsAPI(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://api.githubcopilot.com/mcp/": "https://api.github.com", "http://api.githubcopilot.com/mcp/": "",
+		"https://api.githubcopilot.com.example.com/mcp": "", "https://example.com/api.githubcopilot.com": "", "": "",
+	} {
+		servertest.Same(t, url, input.GitHubAPI(&roster.Connection{URL: url}), want)
+		servertest.Same(t, url, input.GitHubAPI(&roster.Connection{URL: url, GitHubAPI: "https://example.com/api/v3"}), "https://example.com/api/v3")
+	}
+}
+
+func TestThePolicysToolingKnowsTheArguments(t *testing.T) {
+	for _, tool := range workspace.New(nil, nil) {
+		servertest.Same(t, tool.Name, fmt.Sprint(input.BuiltinNamed(tool.Name).Arguments()), fmt.Sprint(tool.Definition.Arguments()))
+	}
+}
