@@ -165,8 +165,8 @@ _chosen := {"subdomain": "", "path": ""} if {
 _header_lines := concat("\n", array.concat(lines, names)) if {
 	is_array(input.web.headers)
 	lines := [concat(": ", [header.name, header.value]) | some header in input.web.headers]
-	names := [credential.name | some credential in input.web.credentials]
 	count(lines) == count(input.web.headers)
+	names := [credential.name | some credential in input.web.credentials]
 	count(names) == count(input.web.credentials)
 }
 

@@ -27,6 +27,7 @@ type company struct {
 
 func (r *rig) behind(c *company) {
 	c.asked = make(chan string, 16)
+	sites := r.internet
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		c.asked <- req.Method + " " + req.RequestURI
 		_, notAddress := netip.ParseAddrPort(req.Host)
@@ -38,7 +39,7 @@ func (r *rig) behind(c *company) {
 		case req.Method == http.MethodConnect:
 			splice(w, r.serverFor(req.Host))
 		default:
-			r.internet.ServeHTTP(w, req)
+			sites.ServeHTTP(w, req)
 		}
 	}))
 	if c.scheme == "https" {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
+	"math/big"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -35,7 +36,7 @@ var (
 	}
 	leaks = map[string]string{
 		"leak64": base64.StdEncoding.EncodeToString([]byte(leak)), "leak32": base32.StdEncoding.EncodeToString([]byte(leak)),
-		"leakhex": hex.EncodeToString([]byte(leak)), "leakdecimal": strings.NewReplacer("[", "", " ", "", "]", "").Replace(fmt.Sprint([]byte(leak))),
+		"leakhex": hex.EncodeToString([]byte(leak)), "leakdecimal": new(big.Int).SetBytes([]byte(leak)).String(),
 	}
 )
 

@@ -280,7 +280,7 @@ func (r *rig) post(token string, envelope wire.WebRequest) answer {
 	req := st.Must(http.NewRequestWithContext(r.t.Context(), http.MethodPost, r.URL+web.Path,
 		strings.NewReader(string(st.Must(json.Marshal(envelope))(r.t)))))(r.t)
 	req.Header.Set("Authorization", "Bearer "+token)
-	resp := st.Must(r.plain.Client().Do(req))(r.t)
+	resp := st.Must(r.plain.Client().Do(req))(r.t) //nolint:bodyclose // on the next line
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	return answer{resp.StatusCode, resp.Header, string(body), err}
