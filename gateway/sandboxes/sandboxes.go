@@ -97,7 +97,7 @@ func (r *Registry) announce() {
 func (r *Registry) since(t time.Time) time.Duration { return r.g.Now().Sub(t) }
 
 func (r *Registry) silence(p *process) time.Duration {
-	if p.polls > 0 {
+	if p.polls > 0 && !p.left {
 		return 0
 	}
 	return r.since(p.heard)
@@ -114,7 +114,9 @@ func (r *Registry) Poll(ctx context.Context, name string, report wire.SandboxRep
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		p.polls, p.heard = p.polls-1, r.g.Now()
+		if p.polls--; !p.left {
+			p.heard = r.g.Now()
+		}
 	}()
 	ctx, cancel := context.WithTimeout(ctx, pollTime)
 	defer cancel()
