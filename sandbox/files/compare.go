@@ -53,6 +53,11 @@ func (w workspace) compare(folder string, _ io.Reader) (Comparison, error) {
 	if err != nil {
 		return Comparison{}, err
 	}
+	for above := folder; above != "." && r.Origin == (Origin{}); {
+		if above = path.Dir(above); w.hasRecord(above) { // its files would go to the top of the repository
+			return Comparison{}, fmt.Errorf("%q is a part of %q; name that folder", folder, above)
+		}
+	}
 	c := &comparing{workspace: in, tracked: map[string]bool{}, changes: map[string]Change{}, pushed: map[string]bool{}}
 	c.start(r)
 	if err := c.walk(".", c.patterns(gitDir+"/info/exclude", "."), false); err != nil {
@@ -131,6 +136,8 @@ func (c *comparing) walk(folder string, patterns []gitignore.Pattern, inIgnored 
 		ignored := inIgnored || gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), e.IsDir())
 		switch {
 		case isGitDir(e.Name()), ignored && !c.tracked[asText(name)]:
+		case e.IsDir() && c.hasRecord(name):
+			err = fmt.Errorf("the folder holds %q, which is a repository of its own; name that folder, or add it to .gitignore", name)
 		case e.IsDir():
 			err = c.walk(name, patterns, ignored)
 		case e.Type().IsRegular(), e.Type() == fs.ModeSymlink: // git passes over other kinds too

@@ -198,6 +198,15 @@ func TestAFileIsGatheredOnlyAsItWasCompared(t *testing.T) {
 	isProblem(t, err, "changed while")
 }
 
+func TestACheckoutIsComparedOnlyAsAWhole(t *testing.T) {
+	enter(t)
+	unpack(t, "app", file("src/deep/a", "1"))
+	for folder, want := range map[string]string{".": `holds "app"`, "app/src/deep": `a part of "app"`, "app/src/deep/a": "not a folder"} {
+		_, err := here.Compare(t.Context(), folder)
+		isProblem(t, err, want)
+	}
+}
+
 func TestTooManyChangesAreRefused(t *testing.T) {
 	enter(t)
 	sh(t, fmt.Sprintf("seq %d | xargs touch", files.MaxChanges+1))

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"path"
 
 	"github.com/go-json-experiment/json"
 )
@@ -40,9 +40,14 @@ const (
 	maxRecord  = 64 << 20
 )
 
+func (w workspace) hasRecord(folder string) bool {
+	_, err := w.Lstat(path.Join(folder, recordPath))
+	return err == nil
+}
+
 // record is zero for a folder that was neither checked out nor pushed.
 func (w workspace) record() (r record, _ error) {
-	if _, err := w.Lstat(recordPath); errors.Is(err, fs.ErrNotExist) {
+	if !w.hasRecord(".") {
 		return r, nil
 	}
 	content, err := w.content(recordPath, maxRecord)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -16,7 +17,6 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/mask"
 	"remit/gateway/store"
-	"remit/sandbox/files"
 )
 
 // Limits.
@@ -131,11 +131,28 @@ func (r *repository) download(ctx context.Context, commit string, use func(io.Re
 		return r.explain(doing, nil, err)
 	}
 	defer archive.Close()
-	err = use(archive)
-	if _, isProblem := errors.AsType[files.Problem](err); isProblem {
-		return err
+	stream := &endingEarly{from: archive}
+	err = use(stream)
+	if broken := stream.broken.Load(); err != nil && broken != nil {
+		return r.explain(doing, nil, *broken)
 	}
-	return r.explain(doing, nil, err)
+	return err
+}
+
+// endingEarly turns a failure into the end of the stream. The job then finds
+// the archive cut short and tidies up, which it could not do if it were stopped.
+type endingEarly struct {
+	from   io.Reader
+	broken atomic.Pointer[error]
+}
+
+func (e *endingEarly) Read(p []byte) (int, error) {
+	n, err := e.from.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+		e.broken.Store(&err)
+		return n, io.EOF
+	}
+	return n, err
 }
 
 func (r *repository) get(ctx context.Context, link *url.URL) (io.ReadCloser, error) {

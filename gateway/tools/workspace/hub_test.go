@@ -39,16 +39,16 @@ type hub struct {
 	faults   map[string]http.HandlerFunc // for the next request whose path has the key in it
 }
 
-const pushFilesTool = `{"name":"push_files","inputSchema":{"type":"object","required":["owner","repo","branch","files","message"],"properties":{
+var pushFilesTool = strings.Join(strings.Fields(`{"name":"push_files","inputSchema":{"type":"object","required":["owner","repo","branch","files","message"],"properties":{
 	"owner":{"type":"string"},"repo":{"type":"string"},"branch":{"type":"string"},"message":{"type":"string"},
 	"files":{"type":"array","items":{"type":"object","additionalProperties":false,"required":["path","content"],
-	"properties":{"path":{"type":"string"},"content":{"type":"string"}}}}}}}`
+	"properties":{"path":{"type":"string"},"content":{"type":"string"}}}}}}}`), "")
 
 func startHub(t *testing.T) *hub {
 	h := &hub{t: t, dir: t.TempDir(), MCP: upstreamtest.New(t, upstreamtest.Options{Token: hubToken}), faults: map[string]http.HandlerFunc{}}
 	h.git(`git init -qb trunk; mkdir src; echo '*.log' > .gitignore; for f in README src/alarm.c src/pump.c old run.sh tool; do echo original > $f; done
 		chmod +x run.sh; git add -A; git commit -qm First; git tag v1; echo later > NEWS; git add -A; git commit -qm Second; git checkout -q --detach`)
-	h.MCP.SetToolsQuietly(strings.Join(strings.Fields(pushFilesTool), ""))
+	h.MCP.SetToolsQuietly(pushFilesTool)
 	h.MCP.Handle("push_files", h.pushFiles)
 	archives := h.serve("", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("token") != archiveToken {

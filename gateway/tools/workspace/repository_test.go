@@ -78,6 +78,15 @@ func TestALaterPushSendsWhatIsNeeded(t *testing.T) {
 	d.hub.MCP.Handle("push_files", d.hub.pushFiles)
 	mentions(t, d.coder.Expect("ran", "push_workspace", pushTo("agent/2")).Text(), "Pushed 1 file to agent/2", "refs/heads/agent/2")
 
+	// A server that takes the whole name, and a folder that was never checked out.
+	d.hub.MCP.SetToolsQuietly(strings.NewReplacer(`"owner",`, "", `"owner":{"type":"string"},`, "").Replace(pushFilesTool))
+	d.Apply(d.team("push_files: approve", "push_files: read", "{owner}/{repo}", "{repo}"), "hub")
+	d.hub.MCP.Handle("push_files", upstreamtest.Echo)
+	d.sh("mkdir fresh; echo 1 > fresh/new")
+	d.coder.Expect("ran", "push_workspace", `{"repository":"acme/app","branch":"agent/3","message":"M","folder":"fresh"}`)
+	calls := d.hub.MCP.Calls()
+	d.same(calls[len(calls)-1].Args, `{"repo":"acme/app","branch":"agent/3","message":"M","files":[{"path":"new","content":"1\n"}]}`)
+
 	// One is past the limit as it is, and the other once it is JSON.
 	for _, large := range []string{"yes a | head -c 17000000", "yes '' | head -c 8400000"} {
 		d.sh(large + " > app/large")
@@ -109,6 +118,17 @@ func TestAPersonsChangeIsNotOverwritten(t *testing.T) {
 	d.hub.git("git branch -f trunk agent/x; git branch -D agent/x") // what was merged is the agent's own, and no conflict
 	d.sh("cd app; git checkout src/pump.c; echo further > src/alarm.c")
 	d.same(d.land("agent/y"), "src/alarm.c")
+
+	d.hub.MCP.Handle("push_files", func(r *upstreamtest.Request) string { // it commits, and its answer is of no use
+		d.hub.pushFiles(r)
+		return `{"resultType":"input_required"}`
+	})
+	d.Apply(d.team("push_files: approve", "push_files: read"))
+	for _, version := range []string{"first", "second"} {
+		d.sh("echo " + version + " > app/src/alarm.c")
+		d.same(d.coder.Expect("error", "push_workspace", pushTo("agent/y")).Result.Meta.Outcome.Status, "unknown")
+		d.same(d.hub.git("git show agent/y:src/alarm.c"), version)
+	}
 
 	d.hub.fail("/git/trees/", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"truncated":true,"tree":[]}`) })
 	mentions(t, d.unsent("error", "agent/z"), "no telling what a push would overwrite")
@@ -162,7 +182,7 @@ func TestEveryRefusalLivesInTheBundle(t *testing.T) {
 	d.same(offered(d.coder), "[attach_file checkout_repository push_workspace]")
 	d.same(offered(d.Analyst), "[]")
 	d.coder.Expect("ran", "checkout_repository", app)
-	d.sh("echo mine > app/README")
+	d.sh("mkdir payroll; echo mine | tee payroll/new > app/README")
 
 	d.unseen("refuse scope.outside", "checkout_repository", `{"repository":"acme/payroll"}`)
 	d.unseen("refuse scope.outside", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app"}`)
@@ -180,7 +200,7 @@ func TestEveryRefusalLivesInTheBundle(t *testing.T) {
 		d.Apply(d.team(edit...))
 		d.same(offered(d.coder), want)
 	}
-	d.unseen("refuse scope.outside", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app/src"}`)
+	d.unseen("refuse scope.outside", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"payroll"}`)
 	mentions(t, d.unseen("error", "push_workspace", `{"repository":"acme/payroll","branch":"agent/x","message":"M","folder":"app"}`), `a checkout of "acme/app"`)
 
 	d.Apply(d.team("github_api:", "git: HUB_API, github_api:"))
@@ -190,7 +210,7 @@ func TestEveryRefusalLivesInTheBundle(t *testing.T) {
 	args := `{"repository":"acme/app","branch":"main","message":"M","connection":"hub"}`
 	outsider.Expect("refuse "+all, "push_workspace", args)
 	d.Enforce(servertest.AllowEverything)
-	outsider.Expect("error: the call failed: the task has no sandbox", "push_workspace", args) // there is nothing to run it on
+	mentions(t, outsider.Expect("error", "push_workspace", args).Text(), "was allowed", "has no sandbox") // there is nothing to run it on
 	d.coder.Expect("ran", "push_workspace", args)
 	d.same(d.hub.last("main"), "README")
 	servertest.CoversRefusals(t, "workspace", all)
