@@ -69,10 +69,10 @@ type Reply struct {
 	Fatal  error
 }
 
-// A Rejection is a provider's answer to a request that the sender may be able to mend.
-type Rejection struct{ Message string }
+// A RejectionError is a provider's answer to a request that the sender may be able to mend.
+type RejectionError struct{ Message string }
 
-func (r *Rejection) Error() string { return "the provider rejected the request: " + r.Message }
+func (r *RejectionError) Error() string { return "the provider rejected the request: " + r.Message }
 
 // Ask sends a request for a stream, and tries again until that has come to its end.
 func (r *Relay) Ask(ctx context.Context, target string, header http.Header, body []byte) (Reply, error) {
@@ -93,7 +93,7 @@ func (r *Relay) Ask(ctx context.Context, target string, header http.Header, body
 		return err
 	})
 	if f, ok := errors.AsType[*fault](err); ok && (f.invalid() || f.tooLong()) {
-		return Reply{}, &Rejection{f.message}
+		return Reply{}, &RejectionError{f.message}
 	} else if err != nil {
 		return Reply{}, fmt.Errorf("asking the model %s: %w", r.window.model.Name, err)
 	}

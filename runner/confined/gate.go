@@ -83,7 +83,7 @@ func (g *gate) serve(w http.ResponseWriter, r *http.Request) (stream []byte, sta
 	}
 	g.asked, g.rejection = true, nil
 	stream, err = g.exchange(r, request, body)
-	if rejection, ok := errors.AsType[*builtin.Rejection](err); ok {
+	if rejection, ok := errors.AsType[*builtin.RejectionError](err); ok {
 		g.rejection = err
 		return nil, http.StatusBadRequest, rejection.Message
 	} else if err == nil {

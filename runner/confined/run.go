@@ -85,21 +85,21 @@ Nobody watches it, so only Remit's tools reach a person. When you are given a me
 )
 
 // prompt returns what the program is to tell the model, once the record has it.
-func (r *run) prompt(ctx context.Context) (_ string, err error) {
-	earlier, inputs := r.record.unanswered()
-	if r.session == "" && len(earlier) > 0 {
+func (r *run) prompt(ctx context.Context) (string, error) {
+	switch earlier, inputs := r.record.unanswered(); {
+	case r.session != "" && len(inputs) > 0:
+		return words(inputs, r.fresh), nil
+	case r.session != "":
+		return goOn, r.record.add(ctx, input(goOn))
+	case len(earlier) == 0:
+		return words(inputs, 0), nil
+	default:
 		notice := filesGone
 		if r.inhabited {
 			notice = filesKept
 		}
-		err = r.record.add(ctx, input(notice))
-		return r.relay.Retell(earlier) + "\n" + notice + "\n\n" + words(inputs, 0), err
-	} else if r.session == "" {
-		return words(inputs, 0), nil
-	} else if len(inputs) == 0 {
-		return goOn, r.record.add(ctx, input(goOn))
+		return r.relay.Retell(earlier) + "\n" + notice + "\n\n" + words(inputs, 0), r.record.add(ctx, input(notice))
 	}
-	return words(inputs, r.fresh), nil
 }
 
 // start runs the program once. It returns nil if the run may go on.
@@ -140,7 +140,7 @@ func (r *run) explain(g *gate, exit error, output string) error {
 		// The session is missing or damaged, or the provider no longer takes it. Text it always does.
 		r.opts.Logger.Warn("the session cannot be resumed, so it is retold as text", "run", r.lease.Run, "task", r.lease.Task, "error", cmp.Or(g.rejection, exit))
 		r.session = ""
-		return nil
+		return nil //nolint:nilerr // the next start mends it
 	case g.rejection != nil:
 		return g.rejection
 	}
