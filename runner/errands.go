@@ -84,7 +84,7 @@ type job struct {
 
 func (j job) Read(b []byte) (int, error) {
 	n, err := j.stdin.Read(b)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != nil && err != io.EOF {
 		j.fail(fmt.Errorf("the job's input broke off: %w", err))
 	}
 	return n, err

@@ -158,7 +158,7 @@ func (in input) Read(b []byte) (int, error) {
 		return 0, ErrNoErrand
 	}
 	n, err := in.stdin.Read(b)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != nil && err != io.EOF {
 		in.fail(err)
 	}
 	return n, err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -48,7 +47,7 @@ func TestAJobRunsInTheTasksSandboxAfterItsRun(t *testing.T) {
 	y := parallel(t)
 	one := y.machine("one").start()
 	task, ctx := y.done("echo hello > note"), t.Context()
-	st.Same(t, "a file", y.read(task, "note"), "hello")
+	st.Same(t, "a file", y.note(task), "hello")
 	st.Mentions(t, y.boxes.Files(ctx, task, []string{"dance", "."}, nil, nil).Error(), `no job "dance"`)
 	st.Same(t, "a task with none", y.boxes.Files(ctx, y.Assign("analyst", "Work"), nil, nil, nil), sandboxes.ErrNoSandbox)
 
@@ -86,12 +85,12 @@ func TestAJobRunsInTheTasksSandboxAfterItsRun(t *testing.T) {
 	})
 	t.Run("just after the gateway has restarted", func(t *testing.T) {
 		y.forget()
-		st.Same(t, "a file", y.read(task, "note"), "hello")
+		st.Same(t, "a file", y.note(task), "hello")
 	})
 	t.Run("on a runner that stops", func(t *testing.T) {
 		_, err := y.files(task).Unpack(ctx, "cut", files.Origin{}, stuck(one.stop))
 		st.Same(t, "the job under way: "+err.Error(), errors.Is(err, sandboxes.ErrAway), true)
-		st.Same(t, "the next", y.read(task, "note"), "the runner one, which has the task's sandbox, cannot be reached")
+		st.Same(t, "the next", y.note(task), "the runner one, which has the task's sandbox, cannot be reached")
 	})
 }
 
@@ -108,14 +107,42 @@ func TestOneRunnerCannotClaimAnothersSandbox(t *testing.T) {
 	claim := st.Must(other.Errands(ctx, report))(t)
 	st.Same(t, "it is told to delete its copy", len(claim.New) == 1 && claim.New[0].Kind == wire.ErrandTidy, true)
 	st.Same(t, "the list", y.listed(task), "one idle")
-	st.Same(t, "a file", y.read(task, "note"), "mine")
+	st.Same(t, "a file", y.note(task), "mine")
 	st.Same(t, "its errand, for a third", st.Answer(0, client.New(y.url, y.Token(wire.Holder{Runner: "three"})).EndErrand(ctx, claim.New[0].ID, wire.ErrandEnd{})), "409")
 	st.Same(t, "a report from a person", st.Answer(client.New(y.url, y.AdminToken()).Errands(ctx, report)), "403")
 
 	y.machines[0].stop()
 	y.next(task, "cat note")
 	st.Same(t, "its lease, with the holder away", st.Must(other.Lease(ctx, request))(t).Task, "")
-	st.Mentions(t, y.read(task, "note"), "the runner one")
+	st.Mentions(t, y.note(task), "the runner one")
+}
+
+func TestAJobIsGivenAgainUntilItIsTakenUpAndFailsWithItsRunner(t *testing.T) {
+	y := parallel(t)
+	ctx, runner := t.Context(), client.New(y.url, y.Token(wire.Holder{Runner: "one"}))
+	report := wire.SandboxReport{Process: "p", Machine: "key", Harnesses: map[string]wire.Fitness{roster.HarnessClaudeCode: wire.Unchecked}}
+	poll := func() wire.Errands {
+		report.Serial++
+		return st.Must(runner.Errands(ctx, report))(t)
+	}
+	task, request := y.begin("true"), wire.LeaseRequest{Harnesses: []string{roster.HarnessClaudeCode}, Process: "p"}
+	st.Same(t, "a lease before any report", st.Must(runner.Lease(ctx, request))(t).Task, "")
+	check := poll().New[0]
+	st.Same(t, "ending the check", runner.EndErrand(ctx, check.ID, wire.ErrandEnd{}), nil)
+	report.Harnesses[check.Harness], report.Doing = wire.Fit, []string{check.ID}
+	st.Same(t, "it is over", poll().Over[0], check.ID)
+	st.Same(t, "a lease", st.Must(runner.Lease(ctx, request))(t).Task, task)
+
+	failed := make(chan error)
+	go func() { failed <- y.boxes.Files(ctx, task, []string{"read", "note"}, nil, nil) }()
+	report.Doing = nil
+	job := poll().New[0]
+	st.Same(t, "after an answer that was lost", poll().New[0].ID, job.ID)
+	st.Same(t, "its input", st.Must(runner.ErrandInput(ctx, job.ID))(t).Close(), nil)
+	st.Same(t, "a second time", st.Answer(runner.ErrandInput(ctx, job.ID)), "409")
+	y.Advance(time.Minute)
+	st.Same(t, "once the runner is silent", errors.Is(<-failed, sandboxes.ErrAway), true)
+	st.Same(t, "late output", st.Answer(0, runner.ErrandOutput(ctx, job.ID, []byte("{}"))), "409")
 }
 
 // gatewayID returns what a real runner noted for a task.
@@ -125,18 +152,15 @@ func (y *yard) gatewayID(task string) string {
 	return id
 }
 
-// BenchmarkFiles sends 256 MB into a sandbox. The heap is that of the gateway and the runner together.
+// BenchmarkFiles sends 256 MB into a sandbox. What is allocated is the gateway's and the runner's together.
 func BenchmarkFiles(b *testing.B) {
 	const size = 256 << 20
 	y := open(b)
 	y.machine("one").start()
 	task := y.done("true")
 	b.SetBytes(size)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	b.ReportAllocs()
 	for b.Loop() {
 		st.Must(y.files(task).Unpack(b.Context(), store.NewID(), files.Origin{}, archive(size)))(b)
 	}
-	runtime.ReadMemStats(&after)
-	b.ReportMetric(float64(after.HeapSys-min(before.HeapSys, after.HeapSys))/1e6, "heap-growth-MB")
 }

@@ -179,8 +179,9 @@ func (y *yard) files(task string) files.Client {
 	}
 }
 
-func (y *yard) read(task, path string) string {
-	content, err := y.files(task).Read(y.t.Context(), path)
+// note returns the file of that name in a task's workspace, or why it cannot.
+func (y *yard) note(task string) string {
+	content, err := y.files(task).Read(y.t.Context(), "note")
 	if err != nil {
 		return err.Error()
 	}

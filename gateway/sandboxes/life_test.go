@@ -45,7 +45,7 @@ func TestATaskFollowsItsWorkspace(t *testing.T) {
 
 	one.start().loses(task)
 	st.Same(t, "the later one is kept", two.has(task), true)
-	st.Same(t, "a file", y.read(task, "note"), "again")
+	st.Same(t, "a file", y.note(task), "again")
 }
 
 func TestARunnerThatCannotDoATaskLeavesItToOneThatCan(t *testing.T) {
@@ -151,7 +151,7 @@ func TestStoppingKeepsTheFilesAndRemovingDoesNot(t *testing.T) {
 	y := parallel(t)
 	one, ctx := y.machine("one").start(), t.Context()
 	task := y.begin("echo work > note; exec sleep 1000")
-	st.Eventually(t, "it runs", func() bool { return y.read(task, "note") == "work" })
+	st.Eventually(t, "it runs", func() bool { return y.note(task) == "work" })
 	st.Same(t, "the list", y.listed(task), "one running")
 
 	st.Same(t, "stopped", st.Must(y.boxes.Stop(ctx, task, "sam"))(t).Status, wire.SandboxIdle)
@@ -161,7 +161,7 @@ func TestStoppingKeepsTheFilesAndRemovingDoesNot(t *testing.T) {
 	st.Same(t, "the next run", y.result(task), "one: work")
 
 	y.next(task, "echo more > note; exec sleep 1000")
-	st.Eventually(t, "it runs", func() bool { return y.read(task, "note") == "more" })
+	st.Eventually(t, "it runs", func() bool { return y.note(task) == "more" })
 	st.Same(t, "removed", st.Must(y.boxes.Remove(ctx, task, "sam"))(t).Status, wire.SandboxRemoved)
 	st.Same(t, "it is kept", one.has(task), false)
 	st.Same(t, "the list", y.listed(task), "")
