@@ -21,7 +21,7 @@ const repository = "http://" + sandbox.Gateway + "/git/code/acme/app.git"
 
 // lookAround prints every process's environment and arguments, and the files that were made for the sandbox or in it.
 const lookAround = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' > ~/seen; ` +
-	`find /etc/remit /etc/codex /run/remit /tmp -type f -size -200k -not -path '/run/remit/programs/*' -exec cat {} + >> ~/seen 2>/dev/null; echo looked`
+	`find /etc /run /tmp -type f -size -200k -not -path '/run/remit/programs/*' -exec cat {} + >> ~/seen 2>/dev/null; echo looked`
 
 func TestAnAgentWorksOnCode(t *testing.T) {
 	t.Parallel()
@@ -77,7 +77,11 @@ func workOnCode(t *testing.T, d *desk) {
 	st.Must(0, d.pool.Run(t.Context(), d.task, sandbox.Command{
 		Args: []string{"find", sandbox.Home, sandbox.Workspace, "-type", "f", "-exec", "cat", "{}", "+"}, Stdout: &files,
 	}))(t)
-	st.Mentions(t, files.String(), "GIT_AUTHOR_NAME=coder", "BEGIN CERTIFICATE", assignment)
+	for _, mark := range []string{"GIT_AUTHOR_NAME=coder", "BEGIN CERTIFICATE", assignment} {
+		if !strings.Contains(files.String(), mark) {
+			t.Errorf("the search missed %q, so it could have missed a secret", mark)
+		}
+	}
 	for _, secret := range append(d.tokens, modelKey, d.git.Secret) {
 		if strings.Contains(files.String(), secret) {
 			t.Errorf("the sandbox has the secret %s", secret)

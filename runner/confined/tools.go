@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"net/http"
-	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/semaphore"
 
@@ -27,17 +27,17 @@ func (g *gate) toolServer() http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: Server, Version: "1"}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	// AddTool would panic at some schemas, and these come from other servers.
+	var offered []*mcp.Tool
+	for _, t := range g.tools {
+		offered = append(offered, &mcp.Tool{Name: t.Alias, Description: t.Description, InputSchema: t.Schema})
+		server.AddTool(&mcp.Tool{Name: t.Alias, InputSchema: jsontext.Value(`{"type":"object"}`)}, g.caller(t))
+	}
+	// AddTool panics at some schemas, and these come from other servers, so they go straight into the list.
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-			if call, ok := request.(*mcp.CallToolRequest); ok {
-				return g.callTool(call.Params)
-			}
 			result, err := next(ctx, method, request)
-			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				for _, t := range g.tools {
-					list.Tools = append(list.Tools, &mcp.Tool{Name: t.Alias, Description: t.Description, InputSchema: t.Schema})
-				}
+			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil && offered != nil {
+				list.Tools, list.NextCursor = offered, ""
 			}
 			return result, err
 		}
@@ -53,25 +53,27 @@ func (g *gate) toolServer() http.Handler {
 	})
 }
 
-func (g *gate) callTool(params *mcp.CallToolParamsRaw) (mcp.Result, error) {
-	call := wire.ToolCall{ID: "call_" + rand.Text(), Tool: params.Name, Arguments: string(params.Arguments)}
-	if i := slices.IndexFunc(g.tools, func(t builtin.Tool) bool { return t.Alias == params.Name }); i >= 0 {
-		call.Tool = g.tools[i].Name
+func (g *gate) caller(t builtin.Tool) mcp.ToolHandler {
+	return func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		result, err := g.relay.Call(g.asking, wire.ToolCall{ID: "call_" + rand.Text(), Tool: t.Name, Arguments: string(r.Params.Arguments)})
+		if err != nil {
+			result = builtin.Result{Text: builtin.Unknown + " " + plain.Shorten(err.Error(), 500), IsError: true}
+		}
+		if id, ok := r.Params.Meta[g.program.CallKey].(string); ok && result.IsError {
+			g.markFailed(id)
+		}
+		return mcpResult(result), nil
 	}
-	result, err := g.relay.Call(g.asking, call)
-	if err != nil {
-		result = builtin.Result{Text: builtin.Unknown + " " + plain.Shorten(err.Error(), 500), IsError: true}
-	}
-	if id, ok := params.Meta[g.program.CallKey].(string); ok && result.IsError {
-		g.markFailed(id)
-	}
+}
+
+func mcpResult(result builtin.Result) *mcp.CallToolResult {
 	content := []mcp.Content{&mcp.TextContent{Text: result.Text}}
 	for _, image := range result.Images {
 		if data, err := base64.StdEncoding.DecodeString(image.Data); err == nil {
 			content = append(content, &mcp.ImageContent{MIMEType: image.Type, Data: data})
 		}
 	}
-	return &mcp.CallToolResult{Content: content, IsError: result.IsError}, nil
+	return &mcp.CallToolResult{Content: content, IsError: result.IsError}
 }
 
 func (g *gate) markFailed(id string) {
