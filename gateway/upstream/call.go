@@ -100,10 +100,10 @@ func (c *Conn) attempt(ctx context.Context, call *Call) (Result, error) {
 		return Result{}, err
 	}
 	return Result{
-		JSON:    c.secrets.json(reply.result),
-		Error:   c.secrets.json(reply.err),
+		JSON:    c.secrets.JSON(reply.result),
+		Error:   c.secrets.JSON(reply.err),
 		IsError: reply.isError,
-		Type:    c.secrets.text(reply.resultType),
+		Type:    c.secrets.Text(reply.resultType),
 		memory:  reply.memory,
 	}, nil
 }

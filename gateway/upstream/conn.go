@@ -27,6 +27,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"remit/gateway/mask"
 )
 
 // DefaultTimeout is a call's limit unless [Config.Timeout] sets another.
@@ -67,8 +69,8 @@ type Config struct {
 type Conn struct {
 	cfg        Config
 	log        *slog.Logger
-	secrets    masker // for the server's messages
-	private    masker // for errors and logs: also the headers and the URL's query
+	secrets    mask.Masker // for the server's messages
+	private    mask.Masker // for errors and logs: also the headers and the URL's query
 	errTimeout error
 
 	ctx        context.Context // ends when Close stops waiting for calls
@@ -94,8 +96,8 @@ func New(cfg Config) *Conn {
 	c := &Conn{
 		cfg:        cfg,
 		log:        cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)).With("connection", cfg.Name),
-		secrets:    newMasker(cfg.Secrets),
-		private:    newMasker(slices.Concat(cfg.Secrets, credentials(cfg))),
+		secrets:    mask.New(cfg.Secrets...),
+		private:    mask.New(slices.Concat(cfg.Secrets, credentials(cfg))...),
 		errTimeout: fmt.Errorf("no answer within %v", cfg.Timeout),
 		next:       newRound(),
 	}

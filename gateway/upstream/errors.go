@@ -50,7 +50,7 @@ func interrupted(ctx context.Context) error {
 
 // report readies err to leave the package: named, and masked.
 func (c *Conn) report(err error) error {
-	return &reportedError{c.private.text(fmt.Sprintf("connection %s: %v", c.cfg.Name, err)), err}
+	return &reportedError{c.private.Text(fmt.Sprintf("connection %s: %v", c.cfg.Name, err)), err}
 }
 
 type reportedError struct {
@@ -67,7 +67,7 @@ func (e *reportedError) Is(target error) bool { return errors.Is(e.cause, target
 // or a log. It masks before it cuts, so that no half of a secret is left.
 func (c *Conn) excerpt(b []byte) string {
 	const read, shown = 64 << 10, 500
-	text := strings.TrimSpace(c.private.text(string(b[:min(len(b), read)])))
+	text := strings.TrimSpace(c.private.Text(string(b[:min(len(b), read)])))
 	if len(text) > shown {
 		text = text[:shown] + "…"
 	}

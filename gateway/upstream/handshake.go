@@ -72,7 +72,7 @@ func (s *session) prepare(ctx context.Context, server *mcp.ServerCapabilities) e
 	} else if server.Logging != nil { //nolint:staticcheck // deprecated only from 2026-07-28 on
 		// The session is shared, so it asks for everything and each caller filters.
 		if _, err := s.ask(ctx, "logging/setLevel", jsontext.Value(`{"level":"debug"}`)); err != nil {
-			s.conn.log.Debug("the server refused a log level", "error", s.conn.private.text(err.Error()))
+			s.conn.log.Debug("the server refused a log level", "error", s.conn.private.Text(err.Error()))
 		}
 	}
 	if !s.stateless() || server.Tools != nil && server.Tools.ListChanged {

@@ -109,7 +109,7 @@ func (l *listing) addPage(result jsontext.Value) (cursor string, err error) {
 		return "", fmt.Errorf("the list is over the limit of %d tools", maxTools)
 	}
 	for _, definition := range page.Tools {
-		if err := l.add(l.session.conn.secrets.json(definition)); err != nil {
+		if err := l.add(l.session.conn.secrets.JSON(definition)); err != nil {
 			return "", err
 		}
 	}

@@ -155,7 +155,7 @@ func (s *session) tell(text string) {
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	if err := s.link.send(ctx, leaseOf([]byte(text))); err != nil {
-		s.conn.log.Debug("a message to the server was lost", "error", s.conn.private.text(err.Error()))
+		s.conn.log.Debug("a message to the server was lost", "error", s.conn.private.Text(err.Error()))
 	}
 }
 
@@ -176,7 +176,7 @@ func (s *session) receive(m message) (notice Notice, token string) {
 		params, token = cutProgressToken(params)
 		fallthrough
 	case methodLog:
-		notice = Notice{m.method, s.conn.secrets.json(params)}
+		notice = Notice{m.method, s.conn.secrets.JSON(params)}
 	}
 	return notice, token
 }

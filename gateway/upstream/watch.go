@@ -132,7 +132,7 @@ func (c *Conn) runRound() (*listing, *round) {
 	r.listing, r.err = c.refresh()
 	c.listing.Store(r.listing)
 	if r.err != nil && c.ctx.Err() == nil {
-		c.log.Warn("upstream is unavailable", "error", c.private.text(r.err.Error()))
+		c.log.Warn("upstream is unavailable", "error", c.private.Text(r.err.Error()))
 	}
 
 	c.mu.Lock()

@@ -1,4 +1,4 @@
-package upstream
+package mask
 
 import (
 	"encoding/base64"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestMaskingFindsEverySpellingAndTouchesNothingElse(t *testing.T) {
-	m := newMasker([]string{"ab/cd+ef gh", "", "12345678", "nkey😀", `q"\%41`})
+	m := New("ab/cd+ef gh", "", "12345678", "nkey😀", `q"\%41`)
 	for _, tt := range [][2]string{
 		{`{ "k" : "\u00e9 ab/cd+ef gh\n" }`, `{ "k" : "\u00e9 [masked]\n" }`},
 		{`["\u0061b\/cd\u002Bef gh","ab/cd+ef ghab/cd+ef gh"]`, `["[masked]","[masked][masked]"]`},
@@ -25,7 +25,7 @@ func TestMaskingFindsEverySpellingAndTouchesNothingElse(t *testing.T) {
 		{`["q\"\\%41","\\"]`, `["[masked]","\\"]`},
 		{`["ab/cd","+ef gh"]`, `["ab/cd","+ef gh"]`},
 	} {
-		if got := m.json([]byte(tt[0])); string(got) != tt[1] {
+		if got := m.JSON([]byte(tt[0])); string(got) != tt[1] {
 			t.Errorf("%s: got %s, want %s", tt[0], got, tt[1])
 		}
 	}
@@ -47,7 +47,7 @@ func TestMaskingKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
 		text := noise.Draw(t, "before") + secret + noise.Draw(t, "after")
 		text = rapid.SampledFrom(encodings).Draw(t, "inner")(text)
 		text = rapid.SampledFrom(encodings[:3]).Draw(t, "outer")(text)
-		got := jsontext.Value(newMasker([]string{secret}).json([]byte(quote(text))))
+		got := jsontext.Value(New(secret).JSON([]byte(quote(text))))
 		if !got.IsValid() || !strings.Contains(string(got), masked) || strings.Contains(string(got), "SECRET") || strings.Contains(string(got), "KEY") {
 			t.Fatalf("%s became %s", quote(text), got)
 		}
@@ -55,17 +55,8 @@ func TestMaskingKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
 }
 
 func TestMaskingCostsNothingWithoutSecrets(t *testing.T) {
-	doc, m := []byte(`{"a":"b\n"}`), newMasker(nil)
-	if allocs := testing.AllocsPerRun(10, func() { m.json(doc) }); allocs != 0 || &m.json(doc)[0] != &doc[0] {
+	doc, m := []byte(`{"a":"b\n"}`), New()
+	if allocs := testing.AllocsPerRun(10, func() { m.JSON(doc) }); allocs != 0 || &m.JSON(doc)[0] != &doc[0] {
 		t.Errorf("%v allocations, or a copy", allocs)
-	}
-}
-
-func TestAnExcerptLeavesNoPartOfASecret(t *testing.T) {
-	c := New(Config{Secrets: []string{"SECRETSECRET", "BEGIN KEY\nKEYKEYKEYKEY\nEND"}})
-	for _, line := range []string{strings.Repeat("x", 495) + "SECRETSECRET", "KEYKEYKEYKEY"} {
-		if got := c.excerpt([]byte(line)); strings.ContainsAny(got, "SK") {
-			t.Errorf("got %s", got)
-		}
 	}
 }

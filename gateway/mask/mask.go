@@ -1,4 +1,5 @@
-package upstream
+// Package mask hides secrets in what comes back from the systems that were given them.
+package mask
 
 import (
 	"bytes"
@@ -6,6 +7,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -20,9 +22,10 @@ const (
 	minFragment = 8
 )
 
-// A masker replaces secrets with [masked]. It guards against a server that
+// A Masker replaces secrets with [masked]. It guards against a server that
 // repeats a credential, not against one that sets out to smuggle it.
-type masker []needle
+// The zero value masks nothing.
+type Masker []needle
 
 // A needle is one spelling of a secret.
 type needle struct {
@@ -32,8 +35,9 @@ type needle struct {
 
 type span struct{ start, end int }
 
-func newMasker(secrets []string) masker {
-	var m masker
+// New returns a masker for the secrets, plain, escaped or in base64.
+func New(secrets ...string) Masker {
+	var m Masker
 	for _, secret := range secrets {
 		m.add(secret, "", 1)
 		m.add(strings.ReplaceAll(secret, " ", "+"), "", 1) // as in a query
@@ -46,7 +50,7 @@ func newMasker(secrets []string) masker {
 	return m
 }
 
-func (m *masker) add(text, rest string, minLength int) {
+func (m *Masker) add(text, rest string, minLength int) {
 	known := slices.ContainsFunc(*m, func(n needle) bool { return string(n.text) == text })
 	if !known && len(text) >= minLength {
 		*m = append(*m, needle{[]byte(text), []byte(rest)})
@@ -55,7 +59,7 @@ func (m *masker) add(text, rest string, minLength int) {
 
 // addBase64 adds the characters that depend on the secret alone, for each of
 // the three ways in which it can be aligned within longer data.
-func (m *masker) addBase64(encoding *base64.Encoding, secret string) {
+func (m *Masker) addBase64(encoding *base64.Encoding, secret string) {
 	for shift := range 3 {
 		encoded := encoding.EncodeToString(append(make([]byte, shift), secret...))
 		start, end := (8*shift+5)/6, 8*(shift+len(secret))/6
@@ -65,16 +69,19 @@ func (m *masker) addBase64(encoding *base64.Encoding, secret string) {
 	}
 }
 
-// text masks plain text.
-func (m masker) text(s string) string {
+// Text masks plain text.
+func (m Masker) Text(s string) string {
 	if len(m) == 0 || s == "" {
 		return s
 	}
-	return string(replace([]byte(s), m.find([]byte(s), maxLayers)))
+	return string(m.Bytes([]byte(s)))
 }
 
-// json masks the strings of valid JSON. It returns doc itself if they hold no secret.
-func (m masker) json(doc []byte) []byte {
+// Bytes masks plain text. It returns text itself if that holds no secret.
+func (m Masker) Bytes(text []byte) []byte { return replace(text, m.find(text, maxLayers)) }
+
+// JSON masks the strings of valid JSON. It returns doc itself if they hold no secret.
+func (m Masker) JSON(doc []byte) []byte {
 	// Nearly every document is clean, which is cheaper to see all at once.
 	if len(m) == 0 || len(m.findInString(doc)) == 0 {
 		return doc
@@ -105,7 +112,7 @@ func nextString(doc []byte, from int) span {
 }
 
 // findInString searches only the decoded text, so that no span splits an escape.
-func (m masker) findInString(escaped []byte) []span {
+func (m Masker) findInString(escaped []byte) []span {
 	if spans, decoded := m.findUnder(backslashes, escaped, maxLayers); decoded {
 		return spans
 	}
@@ -113,7 +120,7 @@ func (m masker) findInString(escaped []byte) []span {
 }
 
 // find returns where text spells a secret, plainly or under layers of escaping.
-func (m masker) find(text []byte, layers int) (spans []span) {
+func (m Masker) find(text []byte, layers int) (spans []span) {
 	for _, n := range m {
 		spans = n.appendMatches(spans, text)
 	}
@@ -127,13 +134,22 @@ func (m masker) find(text []byte, layers int) (spans []span) {
 }
 
 // findUnder searches text with e undone, and reports whether there was anything to undo.
-func (m masker) findUnder(e escaping, text []byte, layers int) (spans []span, decoded bool) {
-	plain := newLease()
-	defer plain.release()
-	if !e.decode(&plain.Buffer, text) {
+func (m Masker) findUnder(e escaping, text []byte, layers int) (spans []span, decoded bool) {
+	plain := scratch.Get().(*bytes.Buffer) //nolint:errcheck // the pool holds nothing else
+	defer putBack(plain)
+	if !e.decode(plain, text) {
 		return nil, false
 	}
 	return e.locate(text, merge(m.find(plain.Bytes(), layers))), true
+}
+
+var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func putBack(b *bytes.Buffer) {
+	const maxPooled = 4 << 20 // a rare huge text must not pin its memory
+	if b.Reset(); b.Cap() <= maxPooled {
+		scratch.Put(b)
+	}
 }
 
 func (n needle) appendMatches(spans []span, text []byte) []span {
