@@ -18,15 +18,15 @@ import (
 // Client has [Main] do jobs in one sandbox. It bounds and checks each answer.
 type Client func(ctx context.Context, args []string, stdin io.Reader, stdout io.Writer) error
 
-// Problem says what is wrong with the files. It is the sandbox's word.
-type Problem string
+// ProblemError says what is wrong with the files. It is the sandbox's word.
+type ProblemError string
 
-func (p Problem) Error() string { return string(p) }
+func (p ProblemError) Error() string { return string(p) }
 
 // JobTime is the limit for each job.
 const JobTime = 5 * time.Minute
 
-const errGarbled = Problem("the sandbox's answer is not one that the job could give")
+const errGarbled = ProblemError("the sandbox's answer is not one that the job could give")
 
 // Read returns the content of a file of up to [MaxFile] bytes.
 func (c Client) Read(ctx context.Context, path string) ([]byte, error) {
@@ -77,7 +77,7 @@ func (c Client) Gather(ctx context.Context, folder string, changes []Change) (te
 	}
 	asCompared := func(content []byte, change Change) bool { return BlobOf(content) == change.Now.Blob && IsText(content) }
 	if !slices.EqualFunc(contents, changes, asCompared) {
-		return nil, Problem("the files changed while they were being read; try again once nothing writes to them")
+		return nil, ProblemError("the files changed while they were being read; try again once nothing writes to them")
 	}
 	for _, content := range contents {
 		texts = append(texts, string(content))
@@ -98,7 +98,7 @@ func (c Client) Note(ctx context.Context, folder string, p Push) error {
 func ask[T any](ctx context.Context, c Client, job, path string, stdin io.Reader, room int) (none T, _ error) {
 	const roomForProblem, longestProblem = 64 << 10, 1000
 	if strings.Contains(path, "\x00") {
-		return none, Problem("a path cannot have a zero byte")
+		return none, ProblemError("a path cannot have a zero byte")
 	}
 	ctx, cancel := context.WithTimeout(ctx, JobTime)
 	defer cancel()
@@ -114,7 +114,7 @@ func ask[T any](ctx context.Context, c Client, job, path string, stdin io.Reader
 	case json.Unmarshal(out.data, &a, json.RejectUnknownMembers(true)) != nil:
 		return none, errGarbled
 	case a.Problem != "":
-		return none, Problem(fmt.Sprintf("%.*s", longestProblem, a.Problem))
+		return none, ProblemError(fmt.Sprintf("%.*s", longestProblem, a.Problem))
 	default:
 		return a.Result, nil
 	}

@@ -48,7 +48,7 @@ func sh(t testing.TB, script string) string {
 
 func isProblem(t *testing.T, err error, part string) {
 	t.Helper()
-	if _, is := errors.AsType[files.Problem](err); !is || !strings.Contains(err.Error(), part) {
+	if _, is := errors.AsType[files.ProblemError](err); !is || !strings.Contains(err.Error(), part) {
 		t.Errorf("got %v, want a problem with %q", err, part)
 	}
 }

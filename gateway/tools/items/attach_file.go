@@ -111,7 +111,7 @@ func (c *call) uploadTo(ctx context.Context, target string, args attaching) (*up
 		return nil, err
 	}
 	if u.content, err = tools.Files(c.boxes, c.caller).Read(ctx, args.Path); err != nil {
-		if _, isProblem := errors.AsType[files.Problem](err); isProblem {
+		if _, isProblem := errors.AsType[files.ProblemError](err); isProblem {
 			return nil, mistake{err}
 		}
 		return nil, fmt.Errorf("reading the workspace: %w", err)

@@ -148,7 +148,7 @@ type endingEarly struct {
 
 func (e *endingEarly) Read(p []byte) (int, error) {
 	n, err := e.from.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
+	if err != nil && err != io.EOF {
 		e.broken.Store(&err)
 		return n, io.EOF
 	}

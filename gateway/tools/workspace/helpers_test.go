@@ -115,11 +115,10 @@ func (d *desk) same(got, want string) {
 }
 
 // decide approves a held call, and ends the test unless it then has that status.
-func (d *desk) decide(id, status string) wire.Held {
+func (d *desk) decide(id, status string) {
 	d.t.Helper()
 	held := servertest.Must(d.Approve(d.Lead, id))(d.t)
 	servertest.Same(d.t, "the approved call, with the note "+held.Note, held.Status, status)
-	return held
 }
 
 // unseen makes a call that must get that verdict and reach no part of the hub, and returns its text.

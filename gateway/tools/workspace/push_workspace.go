@@ -44,7 +44,7 @@ func (p *push) Facts(ctx context.Context, s *roster.Snapshot) (gateway.Facts, er
 	}
 	allowed := func(f input.Facts) bool { return p.g.Would(ctx, p.caller, f).Effect != policy.Refuse }
 	if facts.Malformed != nil || !p.hasAPI() || !allowed(facts.Facts) || !allowed(p.fetchFacts()) {
-		return facts, nil // so a call that cannot run asks GitHub nothing
+		return facts, nil //nolint:nilerr // it is among the facts; and a call that cannot run asks GitHub nothing
 	}
 	r, err := p.open()
 	if err == nil {
