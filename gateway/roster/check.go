@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Check reports everything that is wrong with a whole team, references between
@@ -124,6 +125,7 @@ func (c Connection) check(at place) {
 	each(at.in("scope"), c.Scope, validTemplate)
 	each(at.in("branches"), c.Branches, notEmpty)
 	at.in("git").ifSet(c.Git, validURL)
+	c.checkGitUser(at)
 	at.in("github_api").ifSet(c.GitHubAPI, validURL)
 	if o := c.ScopeOptions; o != nil && c.Tools[o.Tool].Policy != PolicyRead {
 		at.in("scope_options").in("tool").must(o.Tool, func(string) error {
@@ -145,8 +147,21 @@ func (c Connection) checkTransport(at place) {
 		c.checkHTTP(at)
 	case len(c.Command) > 0:
 		c.checkCommand(at)
-	case !at.in("url").unreadable() && !at.in("command").unreadable():
-		at.errorf("give a url or a command")
+	case at.in("url").unreadable() || at.in("command").unreadable() || at.in("git").unreadable():
+	case c.Git == "":
+		at.errorf("give a url or a command, or git alone")
+	case len(c.Tools) > 0 || len(c.Env) > 0 || c.SecretHeader != "" || c.SecretEnv != "":
+		at.errorf("tools, env, secret_header and secret_env are for an MCP server; give its url or command")
+	}
+}
+
+func (c Connection) checkGitUser(at place) {
+	switch at := at.in("git_user"); {
+	case c.GitUser == "":
+	case c.Git == "" || c.Secret == "":
+		at.errorf("only with git and a secret")
+	case strings.Contains(c.GitUser, ":"):
+		at.errorf("give the user alone, without a colon; the secret is the password")
 	}
 }
 

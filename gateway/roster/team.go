@@ -84,7 +84,7 @@ type Skill struct {
 	Tools        []string `json:"tools,omitempty"`
 }
 
-// Connection is an MCP server, reached at URL or started with Command.
+// Connection is an MCP server, reached at URL or started with Command, or a git host, or both.
 type Connection struct {
 	ID      string            `json:"id"`
 	URL     string            `json:"url,omitempty"`
@@ -101,11 +101,15 @@ type Connection struct {
 	Scope          []Template    `json:"scope,omitempty" file:"noblank"`
 	Branches       []string      `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
 	Git            string        `json:"git,omitempty"`
+	GitUser        string        `json:"git_user,omitempty"`   // the user whose password Secret is at Git
 	GitHubAPI      string        `json:"github_api,omitempty"` // from where checkout_repository downloads
 	ScopeOptions   *ScopeOptions `json:"scope_options,omitzero"`
 
 	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
 }
+
+// HasServer reports whether the connection has an MCP server, and not only a git host.
+func (c *Connection) HasServer() bool { return c.URL != "" || len(c.Command) > 0 }
 
 // ScopeOptions says how to ask a connection what an engagement could be granted there.
 type ScopeOptions struct {

@@ -4,13 +4,13 @@ import future.keywords.not
 
 # METADATA
 # title: chat.read_only
-# description: In a chat an agent has only the tools that read, its connections' too, and propose_task.
+# description: In a chat an agent has only the tools that read, its connections' too, and propose_task. It never pushes.
 refuse contains {
 	"rule": "chat.read_only",
 	"reason": "in a chat you can only read; use propose_task if something should be done",
 } if {
 	input.work
-	input.kind in {"offer", "tool"}
+	input.kind in {"git", "offer", "tool"}
 	not input.work.mode == "work"
 	not _only_reads
 	not _is_builtin({"propose_task"})

@@ -81,10 +81,14 @@ refuse contains {
 	"rule": "connection.inactive",
 	"reason": $"connection {input.connection.id} is {input.connection.status}; do without it",
 } if {
-	input.kind in {"offer", "tool"}
-	input.origin == "connection"
+	input.kind in {"git", "offer", "tool"}
+	_uses_connection
 	not input.connection.status == "active"
 }
+
+_uses_connection if input.origin == "connection"
+
+_uses_connection if input.kind == "git"
 
 # METADATA
 # title: connection.not_agents
@@ -93,8 +97,8 @@ refuse contains {
 	"rule": "connection.not_agents",
 	"reason": $"{input.connection.id} is not one of your connections; ask an administrator if you need it",
 } if {
-	input.kind in {"offer", "tool"}
-	input.origin == "connection"
+	input.kind in {"git", "offer", "tool"}
+	_uses_connection
 	not input.connection.id in input.agent.connections
 }
 
@@ -105,8 +109,8 @@ refuse contains {
 	"rule": "connection.not_granted",
 	"reason": $"{input.connection.id} is not granted to you in {input.project}; ask your supervisor if you need it",
 } if {
-	input.kind in {"offer", "tool"}
-	input.origin == "connection"
+	input.kind in {"git", "offer", "tool"}
+	_uses_connection
 	not input.connection.granted == true
 }
 

@@ -34,7 +34,7 @@ test_two_missing_names_are_not_the_same_model if {
 }
 
 test_the_permit_for_a_model_is_for_nothing_else if {
-	verdict(prompt, {"kind": "git"}) == {"refuse": {"no_permit"}}
+	verdict(prompt, {"kind": "offer"}) == {"refuse": {"no_permit"}}
 }
 
 test_an_unpriced_model_is_refused_with_how_to_add_it if {

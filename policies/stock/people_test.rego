@@ -156,7 +156,7 @@ test_a_chat_is_its_starters if {
 }
 
 test_the_rules_on_giving_work_are_for_people if {
-	asking := {"kind": "git", "work": work, "person": {"id": "lead", "projects": ["PU"]}}
+	asking := {"kind": "offer", "work": work, "person": {"id": "lead", "projects": ["PU"]}}
 	verdict(_own_chat, asking) == {"refuse": {"no_permit"}}
 	verdict(read, {"operation": "task.create", "agent": {"status": "retired"}}) == {"refuse": {"agent.inactive"}}
 }

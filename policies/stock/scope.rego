@@ -4,15 +4,20 @@ import future.keywords.not
 
 # METADATA
 # title: scope.locked
-# description: A connection with scope templates is locked until the engagement is granted a scope.
+# description: Git, and tools with scope templates, are locked until the engagement is granted a scope.
 refuse contains {
 	"rule": "scope.locked",
 	"reason": $"{input.connection.id} is locked: you have no scope for it in {input.project} yet; {_locked_advice}",
 } if {
-	input.kind == "tool"
+	input.kind in {"git", "tool"}
 	input.connection.granted == true
 	not is_string(input.connection.scope[0])
-	not input.connection.scoped == false
+	not _needs_no_scope
+}
+
+_needs_no_scope if {
+	input.kind == "tool"
+	input.connection.scoped == false
 }
 
 # Within a task, this refusal has the gateway put the question.
@@ -50,13 +55,13 @@ refuse contains {
 
 # METADATA
 # title: scope.outside
-# description: Every value that a call names must be granted.
+# description: Every value that a call names must be granted, and so must a git repository.
 refuse contains {
 	"rule": "scope.outside",
 	"reason": $"{value} is outside your scope; stay within {input.connection.scope}",
 } if {
-	input.kind == "tool"
-	some value in input.call.scope.named
+	input.kind in {"git", "tool"}
+	some value in _places
 
 	# The usual case comes first, since a test this plain is all but free.
 	not {
@@ -68,16 +73,20 @@ refuse contains {
 	# With no scope at all, scope.locked or connection.not_granted says so.
 	not {
 		input.connection.scope == []
-		input.connection.scoped == true
+		not _needs_no_scope
 	}
 }
+
+_places := [object.get(input, ["git", "repository"], null)] if {
+	input.kind == "git"
+} else := input.call.scope.named
 
 # METADATA
 # title: scope.climbs
 # description: A value with a .. segment could lead out of a granted path.
 refuse contains {"rule": "scope.climbs", "reason": $"{value} has a .. segment; name the place directly"} if {
-	input.kind == "tool"
-	some value in input.call.scope.named
+	input.kind in {"git", "tool"}
+	some value in _places
 	is_string(value)
 
 	# However a server might come to read one.

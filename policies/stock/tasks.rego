@@ -50,7 +50,7 @@ refuse contains {
 	"reason": "your result awaits approval, so you can only read until it is sent back",
 } if {
 	input.work
-	input.kind == "tool"
+	input.kind in {"git", "tool"}
 	not input.work.submitted == false
 	not _only_reads
 	not _is_builtin({"propose_memory"})
@@ -61,6 +61,11 @@ _only_reads if _is_builtin(setting("reading_tools"))
 _only_reads if {
 	input.origin == "connection"
 	input.terms.policy == "read"
+}
+
+_only_reads if {
+	input.kind == "git"
+	input.git.operation == "fetch"
 }
 
 _is_builtin(tools) if {

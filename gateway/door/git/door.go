@@ -1,17 +1,188 @@
-// Package git is the door through which agents clone, fetch and push.
+// Package git is the door through which agents clone, fetch and push. It speaks
+// git's smart HTTP protocol, and keeps no copy of any repository.
+//
+// Each request goes down the one path, and the door holds no rule. What the host
+// is sent has been parsed and written anew, but for a push's pack, which is streamed.
 package git
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"sync"
+	"time"
 
 	"remit/gateway"
+	"remit/gateway/plain"
+	"remit/gateway/policy"
+	"remit/gateway/tasks"
+	"remit/gateway/wire"
 )
 
 // Prefix is where the door is served. The connection and the repository follow.
 const Prefix = "/git"
 
 // Options may be zero.
-type Options struct{}
+type Options struct {
+	Silence time.Duration // how long a transfer may stand still; five minutes if zero
+	MaxPush int64         // in bytes; 1 GiB if zero
+}
 
-// New returns the door's handler.
-func New(*gateway.Gateway, Options) http.Handler { return http.NotFoundHandler() }
+// maxPerAgent bounds the memory that one agent's requests can take up.
+const maxPerAgent = 16
+
+type door struct {
+	g         *gateway.Gateway
+	opts      Options
+	transport *http.Transport
+	inFlight  sync.Map // a chan struct{} by agent, with a value for each request
+}
+
+// New returns the handler for everything under [Prefix].
+func New(g *gateway.Gateway, opts Options) http.Handler {
+	opts.Silence, opts.MaxPush = cmp.Or(opts.Silence, 5*time.Minute), cmp.Or(opts.MaxPush, 1<<30)
+	return &door{g: g, opts: opts, transport: newTransport()}
+}
+
+// An exchange is one request and its answer.
+type exchange struct {
+	*door
+	route
+	w         http.ResponseWriter
+	caller    gateway.Caller
+	body      *upload
+	answering bool // whether the caller has had a status
+}
+
+// A problem is an answer of the gateway's own.
+type problem struct {
+	status  int
+	message string
+}
+
+func (p *problem) Error() string { return p.message }
+
+func problemf(status int, message string, args ...any) error {
+	return &problem{status, fmt.Sprintf(message, args...)}
+}
+
+func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := &exchange{door: d, w: w}
+	switch err := e.serve(r); {
+	case err == nil:
+	case e.answering:
+		panic(http.ErrAbortHandler) // an answer that broke must not look as if it had ended
+	default:
+		e.writeProblem(err)
+	}
+}
+
+func (e *exchange) serve(r *http.Request) (err error) {
+	if err := e.authenticate(r); err != nil {
+		return err
+	}
+	if e.route, err = routeOf(r); err != nil {
+		return err
+	}
+	leave, err := e.enter()
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if r.Method == http.MethodGet {
+		return e.do(r.Context(), &fetch{exchange: e})
+	}
+	in, err := e.open(r)
+	if err != nil {
+		return err
+	}
+	if start, err := in.Peek(len(flush) + 1); string(start) == flush && errors.Is(err, io.EOF) {
+		return e.answer(nil) // git tries its credentials so, before a request that is too large to send twice
+	}
+	if e.service == receivePack {
+		return e.servePush(r.Context(), in)
+	}
+	return e.serveFetch(r.Context(), in)
+}
+
+func (e *exchange) authenticate(r *http.Request) error {
+	authorization := r.Header.Get("Authorization")
+	if user, password, ok := r.BasicAuth(); ok {
+		authorization = "Bearer " + cmp.Or(password, user)
+	}
+	token, err := e.g.Authenticate(authorization)
+	if err != nil {
+		return problemf(http.StatusUnauthorized, "%v; give an agent's token as the password", err)
+	}
+	if e.caller = gateway.CallerOf(token); e.caller.Agent == "" {
+		return problemf(http.StatusUnauthorized, "this is not an agent's token, and %s takes no other", Prefix)
+	}
+	return nil
+}
+
+func (e *exchange) enter() (leave func(), err error) {
+	known, _ := e.inFlight.LoadOrStore(e.caller.Agent, make(chan struct{}, maxPerAgent))
+	places := known.(chan struct{}) //nolint:errcheck // the map holds nothing else
+	select {
+	case places <- struct{}{}:
+		return func() { <-places }, nil
+	default:
+		return nil, problemf(http.StatusTooManyRequests, "an agent may have %d git requests under way; try again shortly", maxPerAgent)
+	}
+}
+
+// do sends an action down the one path. A refusal comes back as a problem.
+func (e *exchange) do(ctx context.Context, action gateway.Action) error {
+	verdict, err := e.g.Do(ctx, e.caller, action)
+	if errors.Is(err, tasks.ErrLeaseGone) {
+		return problemf(http.StatusUnauthorized, "%v", err)
+	} else if err != nil || verdict.Effect == policy.Allow {
+		return err
+	}
+	e.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
+	return problemf(http.StatusForbidden, "refused: %s", policy.Reasons(verdict.Findings))
+}
+
+// Write passes part of a successful answer on at once.
+func (e *exchange) Write(data []byte) (int, error) {
+	if !e.answering {
+		e.answering = true
+		e.w.Header().Set("Content-Type", e.answerType())
+		e.w.Header().Set("Cache-Control", "no-store")
+		e.w.Header().Set("X-Accel-Buffering", "no") // for a proxy in front of the gateway
+	}
+	out := http.NewResponseController(e.w)
+	_ = out.SetWriteDeadline(time.Now().Add(e.opts.Silence))
+	n, err := e.w.Write(data)
+	if err == nil {
+		err = out.Flush()
+	}
+	return n, err
+}
+
+func (e *exchange) answer(data []byte) error {
+	_, err := e.Write(data)
+	return err
+}
+
+// writeProblem answers in plain text, which git prints if it had asked for the refs.
+// An error that has no status is the ledger's or the disk's, and may pass.
+func (e *exchange) writeProblem(err error) {
+	status := http.StatusServiceUnavailable
+	if p, ok := errors.AsType[*problem](err); ok {
+		status = p.status
+	}
+	if status == http.StatusUnauthorized {
+		e.w.Header().Set("WWW-Authenticate", `Basic realm="Remit"`)
+	}
+	http.Error(e.w, sentence(err), status)
+}
+
+// sentence words an error as one line for a terminal.
+func sentence(err error) string {
+	const longest = 2000
+	return "Remit: " + plain.Shorten(plain.Line(err.Error()), longest)
+}

@@ -89,6 +89,9 @@ func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
 		Name: c.ID, URL: c.URL, Command: c.Command, Header: http.Header{},
 		Timeout: time.Duration(c.TimeoutSeconds) * time.Second, Recheck: t.opts.Recheck, Version: t.opts.Version,
 	}
+	if !c.HasServer() {
+		return config, errors.New("it has only a git host, and no MCP server")
+	}
 	if c.Command != nil && !t.opts.AllowCommands {
 		return config, ErrCommands
 	}
@@ -164,7 +167,7 @@ func (t *Toolbox) reconcile() {
 	t.mu.Lock()
 	s := t.g.Roster()
 	for id := range t.links {
-		if _, status := s.Connection(id); status != roster.Active {
+		if c, status := s.Connection(id); status != roster.Active || !c.HasServer() {
 			t.drop(id)
 		}
 	}
@@ -192,6 +195,9 @@ func (t *Toolbox) Close() {
 
 // Health says why a connection's tools cannot be called now, or returns nil.
 func (t *Toolbox) Health(c *roster.Connection) error {
+	if !c.HasServer() {
+		return nil
+	}
 	l, err := t.link(c)
 	if err != nil {
 		return err

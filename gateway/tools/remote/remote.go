@@ -115,6 +115,9 @@ func (t *Toolbox) Resume(ctx context.Context, held holds.Call, args *input.Args)
 var ErrUnreachable = errors.New("the server's tools cannot be listed")
 
 func (t *Toolbox) list(ctx context.Context, c *roster.Connection) ([]upstream.Tool, error) {
+	if !c.HasServer() {
+		return nil, nil
+	}
 	l, err := t.link(c)
 	var listed []upstream.Tool
 	if err == nil {
