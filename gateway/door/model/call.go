@@ -10,6 +10,7 @@ import (
 	"remit/gateway/door/model/internal/format"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
+	"remit/gateway/mask"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 )
@@ -30,7 +31,8 @@ type call struct {
 
 	body      []byte // as judged and sent
 	key       string
-	answering bool // whether the caller has had a status
+	mask      mask.Masker // for a provider that repeats the key, as some do in an error
+	answering bool        // whether the caller has had a status
 }
 
 var errRosterChanged = errors.New("the roster changed after the call was priced")
@@ -100,6 +102,10 @@ func (c *call) prepare() (err error) {
 	case p.Secret != "":
 		if c.key, err = c.g.Store.Secret(p.Secret); errors.Is(err, store.ErrNotFound) {
 			return problemf(http.StatusFailedDependency, "provider %s has no key; an administrator sets it with remit secret set %s", p.ID, p.Secret)
+		}
+		const shortest = 8 // anything shorter stands in for a key, and would match by chance
+		if len(c.key) >= shortest {
+			c.mask = mask.New(c.key)
 		}
 	}
 	return err

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -98,6 +99,17 @@ func TestAProvidersRefusalCostsNothing(t *testing.T) {
 	st.Same(t, "it was followed", elsewhere.Load(), false)
 	st.Same(t, "the spend", r.spend(), input.Spend{})
 	st.Same(t, "the task's usage", st.Must(r.g.Budget.OfTask(r.id))(t), wire.Usage{})
+}
+
+func TestAKeyInAStreamIsMaskedThoughItArrivesInPieces(t *testing.T) {
+	r := newRig(t, st.Lease(t), chat, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, b := range fmt.Appendf(nil, "data: {\"error\":{\"message\":\"%s %s\"}}\n\n", key, base64.StdEncoding.EncodeToString([]byte(key))) {
+			_, _ = w.Write([]byte{b})
+			_ = http.NewResponseController(w).Flush()
+		}
+	}))
+	r.expect(ask{stream: true}, http.StatusOK, `{"message":"[masked] [masked]"}`)
 }
 
 func TestAConnectionThatWasNeverMadeCostsNothing(t *testing.T) {

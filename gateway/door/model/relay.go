@@ -108,7 +108,7 @@ func (c *call) settle(meter *format.Meter) string {
 // broken charges a call that the provider may have billed in full, and returns its error.
 func (c *call) broken(cause error) error {
 	return fmt.Errorf("%w (%w)", problemf(http.StatusBadGateway, "the call to provider %s broke off: %s; %s",
-		c.provider.ID, c.mask([]byte(cause.Error())), c.forfeit()), gateway.ErrMayHaveRun)
+		c.provider.ID, c.mask.Text(cause.Error()), c.forfeit()), gateway.ErrMayHaveRun)
 }
 
 func (c *call) forfeit() (note string) {

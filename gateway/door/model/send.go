@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -86,7 +83,7 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	case connected.Load():
 		return nil, c.broken(err)
 	}
-	return nil, problemf(http.StatusBadGateway, "provider %s cannot be reached: %s", c.provider.ID, c.mask([]byte(err.Error())))
+	return nil, problemf(http.StatusBadGateway, "provider %s cannot be reached: %s", c.provider.ID, c.mask.Text(err.Error()))
 }
 
 // sending is a body that lets go of its bytes once they are read. A reply can take minutes, and its request lives as long.
@@ -129,7 +126,7 @@ var passedBack = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Sh
 func (c *call) begin(resp *http.Response) {
 	for _, name := range passedBack {
 		if value := resp.Header.Get(name); value != "" {
-			c.w.Header().Set(name, string(c.mask([]byte(value))))
+			c.w.Header().Set(name, c.mask.Text(value))
 		}
 	}
 	c.w.Header().Set("Cache-Control", "no-store")
@@ -143,22 +140,8 @@ func (c *call) write(data []byte) error {
 	const patience = time.Minute // a caller that stops reading must not keep its reservation for ever
 	out := http.NewResponseController(c.w)
 	_ = out.SetWriteDeadline(time.Now().Add(patience))
-	if _, err := c.w.Write(c.mask(data)); err != nil {
+	if _, err := c.w.Write(c.mask.Bytes(data)); err != nil {
 		return err
 	}
 	return out.Flush()
-}
-
-// mask hides the key where the provider repeats it, as some do in an error. The model never sees it.
-func (c *call) mask(data []byte) []byte {
-	const shortest = 8 // anything shorter stands in for a key, and would match by chance
-	if len(c.key) < shortest {
-		return data
-	}
-	for _, spelling := range []string{c.key, strings.ReplaceAll(c.key, "/", `\/`), url.QueryEscape(c.key)} {
-		if bytes.Contains(data, []byte(spelling)) {
-			data = bytes.ReplaceAll(data, []byte(spelling), []byte("[masked]"))
-		}
-	}
-	return data
 }
