@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"gateway/client", "gateway/bridge"},
 	{"gateway/wire"},
 	{"gateway/roster"},
-	{"gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
+	{"gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

@@ -27,10 +27,10 @@ func (d *Door) call(x *exchange) *fault {
 	if x.name == "" || len(x.name) > maxToolName {
 		return newFault(http.StatusBadRequest, jsonrpc.CodeInvalidParams, "tools/call needs the name of a tool, of at most %d bytes", maxToolName)
 	}
-	if fault := d.limits.adjust(x.caller.Agent, usage{calls: 1}); fault != nil {
-		return fault
+	if !d.limits.calls.Take(x.caller.Agent, 1) {
+		return d.limits.tooManyCalls()
 	}
-	defer d.limits.adjust(x.caller.Agent, usage{calls: -1})
+	defer d.limits.calls.Return(x.caller.Agent, 1)
 
 	call := gateway.Call{Name: x.name, Args: x.args, ID: x.callID}
 	if call.Args == nil {

@@ -8,6 +8,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"mime"
 	"net/http"
@@ -36,7 +37,7 @@ type Door struct {
 	g         *gateway.Gateway
 	opts      Options
 	handshake http.Handler
-	limits    limits
+	limits    *limits
 	running   running
 	logLevels *lru.Cache[client, string] // as set by logging/setLevel
 }
@@ -55,7 +56,7 @@ func New(g *gateway.Gateway, opts Options) *Door {
 		},
 	})
 	logLevels, _ := lru.New[client, string](maxLogLevels) // only a size below one fails
-	return &Door{g: g, opts: opts, logLevels: logLevels, handshake: sdk.NewStreamableHTTPHandler(
+	return &Door{g: g, opts: opts, limits: newLimits(), logLevels: logLevels, handshake: sdk.NewStreamableHTTPHandler(
 		func(*http.Request) *sdk.Server { return server },
 		// A proxy on this host passes on the public host name. The token and the
 		// origin check are what stop a rebound name.
@@ -97,11 +98,13 @@ func (d *Door) serve(x *exchange) *fault {
 	if !isJSON(x.r.Header.Get("Content-Type")) {
 		return invalid(http.StatusUnsupportedMediaType, "the Content-Type must be application/json")
 	}
-	body, fault := d.limits.read(x.r, x.caller.Agent)
-	if fault != nil {
-		return fault
+	body := buffers.Get().(*bytes.Buffer) //nolint:errcheck // the pool holds nothing else
+	defer putBack(body)
+	free, problem := d.limits.bodies.Read(body, x.r, x.caller.Agent)
+	if problem != nil {
+		return invalid(problem.Status, "%s", problem.Message)
 	}
-	defer body.release()
+	defer free()
 	if fault := x.parse(body.Bytes()); fault != nil {
 		return fault
 	}

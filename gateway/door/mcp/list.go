@@ -16,10 +16,10 @@ func (d *Door) list(x *exchange) *fault {
 	if x.cursor != "" {
 		return newFault(http.StatusOK, jsonrpc.CodeInvalidParams, "the list has one page, so there is no such cursor")
 	}
-	if fault := d.limits.adjust(x.caller.Agent, usage{calls: 1}); fault != nil {
-		return fault
+	if !d.limits.calls.Take(x.caller.Agent, 1) {
+		return d.limits.tooManyCalls()
 	}
-	defer d.limits.adjust(x.caller.Agent, usage{calls: -1})
+	defer d.limits.calls.Return(x.caller.Agent, 1)
 	offered, err := d.g.Offered(x.r.Context(), x.caller)
 	if err != nil {
 		return internal(err)
@@ -37,10 +37,10 @@ func (d *Door) list(x *exchange) *fault {
 // listen tells a client whenever its list of tools may have changed, for as
 // long as its token is valid.
 func (d *Door) listen(x *exchange) *fault {
-	if fault := d.limits.adjust(x.caller.Agent, usage{listeners: 1}); fault != nil {
-		return fault
+	if !d.limits.listeners.Take(x.caller.Agent, 1) {
+		return invalid(http.StatusTooManyRequests, "an agent may have at most %d streams open", d.limits.listeners.PerAgent)
 	}
-	defer d.limits.adjust(x.caller.Agent, usage{listeners: -1})
+	defer d.limits.listeners.Return(x.caller.Agent, 1)
 	since, err := d.g.Store.LastEvent()
 	if err != nil {
 		return internal(err)

@@ -7,6 +7,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/budget"
 	"remit/gateway/door/model/internal/format"
+	"remit/gateway/inflight"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
@@ -28,6 +30,12 @@ import (
 
 // Prefix is where the door is served. The provider's own path follows.
 const Prefix = "/models"
+
+// What a request and its reply may take up.
+const (
+	maxBody  = 32 << 20
+	maxReply = 64 << 20 // or one event of a stream
+)
 
 // Options may be zero.
 type Options struct {
@@ -39,12 +47,15 @@ type door struct {
 	budget    *budget.Budget
 	silence   time.Duration
 	transport *http.Transport
-	room      room
+	bodies    *inflight.Bodies
 }
 
 // New returns the handler for everything under [Prefix].
 func New(g *gateway.Gateway, b *budget.Budget, opts Options) http.Handler {
-	return &door{g: g, budget: b, silence: cmp.Or(opts.Silence, 10*time.Minute), transport: newTransport()}
+	return &door{
+		g: g, budget: b, silence: cmp.Or(opts.Silence, 10*time.Minute), transport: newTransport(),
+		bodies: inflight.NewBodies(maxBody, fmt.Sprintf("a request to a model is limited to %d MiB", maxBody>>20)),
+	}
 }
 
 // A problem is an answer of the gateway's own.
@@ -83,7 +94,7 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 		return problemf(http.StatusNotFound, "%s takes only a POST to /v1/messages, /v1/chat/completions, /v1/responses, "+
 			"/v1beta/models/NAME:generateContent or :streamGenerateContent", Prefix)
 	}
-	body, free, err := c.room.read(r, c.caller.Agent)
+	body, free, err := c.read(r)
 	if err != nil {
 		return err
 	}
@@ -99,6 +110,19 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 	}
 	c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
 	return problemf(refusalStatus(verdict.Decision), "refused: %s", policy.Reasons(verdict.Findings))
+}
+
+// read returns a request's whole body, which counts against the limits until free is called.
+func (c *call) read(r *http.Request) (_ []byte, free func(), _ error) {
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, nil, problemf(http.StatusUnsupportedMediaType, "send the request uncompressed")
+	}
+	var body bytes.Buffer
+	free, p := c.bodies.Read(&body, r, c.caller.Agent)
+	if p != nil {
+		return nil, nil, &problem{p.Status, p.Message}
+	}
+	return body.Bytes(), free, nil
 }
 
 // refusalStatus tells a harness what would help: another try, more money, or neither.

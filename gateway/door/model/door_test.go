@@ -155,6 +155,7 @@ func TestARequestThatCannotRunSaysWhy(t *testing.T) {
 	r.expect(ask{more: `,"Model":"large"`}, http.StatusBadRequest, "Model")
 	r.expect(ask{rawBody: "[]"}, http.StatusBadRequest, "a JSON object")
 	r.expect(ask{header: http.Header{"Content-Encoding": {"gzip"}}}, http.StatusUnsupportedMediaType, "uncompressed")
+	r.expect(ask{rawBody: strings.Repeat(" ", 32<<20+1), header: http.Header{"Expect": {"100-continue"}}}, http.StatusRequestEntityTooLarge, "limited to 32 MiB")
 	r.expect(ask{path: responses.path, rawBody: `{"model":"small"}`}, http.StatusBadRequest, "has the format openai-chat")
 	st.Must(g.Admin.DeleteSecret(t.Context(), r.id))(t)
 	r.expect(ask{}, http.StatusFailedDependency, "remit secret set "+r.id)

@@ -20,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"remit/gateway"
+	"remit/gateway/inflight"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
@@ -47,15 +48,17 @@ type door struct {
 	g       *gateway.Gateway
 	network *network
 	given   *given
-	room    *room
+	visits  inflight.Limit
 	silence time.Duration
 }
 
 // New returns the door's handler.
 func New(g *gateway.Gateway, opts Options) http.Handler {
+	const agentsAtOnce = 8 // that can have their whole share under way
+	share := int64(cmp.Or(opts.InFlight, 256))
 	return &door{
 		g: g, network: newNetwork(opts), given: newGiven(g.Now),
-		room: newRoom(cmp.Or(opts.InFlight, 256)), silence: cmp.Or(opts.Silence, 2*time.Minute),
+		visits: inflight.Limit{PerAgent: share, InAll: agentsAtOnce * share}, silence: cmp.Or(opts.Silence, 2*time.Minute),
 	}
 }
 
@@ -94,11 +97,11 @@ func (v *visit) serve(r *http.Request) error {
 	if v.caller = gateway.CallerOf(token); v.caller.Agent == "" {
 		return problemf(http.StatusUnauthorized, "%s takes an agent's token, and this is not one", Path)
 	}
-	leave, err := v.room.enter(v.caller.Agent)
-	if err != nil {
-		return err
+	if !v.visits.Take(v.caller.Agent, 1) {
+		return problemf(http.StatusTooManyRequests,
+			"%d requests to websites may be under way in all, and %d per agent; try again shortly", v.visits.InAll, v.visits.PerAgent)
 	}
-	defer leave()
+	defer v.visits.Return(v.caller.Agent, 1)
 	if v.request, err = readRequest(v.w, r); err != nil {
 		return err
 	}
