@@ -1,33 +1,26 @@
 package web
 
 import (
-	"cmp"
-	"encoding/base64"
-	"errors"
-	"fmt"
-	"maps"
-	"net"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-
-	"golang.org/x/net/http/httpguts"
 
 	"remit/gateway/input"
-	"remit/gateway/roster"
-	"remit/gateway/store"
 	"remit/gateway/wire"
+)
+
+// Package input reads requests, so that a policy's test cases have the very facts that the door gives.
+var (
+	basic        = input.BasicLogin
+	defaultPorts = input.DefaultPorts
+	dropHopByHop = input.DropHopByHop
 )
 
 // A request is what a sandbox asked for, in the one form that is judged and sent.
 type request struct {
 	target
-	method        string
-	header        http.Header
-	body, upgrade bool
+	method   string
+	header   http.Header
+	describe func(issued func(cookie string) bool) *input.Web
 }
 
 // A target is a URL in its normal form, without a user or a fragment.
@@ -37,131 +30,15 @@ type target struct {
 	port uint16
 }
 
-// parse checks that a request is well formed. Its errors repeat no URL or value, which may hold a password.
-func parse(envelope wire.WebRequest) (r *request, err error) {
-	const maxMethod = 32
-	if len(envelope.Method) > maxMethod || !httpguts.ValidHeaderFieldName(envelope.Method) {
-		return nil, errors.New("its method is not a word")
-	}
-	u, err := url.Parse(envelope.URL)
+func parse(envelope wire.WebRequest) (*request, error) {
+	r, err := input.ParseWebRequest(envelope)
 	if err != nil {
-		return nil, errors.New("its URL is malformed")
-	}
-	r = &request{method: envelope.Method, body: envelope.Body}
-	if r.target, err = targetOf(u); err != nil {
 		return nil, err
 	}
-	if r.header, err = canonical(envelope.Header); err != nil {
-		return nil, err
-	}
-	r.upgrade = len(r.header["Upgrade"]) > 0
-	dropHopByHop(r.header)
-	for _, name := range []string{"Host", "Content-Length", "Expect"} { // the URL names the site, and there is no body
-		delete(r.header, name)
-	}
-	if u.User != nil && r.header.Get("Authorization") == "" {
-		r.header.Set("Authorization", basic(u.User))
-	}
-	return r, nil
+	return &request{target{r.URL, r.Host, r.Port}, r.Method, r.Header, r.Describe}, nil
 }
-
-func basic(login *url.Userinfo) string {
-	password, _ := login.Password()
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
-}
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 func targetOf(u *url.URL) (target, error) {
-	standard, known := defaultPorts[u.Scheme]
-	if !known || u.Opaque != "" {
-		return target{}, errors.New("its URL does not start with http:// or https://")
-	}
-	host, err := roster.NormalHost(u.Hostname())
-	if err != nil {
-		return target{}, err
-	}
-	port, err := strconv.ParseUint(cmp.Or(u.Port(), standard), 10, 16)
-	if err != nil || port == 0 {
-		return target{}, errors.New("its port is not between 1 and 65535")
-	}
-	normal := &url.URL{
-		Scheme: u.Scheme, Host: strings.TrimSuffix(net.JoinHostPort(host, fmt.Sprint(port)), ":"+standard),
-		Path: cmp.Or(u.Path, "/"), RawPath: u.RawPath, ForceQuery: u.ForceQuery,
-		RawQuery: unprintable.ReplaceAllStringFunc(u.RawQuery, url.PathEscape),
-	}
-	return target{normal, host, uint16(port)}, nil
-}
-
-var (
-	unprintable = regexp.MustCompile(`[^!-~]+`)
-	escapes     = regexp.MustCompile(`(%[0-9A-Fa-f]{2})+`)
-)
-
-// decoded returns the path and query as a site would read them. A stray % stays as it is.
-func (t target) decoded() string {
-	return strings.ToValidUTF8(escapes.ReplaceAllStringFunc(t.url.RequestURI(), func(escaped string) string {
-		text, _ := url.PathUnescape(escaped)
-		return text
-	}), "\uFFFD")
-}
-
-// canonical returns headers as the transport would write them: one line for each, in one spelling.
-func canonical(given http.Header) (http.Header, error) {
-	header := http.Header{}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !httpguts.ValidHeaderFieldName(name) {
-			return nil, errors.New("a header's name is malformed")
-		}
-		for _, value := range given[name] {
-			if !httpguts.ValidHeaderFieldValue(value) {
-				return nil, fmt.Errorf("its header %s has a control character", name)
-			}
-			header.Add(name, strings.Trim(value, " \t"))
-		}
-	}
-	for name, values := range header {
-		separator := ", "
-		if name == "Cookie" {
-			separator = "; "
-		}
-		header.Set(name, strings.Join(values, separator))
-	}
-	return header, nil
-}
-
-// dropHopByHop removes the headers that concern one connection only (RFC 9110, section 7.6.1).
-func dropHopByHop(header http.Header) {
-	for name := range strings.SplitSeq(strings.Join(header["Connection"], ","), ",") {
-		header.Del(strings.TrimSpace(name))
-	}
-	for _, name := range []string{
-		"Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
-	} {
-		delete(header, name)
-	}
-}
-
-// credential matches the names of headers whose values are kept from the policy, and so from the ledger.
-var credential = regexp.MustCompile(`(auth|authorization|authentication|cookie2?|credentials?|jwt|key|otp|password|secret|signature|token)$`)
-
-// describe returns the facts that the request itself holds. Issued tells whether the site set a cookie.
-func (r *request) describe(issued func(cookie string) bool) *input.Web {
-	w := &input.Web{
-		Method: r.method, URL: r.url.String(), Scheme: r.url.Scheme, Host: r.host, Port: int(r.port), Decoded: r.decoded(),
-		Body: r.body, Upgrade: r.upgrade, Lookup: input.LookupNone,
-	}
-	for _, key := range slices.Sorted(maps.Keys(r.header)) {
-		name, value := strings.ToLower(key), r.header.Get(key)
-		if !credential.MatchString(name) {
-			w.Headers = append(w.Headers, input.WebHeader{Name: name, Value: value})
-			continue
-		}
-		own := value
-		if name == "cookie" {
-			own = strings.Join(slices.DeleteFunc(strings.Split(value, "; "), issued), "; ")
-		}
-		w.Credentials = append(w.Credentials, input.WebCredential{Name: name, Size: len(value), Own: len(own), Digest: store.Digest([]byte(value))})
-	}
-	return w
+	t, err := input.WebTargetOf(u)
+	return target{t.URL, t.Host, t.Port}, err
 }
