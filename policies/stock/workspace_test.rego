@@ -89,3 +89,8 @@ test_a_workspace_is_never_pushed_to_a_main_branch if {
 test_the_workspace_rules_leave_a_connections_tools_alone if {
 	verdict(read, {"tool": "push_workspace"}) == {"allow": {"connection.read"}}
 }
+
+test_the_workspace_rules_are_for_calls_and_offers_alone if {
+	nothing := {"sandboxed": false, "connections": []}
+	verdict(checkout_offer, {"kind": "other", "workspace": nothing}) == {"refuse": {"no_permit"}}
+}

@@ -24,10 +24,13 @@ type call struct {
 	Time  string `json:"time"`
 
 	// Untagged, so that they hide those in Facts.
-	Polarion *polarionCall
-	Work     *work
-	Teamwork *teamwork
-	Model    *modelCall
+	Polarion  *polarionCall
+	Work      *work
+	Teamwork  *teamwork
+	Model     *modelCall
+	Git       *gitCall
+	Web       *webCall
+	Workspace *workspace
 }
 
 // input builds the call's input as the gateway would.
@@ -45,13 +48,18 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 			return nil
 		}
 	}
+	if c.Work != nil || facts.Kind == input.KindRun || facts.Kind == input.KindWeb || tool.InWorkspace() { // only runs make those
+		c.inTask(&facts, &caller, s, at)
+	}
+	facts.Workspace = c.Workspace.facts(tool, &facts, s, caller, at)
 	if facts.Kind != input.KindTool {
 		tool = input.Builtin{}
 	}
 	facts.Polarion = c.Polarion.facts(tool, s, caller.Project, at.in("polarion"))
-	c.inTask(&facts, &caller, s, at)
 	facts.Teamwork = c.Teamwork.facts(tool, facts.Args, s, caller, at)
 	c.spending(&facts, s, caller.Agent, at)
+	c.overGit(&facts, s, at)
+	c.onTheWeb(&facts, at)
 	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
 }
 
@@ -71,8 +79,12 @@ func (c *call) facts(s *roster.Snapshot, at spot) input.Facts {
 		f.Kind = cmp.Or(f.Kind, input.KindTool)
 	case c.Model != nil:
 		f.Kind = cmp.Or(f.Kind, input.KindModel)
+	case c.Git != nil:
+		f.Kind = cmp.Or(f.Kind, input.KindGit)
+	case c.Web != nil:
+		f.Kind = cmp.Or(f.Kind, input.KindWeb)
 	case f.Kind == "":
-		at.report("the call needs a tool, an offer, an operation, a model or kind: run")
+		at.report("the call needs a tool, an offer, an operation, a model, git, web or kind: run")
 	}
 	if f.Tool == "" || f.Origin == input.FromNowhere {
 		return f
@@ -86,6 +98,14 @@ func (c *call) facts(s *roster.Snapshot, at spot) input.Facts {
 		f.Origin = cmp.Or(f.Origin, origin)
 	}
 	return f
+}
+
+// isOnly reports whether the call is of a kind that has a key of its own, and sees that the two go together.
+func isOnly(kind input.Kind, hasKey bool, f *input.Facts, at spot) bool {
+	if f.Kind != kind && hasKey || f.Kind == kind && (f.Tool != "" || f.Args != nil || f.Operation != "") {
+		at.in(string(kind)).report("a %s call takes no tool, args, offer, operation or other kind", kind)
+	}
+	return f.Kind == kind
 }
 
 // splitTool finds the connection in a tool's full name.

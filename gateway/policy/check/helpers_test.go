@@ -1,9 +1,11 @@
 package check_test
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -101,6 +103,36 @@ func contains(t testing.TB, text string, parts ...string) {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// oneCase reads a file of cases that ends in one with some keys.
+func oneCase(start, keys string) ([]check.Case, error) {
+	return check.ReadCases("c.yaml", []byte(start+"- {name: a, expect: {effect: allow}, "+keys+"}"))
+}
+
+// decidedBy holds each written case to the one stock rule that decides it.
+func decidedBy(t *testing.T, start string, rules map[string]string) {
+	t.Helper()
+	b := stock(t).WithTimeout(time.Minute)
+	for written, rule := range rules {
+		if cases, err := oneCase(start, written); err != nil {
+			t.Errorf("%s: %v", written, err)
+		} else if got := b.DecideValue(t.Context(), cases[0].Input, nil).Findings; len(got) != 1 || got[0].Rule != rule {
+			t.Errorf("%s is decided by %v, want %s alone", written, got, rule)
+		}
+	}
+}
+
+// reported holds each written case to a part of its error, which has the case's line.
+func reported(t *testing.T, start string, wants map[string]string) {
+	t.Helper()
+	for written, want := range wants {
+		if _, err := oneCase(start, written); err == nil {
+			t.Errorf("%s: no error; want %s", written, want)
+		} else {
+			contains(t, err.Error(), fmt.Sprintf("c.yaml:%d: ", strings.Count(start, "\n")+1), want)
 		}
 	}
 }

@@ -90,7 +90,9 @@ func (p *program) warnOfTools(rule *ast.Rule, tools Catalog) (problems []Problem
 	names := aliasesOf(rule)
 	for _, c := range p.comparisons(rule, names) {
 		// input.held.tool names a tool too.
-		if _, exists := tools[c.text]; !exists && endsInTool(c.path) {
+		_, exists := tools[c.text]
+		everyTeams := input.BuiltinNamed(c.text).Name != "" && !strings.HasPrefix(rule.Location.File, policy.SiteFolder)
+		if !exists && !everyTeams && endsInTool(c.path) {
 			problems = append(problems, problemAt(c.at, "there is no tool %q%s", c.text, suggestTool(c.text, tools.names())))
 		}
 	}

@@ -16,11 +16,8 @@ type work struct {
 	Open *bool `json:"open"`
 }
 
-// inTask gives a call the facts of its task, if it has one, and the ids that go with them.
+// inTask gives a call the facts of its task, and the ids that go with them.
 func (c *call) inTask(f *input.Facts, caller *input.Caller, s *roster.Snapshot, at spot) {
-	if c.Work == nil && f.Kind != input.KindRun {
-		return
-	}
 	agent, project := caller.Agent, caller.Project
 	if f.Kind == input.KindPerson {
 		if agent, project = f.Agent, f.Project; agent == "" || project == "" {

@@ -27,8 +27,7 @@ cases:
 
 func TestCasesDescribeTasksModelCallsAndRuns(t *testing.T) {
 	const onTask = "agent: analyst, project: PU, work: "
-	b := site(t, nil)
-	for written, rule := range map[string]string{
+	decidedBy(t, workers, map[string]string{
 		`call: {model: {}}`:                                                        "model.call",
 		`call: {kind: model, work: {mode: chat}}`:                                  "model.call",
 		`call: {model: {priced: false}}`:                                           "model.unpriced",
@@ -58,15 +57,7 @@ func TestCasesDescribeTasksModelCallsAndRuns(t *testing.T) {
 		`caller: {person: lead}, call: {operation: task.approve, ` + onTask + `{}}`:                      "person.supervisor",
 		`caller: {person: visitor}, call: {operation: task.cancel, ` + onTask + `{}}`:                    "no_permit",
 		`caller: {person: visitor}, call: {operation: task.cancel, ` + onTask + `{created_by: visitor}}`: "person.requester",
-	} {
-		cases, err := check.ReadCases("c.yaml", []byte(workers+"- {name: a, expect: {effect: allow}, "+written+"}"))
-		if err != nil {
-			t.Fatalf("%s: %v", written, err)
-		}
-		if got := check.Explain(t.Context(), b, cases[0].Input).Findings; len(got) != 1 || got[0].Rule != rule {
-			t.Errorf("%s is decided by %v, want %s alone", written, got, rule)
-		}
-	}
+	})
 }
 
 func TestAModelCallIsExplainedByItsFacts(t *testing.T) {
@@ -82,7 +73,7 @@ func TestAModelCallIsExplainedByItsFacts(t *testing.T) {
 }
 
 func TestSlipsInCasesOfTasksAndModelsAreReported(t *testing.T) {
-	for written, want := range map[string]string{
+	reported(t, workers, map[string]string{
 		`call: {kind: run, work: {mode: caht}}`:                             `"caht" is not the mode of a task`,
 		`call: {kind: run, work: {opne: true}}`:                             `unknown key "opne"; did you mean "open"?`,
 		`call: {kind: run, work: {delegators: [tster]}}`:                    `"tster" is not on the roster; did you mean "tester"?`,
@@ -97,11 +88,5 @@ func TestSlipsInCasesOfTasksAndModelsAreReported(t *testing.T) {
 		`call: {tool: propose_memory, teamwork: {subtask: {}}}`:             `only review_subtask and answer_teammate name a sub-task`,
 		`caller: {agent: tester, project: PU}, call: {model: {}}`:           `tester has no model on the roster`,
 		`caller: {person: lead}, call: {operation: task.approve, work: {}}`: `needs the task's agent and project`,
-	} {
-		if _, err := check.ReadCases("c.yaml", []byte(workers+"- {name: a, expect: {effect: allow}, "+written+"}")); err == nil {
-			t.Errorf("%s: no error; want %s", written, want)
-		} else {
-			contains(t, err.Error(), "c.yaml:14: ", want)
-		}
-	}
+	})
 }
