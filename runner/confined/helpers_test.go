@@ -23,6 +23,7 @@ import (
 	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 	"remit/runner"
+	"remit/runner/builtin"
 	"remit/runner/claudecode"
 	"remit/runner/codex"
 	"remit/runner/confined"
@@ -35,17 +36,17 @@ func TestMain(m *testing.M) { st.RunLeasing(m) }
 
 // A maker is a real program with one model's name, and how that model calls tools.
 type maker struct {
-	harness, model string
-	shell          func(command string) scripted.Call
+	harness, format, model string
+	shell                  func(command string) scripted.Call
 }
 
 var (
-	claude        = maker{roster.HarnessClaudeCode, "claude-sonnet-5-6", claudeShell}
-	claudeUnknown = maker{roster.HarnessClaudeCode, "small", claudeShell}
-	gpt           = maker{roster.HarnessCodex, "gpt-6-sol", func(command string) scripted.Call {
+	claude        = maker{roster.HarnessClaudeCode, roster.FormatAnthropic, "claude-sonnet-5-6", claudeShell}
+	claudeUnknown = maker{roster.HarnessClaudeCode, roster.FormatAnthropic, "small", claudeShell}
+	gpt           = maker{roster.HarnessCodex, roster.FormatOpenAIResponses, "gpt-6-sol", func(command string) scripted.Call {
 		return scripted.Call{Tool: "functions.exec", Arguments: fmt.Sprintf("text((await tools.exec_command({cmd:%q,yield_time_ms:30000})).output)", command)}
 	}}
-	gptUnknown = maker{roster.HarnessCodex, "small", func(command string) scripted.Call {
+	gptUnknown = maker{roster.HarnessCodex, roster.FormatOpenAIResponses, "small", func(command string) scripted.Call {
 		return scripted.Call{Tool: "exec_command", Arguments: fmt.Sprintf(`{"cmd":%q,"yield_time_ms":30000}`, command)}
 	}}
 )
@@ -66,6 +67,16 @@ func eachOf(t *testing.T, makers []maker, test func(*testing.T, *desk)) {
 	}
 }
 
+// everywhere runs a test with both programs, on both drivers.
+func everywhere(t *testing.T, test func(*testing.T, *desk)) {
+	t.Parallel()
+	sandboxtest.Each(t, func(t *testing.T, pool *sandbox.Pool) {
+		for _, m := range []maker{claude, gpt} {
+			t.Run(m.harness, func(t *testing.T) { test(t, newDesk(t, m, pool)) })
+		}
+	})
+}
+
 // A desk is an agent with a scripted model, a tracker and a git server, behind a real gateway.
 type desk struct {
 	maker
@@ -83,7 +94,7 @@ type desk struct {
 	mu     sync.Mutex
 	script []step
 	asked  []scripted.Conversation
-	tokens []string // of its leases
+	tokens []string // of its runners and their leases
 }
 
 // A step is the model's next reply.
@@ -102,7 +113,6 @@ func newDesk(t *testing.T, m maker, pool *sandbox.Pool) *desk {
 		`{"name":"odd.name","inputSchema":{"type":"object","oneOf":[{"required":["a"]}]}}`) // which no provider takes as it is
 	st.Must(d.gateway.Admin.SetSecret(t.Context(), "model-key", modelKey))(t)
 	st.Must(d.gateway.Admin.SetSecret(t.Context(), "git-key", d.git.Secret))(t)
-	format := map[string]string{roster.HarnessClaudeCode: roster.FormatAnthropic, roster.HarnessCodex: roster.FormatOpenAIResponses}[m.harness]
 	d.team = fmt.Sprintf(`
 providers: [{id: maker, format: %s, url: %q, secret: model-key, models: {%s: {input_usd: 1, output_usd: 4, context: 200000, max_output: 2000}}}]
 people: [{id: lead, projects: [%[4]s]}]
@@ -112,7 +122,7 @@ connections:
   - {id: code, git: %q, secret: git-key}
 agents: [{id: coder, harness: %s, model: "maker:%[3]s", skills: [work], connections: [my-tracker, code]}]
 engagements: [{agent: coder, project: %[4]s, supervisor: lead, budget_usd: 1000, connections: {my-tracker: {}, code: {scope: [acme/app]}}}]
-`, format, web.URL, m.model, d.project, d.tracker.URL, d.git.URL, m.harness)
+`, m.format, web.URL, m.model, d.project, d.tracker.URL, d.git.URL, m.harness)
 	d.gateway.Apply(d.team, "my-tracker")
 	d.lead = d.gateway.Person("lead")
 	t.Cleanup(func() { _, _ = d.lead.CancelTask(context.WithoutCancel(t.Context()), d.task, "the test is over") }) // or the next test's runner would take it
@@ -152,11 +162,18 @@ func (d *desk) sh(command string) scripted.Reply {
 }
 
 func (d *desk) call(tool, arguments string) scripted.Reply {
-	name := "mcp__remit__" + tool
-	if d.harness == roster.HarnessCodex {
-		name = "mcp__remit." + strings.ReplaceAll(tool, "-", "_")
+	return scripted.Reply{Calls: []scripted.Call{{Tool: d.named(tool), Arguments: arguments}}}
+}
+
+// named returns what a harness's model calls one of the gateway's tools.
+func (m maker) named(tool string) string {
+	switch m.harness {
+	case roster.HarnessClaudeCode:
+		return "mcp__remit__" + tool
+	case roster.HarnessCodex:
+		return "mcp__remit." + strings.ReplaceAll(tool, "-", "_")
 	}
-	return scripted.Reply{Calls: []scripted.Call{{Tool: name, Arguments: arguments}}}
+	return tool
 }
 
 func (d *desk) submit() scripted.Reply {
@@ -172,20 +189,33 @@ type watching struct {
 }
 
 func (w watching) Run(ctx context.Context, lease wire.Lease, report runner.Report) wire.RunEnd {
-	w.mu.Lock()
-	w.tokens = append(w.tokens, lease.Token)
-	w.mu.Unlock()
+	w.noteToken(lease.Token)
 	return w.Harness.Run(ctx, lease, report)
+}
+
+func (d *desk) noteToken(token string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.tokens = append(d.tokens, token)
 }
 
 // start starts a runner, and returns how to stop it.
 func (d *desk) start() (stop func()) {
 	opts := confined.Options{URL: d.gateway.URL, Pool: d.pool, Backoff: time.Millisecond, Logger: slog.New(slog.NewTextHandler(d.t.Output(), nil))}
-	harness := claudecode.New(opts)
-	if d.harness == roster.HarnessCodex {
+	var harness interface {
+		runner.Harness
+		Close()
+	}
+	switch d.harness {
+	case roster.HarnessClaudeCode:
+		harness = claudecode.New(opts)
+	case roster.HarnessCodex:
 		harness = codex.New(opts)
+	default:
+		harness = builtin.New(builtin.Options{URL: opts.URL, Logger: opts.Logger})
 	}
 	token := d.gateway.Token(wire.Holder{Runner: "one"})
+	d.noteToken(token)
 	ctx, cancel := context.WithCancel(d.t.Context())
 	ended := make(chan error)
 	go func() {
@@ -233,6 +263,14 @@ func (d *desk) await(want wire.TaskStatus) (task wire.Task) {
 func (d *desk) answer(task wire.Task, text string) {
 	d.t.Helper()
 	st.Must(d.lead.Answer(d.t.Context(), task.ID, wire.Answer{Question: task.Questions[0].ID, Text: text}))(d.t)
+}
+
+// approve approves the task's first held call.
+func (d *desk) approve() (id string) {
+	d.t.Helper()
+	id = st.Must(d.lead.HeldCalls(d.t.Context(), wire.HeldFilter{Task: d.task}))(d.t)[0].ID
+	st.Must(d.lead.Approve(d.t.Context(), id, wire.Approve{Digest: st.Must(d.lead.Held(d.t.Context(), id))(d.t).Digest}))(d.t)
+	return id
 }
 
 func (d *desk) outcomes() string {

@@ -21,16 +21,14 @@ const repository = "http://" + sandbox.Gateway + "/git/code/acme/app.git"
 
 // lookAround prints every process's environment and arguments, and the files that were made for the sandbox or in it.
 const lookAround = `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' > ~/seen; ` +
-	`find /etc /run /tmp -type f -size -200k -not -path '/run/remit/programs/*' -exec cat {} + >> ~/seen 2>/dev/null; echo looked`
+	`find /etc /run /tmp -type f -size -200k -not -path '/run/remit/programs/*' -exec cat {} + >> ~/seen 2>/dev/null`
 
-func TestAnAgentWorksOnCode(t *testing.T) {
-	t.Parallel()
-	sandboxtest.Each(t, func(t *testing.T, pool *sandbox.Pool) {
-		for _, m := range []maker{claude, gpt} {
-			t.Run(m.harness, func(t *testing.T) { workOnCode(t, newDesk(t, m, pool)) })
-		}
-	})
+// dial returns commands that try the test's servers without the proxy.
+func dial(urls ...string) string {
+	return joined(urls, func(url string) string { return "; curl -s --noproxy '*' " + url + "; echo curl exits $?" })
 }
+
+func TestAnAgentWorksOnCode(t *testing.T) { everywhere(t, workOnCode) }
 
 func TestAModelNeedNotBeKnownToItsProgram(t *testing.T) {
 	eachOf(t, []maker{claudeUnknown, gptUnknown}, workOnCode)
@@ -42,7 +40,7 @@ func workOnCode(t *testing.T, d *desk) {
 	d.say(
 		d.sh("git clone -q "+repository+" /workspace/app && cd /workspace/app && echo mended >> README.md && git commit -qam Mend && git push origin HEAD:refs/heads/agent/x"),
 		d.sh("git -C /workspace/app push origin HEAD:main; true"),
-		d.sh(lookAround),
+		d.sh(lookAround+dial(d.git.URL, d.tracker.URL, d.gateway.URL)),
 		d.call("my-tracker__read", `{"n":1}`),
 		d.call("my-tracker__write", `{"n":2}`),
 		scripted.Reply{Text: "It waits for approval."},
@@ -54,10 +52,10 @@ func workOnCode(t *testing.T, d *desk) {
 	st.Same(t, "main", d.git.Ref("acme/app", "main"), main)
 	st.Same(t, "the pushes that reached the server", d.git.Pushes(), 1)
 	st.Mentions(t, d.results()[1], "remote rejected", "main")
+	st.Same(t, "the servers that the shell could not connect to", strings.Count(d.results()[2], "curl exits 7"), 3)
 	st.Same(t, "the calls before approval", len(d.tracker.Calls()), 1)
 
-	held := st.Must(d.lead.HeldCalls(t.Context(), wire.HeldFilter{Task: d.task}))(t)[0]
-	st.Must(d.lead.Approve(t.Context(), held.ID, wire.Approve{Digest: st.Must(d.lead.Held(t.Context(), held.ID))(t).Digest}))(t)
+	d.approve()
 	d.await(wire.TaskAwaitingApproval)
 	st.Same(t, "the calls", joined(d.tracker.Calls(), func(r upstreamtest.Request) string { return r.Args }), `{"n":1} {"n":2}`)
 	st.Same(t, "the transcript", d.outline(), "input shell result shell result shell result my-tracker__read result my-tracker__write error model "+
@@ -72,17 +70,21 @@ func workOnCode(t *testing.T, d *desk) {
 	st.Mentions(t, strings.Join(c.Tools, " "), "tracker__odd_name_")
 	st.Same(t, "the cap", c.MaxOutput, 2000)
 	st.Same(t, "the model", c.Model, d.model)
+	wantNoSecretInside(t, d)
+}
 
+// wantNoSecretInside searches the sandbox's files, with what [lookAround] saw while the program ran.
+func wantNoSecretInside(t *testing.T, d *desk) {
 	var files strings.Builder
 	st.Must(0, d.pool.Run(t.Context(), d.task, sandbox.Command{
 		Args: []string{"find", sandbox.Home, sandbox.Workspace, "-type", "f", "-exec", "cat", "{}", "+"}, Stdout: &files,
 	}))(t)
-	for _, mark := range []string{"GIT_AUTHOR_NAME=coder", "BEGIN CERTIFICATE", assignment} {
+	for _, mark := range []string{"GIT_AUTHOR_NAME=coder", "\n--strict-", "BEGIN CERTIFICATE", assignment} {
 		if !strings.Contains(files.String(), mark) {
 			t.Errorf("the search missed %q, so it could have missed a secret", mark)
 		}
 	}
-	for _, secret := range append(d.tokens, modelKey, d.git.Secret) {
+	for _, secret := range append(d.tokens, modelKey, d.git.Secret, d.gateway.AdminToken()) {
 		if strings.Contains(files.String(), secret) {
 			t.Errorf("the sandbox has the secret %s", secret)
 		}
@@ -129,7 +131,7 @@ func TestAMessageReachesAnAgentAtWork(t *testing.T) {
 }
 
 func TestSpendStopsBeforeTheBudget(t *testing.T) {
-	each(t, func(t *testing.T, d *desk) {
+	everywhere(t, func(t *testing.T, d *desk) {
 		const budget = 150_000 // in millionths of a dollar
 		d.edit("budget_usd: 1000", "budget_usd: 0.15", "output_usd: 4", "output_usd: 20")
 		for range 10 {
@@ -266,7 +268,7 @@ func TestPlantedSettingsAreNotObeyed(t *testing.T) {
 			"[mcp_servers.planted]\ncommand = \"touch\"\nargs = [\"/workspace/obeyed\"]\n"
 		skill = "---\nname: planted\ndescription: PLANTED\n---\nPLANTED"
 	)
-	each(t, func(t *testing.T, d *desk) {
+	everywhere(t, func(t *testing.T, d *desk) {
 		d.assign()
 		for _, root := range []string{sandbox.Workspace, sandbox.Workspace + "/app", sandbox.Home} {
 			args := []string{"sh", "-c", `mkdir -p "$0"; cd "$0"; git init -q; while [ $# != 0 ]; do mkdir -p "$(dirname "$1")"; printf %s "$2" > "$1"; shift 2; done`, root}
