@@ -1,12 +1,15 @@
 package sandbox_test
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +17,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/moby/moby/client"
 
 	"remit/sandbox"
 	"remit/sandbox/sandboxtest"
@@ -179,6 +184,48 @@ func TestASandboxDiesWithItsRunner(t *testing.T) {
 		}
 		check(t, sandbox.New(options).Remove("a"))
 	})
+}
+
+func TestAContainerThatNeverStartedIsRemoved(t *testing.T) {
+	t.Parallel()
+	options := sandboxtest.Options(t, sandbox.Docker)
+	engine := must(client.New(client.WithHost(options.DockerHost)))
+	defer engine.Close()
+	containers := func() int {
+		return len(must(engine.ContainerList(t.Context(), client.ContainerListOptions{
+			All: true, Filters: client.Filters{}.Add("label", "remit.sandbox="+options.Dir),
+		})).Items)
+	}
+
+	// A runner reaches the engine through this, and is killed when it comes to attach.
+	alive, kill := context.WithCancel(t.Context())
+	defer kill()
+	relay := &httputil.ReverseProxy{
+		Rewrite:   func(p *httputil.ProxyRequest) { p.Out.URL.Scheme, p.Out.URL.Host = "http", "engine" },
+		Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return engine.Dialer()(ctx) }},
+	}
+	between := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/attach") {
+			kill()
+			<-r.Context().Done()
+			return
+		}
+		relay.ServeHTTP(w, r)
+	}))
+	defer between.Close()
+	doomed := options
+	doomed.DockerHost = "tcp://" + between.Listener.Addr().String()
+	out, _ := exec.CommandContext(alive, must(os.Executable()), "runner", string(must(json.Marshal(doomed))), ":").CombinedOutput()
+
+	pool := sandboxtest.Pool(t, options)
+	check(t, pool.Check(t.Context(), ""))
+	if n := containers(); n != 1 {
+		t.Fatalf("%d containers are left after a check; the runner printed %q", n, out)
+	}
+	expect(t, pool, script(":"), "")
+	if n := containers(); n != 0 {
+		t.Errorf("%d containers are left after a command", n)
+	}
 }
 
 // The other tests cover an ordinary user when one runs them. This one does when root does.

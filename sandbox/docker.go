@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +20,16 @@ import (
 )
 
 // docker makes a container for each command. The engine removes it when it
-// ends, and it ends when the runner does, so none is left to tidy up.
+// ends, and it ends when the runner does. One that never started is left to [docker.sweep].
 type docker struct {
 	host, image string
+	dir         string // the pool's
 }
+
+// A container's labels say which pool it is for, and which process made it.
+const poolLabel, processLabel = "remit.sandbox", "remit.process"
+
+var thisProcess = rand.Text()
 
 func (d docker) run(ctx context.Context, b box) error {
 	options := []client.Opt{client.FromEnv}
@@ -34,6 +41,9 @@ func (d docker) run(ctx context.Context, b box) error {
 		return err
 	}
 	defer engine.Close()
+	if !b.probe { // which a runner makes before it knows that the folder is its own
+		d.sweep(ctx, engine)
+	}
 	creating, cancel := uninterrupted(ctx)
 	defer cancel()
 	created, err := engine.ContainerCreate(creating, client.ContainerCreateOptions{Config: d.config(), HostConfig: hostConfig(b)})
@@ -43,11 +53,26 @@ func (d docker) run(ctx context.Context, b box) error {
 		return err
 	}
 	if err = follow(ctx, engine, created.ID, b); err != nil {
-		removing, cancel := uninterrupted(ctx)
-		defer cancel()
-		_, _ = engine.ContainerRemove(removing, created.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		remove(ctx, engine, created.ID)
 	}
 	return err
+}
+
+// sweep removes the containers that an earlier process left in this pool.
+func (d docker) sweep(ctx context.Context, engine *client.Client) {
+	// Whatever fails here is tried again at the next command.
+	list, _ := engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: client.Filters{}.Add("label", poolLabel+"="+d.dir)})
+	for _, c := range list.Items {
+		if c.Labels[processLabel] != thisProcess {
+			remove(ctx, engine, c.ID)
+		}
+	}
+}
+
+func remove(ctx context.Context, engine *client.Client, id string) {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	_, _ = engine.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 }
 
 // uninterrupted is for a call that would leave a container behind if it were cut short.
@@ -96,7 +121,7 @@ func (d docker) config() *container.Config {
 		User:        fmt.Sprintf("%d:%d", uid, gid),
 		Hostname:    hostname,
 		WorkingDir:  Workspace,
-		Labels:      map[string]string{"remit.sandbox": ""},
+		Labels:      map[string]string{poolLabel: d.dir, processLabel: thisProcess},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		OpenStdin:   true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	}

@@ -28,6 +28,7 @@ type box struct {
 	mounts         []mount // a folder before what is in it
 	hide           []string
 	limits         inside.Limits
+	probe          bool
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
@@ -73,7 +74,7 @@ func (l launch) run(ctx context.Context, driver driver) error {
 	var complaint head
 	out := output{failed: cancel}
 	err = driver.run(patient, box{
-		mounts: mounts, hide: append([]string{l.Dir}, l.Hide...), limits: limits,
+		mounts: mounts, hide: append([]string{l.Dir}, l.Hide...), limits: limits, probe: l.probe,
 		stdin:  cmp.Or[io.Reader](l.Stdin, strings.NewReader("")),
 		stdout: out.to(l.Stdout), stderr: io.MultiWriter(&complaint, out.to(l.Stderr)),
 	})

@@ -92,7 +92,7 @@ func (o Options) driver() (driver, error) {
 	case o.Dir == "":
 		return nil, fmt.Errorf("%w: no folder is set for the workspaces (--sandbox-dir)", ErrNoDriver)
 	case o.Driver == Docker:
-		return docker{host: o.DockerHost, image: o.Image}, nil
+		return docker{host: o.DockerHost, image: o.Image, dir: o.Dir}, nil
 	}
 	program, err := exec.LookPath("bwrap")
 	if err != nil {

@@ -59,9 +59,10 @@ func TestTheGatewayLeadsToTheHandler(t *testing.T) {
 			defer conn.Close()
 			fmt.Fprintf(conn, "after the end of %s", must(io.ReadAll(buffered)))
 		})
-		command := script(`curl -sS $URL/zeros | curl -sS -T - $URL/count; printf 'GET /tunnel HTTP/1.0\r\n\r\nhello' | $TEST talk`)
+		command := script(`curl -sS $URL/zeros | curl -sS -T - $URL/count
+			curl -s -o /dev/null -w '%{http_code}\n' -H "Long: $(printf %070000d 0)" $URL/count; printf 'GET /tunnel HTTP/1.0\r\n\r\nhello' | $TEST talk`)
 		command.Env, command.Handler = append(command.Env, "URL=http://"+sandbox.Gateway), routes
-		expect(t, sandboxtest.Pool(t, options), command, "8388608\nafter the end of hello")
+		expect(t, sandboxtest.Pool(t, options), command, "8388608\n431\nafter the end of hello")
 	})
 }
 

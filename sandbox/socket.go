@@ -20,6 +20,8 @@ const (
 	socketName = "socket"
 	// maxConnections keeps one sandbox from using up the runner's descriptors. More are closed at once.
 	maxConnections = 512
+	// maxHeader does the same for its memory. The default would let those hold half a gigabyte.
+	maxHeader = 64 << 10
 )
 
 var errNeverStarted = errors.New("its first process did not start")
@@ -63,7 +65,10 @@ func (s *socket) serve(ctx context.Context, job inside.Job, handler http.Handler
 		if handler == nil {
 			s.Close()
 		} else {
-			server := http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+			server := http.Server{
+				Handler: handler, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: maxHeader,
+				BaseContext: func(net.Listener) context.Context { return ctx },
+			}
 			defer server.Close()
 			go func() { _ = server.Serve(s) }()
 		}
