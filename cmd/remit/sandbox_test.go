@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"remit/gateway/client"
+	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
 	"remit/gateway/wire"
 	"remit/runner/scripted"
@@ -73,6 +77,31 @@ func TestAWorkspaceOutlivesAStopAndARestartButNotItsTask(t *testing.T) {
 		return strings.Contains(g.remit("ledger", "list", "--kind", "notice", "--json"), "its task is done")
 	})
 	g.checkLedger()
+}
+
+func TestASandboxCannotSeeTheDataFolderInsideWhatIsMounted(t *testing.T) {
+	sandboxtest.Need(t, "bwrap", "claude")
+	t.Parallel()
+	// The folder around Codex is mounted whole, as /usr is. This one is a stand-in, with the gateway's files in it.
+	around := t.TempDir()
+	st.Same(t, "making it", os.CopyFS(around, fstest.MapFS{"bin/codex": {Mode: 0o755}, "codex-package.json": {}}), nil)
+	st.Same(t, "opening it", exec.Command("chmod", "-R", "a+rX", around).Run(), nil)
+	g := &served{t: t, data: around + "/data"}
+	serve := g.command(slices.Concat([]string{"serve", "--data", g.data, "--secrets-key", around + "/key", "--sandbox-dir", around + "/boxes"}, patient)...)
+	serve.Env = append(serve.Env, "PATH="+around+"/bin:"+os.Getenv("PATH"))
+	g.process = start(t, serve)
+	g.url, g.token = "http://"+g.await(t, listening), strings.TrimSpace(readFile(t, filepath.Join(g.data, server.AdminTokenFile)))
+	g.employCoder(func(c scripted.Conversation) scripted.Reply {
+		call := scripted.Call{Tool: "Bash", Arguments: `{"command":"find /run/remit/programs/codex -mindepth 1 -printf '%P:%.1M\\n' 2>&1 | LC_ALL=C sort | xargs >seen"}`}
+		if len(c.Turns) > 1 {
+			call = scripted.Call{Tool: "mcp__remit__submit_for_approval", Arguments: `{"headline":"Done","summary":"I have looked."}`}
+		}
+		return scripted.Reply{Calls: []scripted.Call{call}}
+	})
+	task := g.assignTask()
+	g.awaitSubmission(task)
+	// The folders are empty, not just closed to this user, and the key is /dev/null.
+	st.Same(t, "what it saw", readFile(t, filepath.Join(around, "boxes", task, "workspace/seen")), "bin/codex:- bin:d boxes:d codex-package.json:- data:d key:c\n")
 }
 
 func TestWithoutADriverATaskFailsClearlyAndNothingIsLeftBehind(t *testing.T) {

@@ -89,6 +89,8 @@ func (h *host) run(in invocation, use func(context.Context, net.Listener) error)
 	// Either is likely a variable that was not set, and would mean this folder, or every interface.
 	if h.Store.Dir == "" || h.address == "" {
 		return errors.New("neither --data nor --listen may be empty")
+	} else if err := h.runner.Sandbox.Validate(); err != nil {
+		return err
 	}
 	// The live heap is a few megabytes, so under load the collector would run
 	// hundreds of times a second. This spaces it out, and being untouched, is not resident.

@@ -15,7 +15,7 @@ import (
 
 // ListSandboxes lists the tasks' sandboxes, the last used first.
 func (s Session) ListSandboxes(ctx context.Context) ([]wire.Sandbox, error) {
-	facts := about("sandbox.list", "")
+	facts := reading("sandbox.list", "")
 	return perform(ctx, s, facts, func(*gateway.Permit) ([]wire.Sandbox, error) {
 		list, err := s.Sandboxes.List()
 		allowed := s.allowedIn(ctx, facts)
