@@ -27,6 +27,11 @@ func TestABadTokenEndsTheRunner(t *testing.T) {
 		if problem, ok := errors.AsType[*wire.Problem](err); !ok || problem.Status != status {
 			t.Errorf("got %v, want status %d", err, status)
 		}
+		req := servertest.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, g.URL+"/runner/events", strings.NewReader("no JSON")))(t)
+		req.Header.Set("Authorization", "Bearer "+token)
+		resp := servertest.Must(http.DefaultClient.Do(req))(t) //nolint:bodyclose // on the next line
+		resp.Body.Close()
+		servertest.Same(t, "the status, with a body that is not to be read", resp.StatusCode, status)
 	}
 }
 

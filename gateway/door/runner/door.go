@@ -104,6 +104,8 @@ func authenticate[In any](d door, r *http.Request) (in request[In], err error) {
 func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In], err error) {
 	if in, err = authenticate[In](d, r); err != nil || r.ContentLength == 0 {
 		return in, err
+	} else if in.token.Runner == "" && in.token.Run == "" {
+		return in, nil // every route refuses it, so its body is not worth the memory
 	}
 	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in.body, lenient); err != nil {
 		return in, &wire.Problem{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf("the body is not JSON of the right shape within %d MiB: %v", maxBody>>20, err)}
