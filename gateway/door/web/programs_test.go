@@ -106,7 +106,23 @@ func zipped(t *testing.T, files map[string]string) string {
 
 func TestRealPrograms(t *testing.T) {
 	t.Parallel()
-	start(t, web.Options{}).each(t, map[string]func(*testing.T, *rig){"curl": curl, "npm install": npmInstall, "go mod download": goModDownload})
+	start(t, web.Options{}).each(t, map[string]func(*testing.T, *rig){
+		"curl": curl, "npm install": npmInstall, "go mod download": goModDownload, "in a sandbox": inASandbox,
+	})
+}
+
+func inASandbox(t *testing.T, r *rig) {
+	sandboxtest.Each(t, func(t *testing.T, pool *sandbox.Pool) {
+		var out strings.Builder
+		command := sandbox.Command{
+			Args:    []string{"curl", "-qsS", "https://docs.example.test/a?b=c", "https://elsewhere.test/"},
+			Handler: r.authority.Proxy(r.URL, r.token), Stdout: &out, Stderr: &out,
+		}
+		command.Env, command.Files = r.authority.Settings()
+		st.Same(t, "how curl ended", pool.Run(t.Context(), "a", command), nil)
+		st.Mentions(t, out.String(), "the page docs.example.test/a?b=c", "elsewhere.test is not among your websites")
+		st.Same(t, "requests", len(r.saw().requests), 1)
+	})
 }
 
 func curl(t *testing.T, r *rig) {
