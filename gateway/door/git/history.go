@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -118,21 +119,24 @@ func (h *history) ownFrom(ctx context.Context, id string, t tip) (own, edge []st
 	return own, edge, failed
 }
 
-// remember notes which commits the push brings. Anyone's commit can be put in a pack, so
-// only those count that the host lacks. This comes before the push is sent, since
-// a host may keep the commits of one that then fails, or whose outcome is lost.
-func (h *history) remember(ctx context.Context, to *host, refs []input.Ref) error {
-	var tips []string
-	for _, ref := range refs {
-		tips = append(tips, ref.New)
+// novel returns the pack's commits that the host lacks. Anyone's commit can be put in a
+// pack, so only those can count as the agent's.
+func (h *history) novel(ctx context.Context, at *host) ([]string, error) {
+	if len(h.commits) == 0 {
+		return nil, nil
 	}
-	sent, _ := walk(tips, h.commits.parentsOf)
-	if len(sent) == 0 {
+	return cmp.Or(h.oracle, &oracle{host: at}).lacks(ctx, slices.Collect(maps.Keys(h.commits)))
+}
+
+// remember notes as the agent's own those of the novel commits that the tips reach.
+func (h *history) remember(novel, tips []string) error {
+	brought := graph{}
+	for _, id := range novel {
+		brought[id] = h.commits[id]
+	}
+	own, _ := walk(tips, brought.parentsOf)
+	if len(own) == 0 {
 		return nil
-	}
-	brought, err := cmp.Or(h.oracle, &oracle{host: to}).lacks(ctx, sent)
-	if err != nil {
-		return err
 	}
 	return h.g.Store.Write(func(tx *store.Tx) error {
 		insert, err := tx.SQL.Prepare(`INSERT OR IGNORE INTO pushed_commits VALUES (?, ?, ?, ?, ?)`)
@@ -140,8 +144,8 @@ func (h *history) remember(ctx context.Context, to *host, refs []input.Ref) erro
 			return err
 		}
 		defer insert.Close()
-		for _, id := range brought {
-			if _, err := insert.Exec(h.caller.Agent, h.connection, h.repository, id, strings.Join(h.commits[id], " ")); err != nil {
+		for _, id := range own {
+			if _, err := insert.Exec(h.caller.Agent, h.connection, h.repository, id, strings.Join(brought[id], " ")); err != nil {
 				return err
 			}
 		}

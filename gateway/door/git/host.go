@@ -33,6 +33,7 @@ func newTransport() *http.Transport {
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
 		MaxIdleConnsPerHost: maxPerAgent,
+		WriteBufferSize:     64 << 10,        // so that each chunk of a pack takes one write
 		IdleConnTimeout:     4 * time.Second, // many servers close at five, and a push that crossed that would be unknown
 	}
 }

@@ -69,16 +69,20 @@ func (p *push) Facts(ctx context.Context, s *roster.Snapshot) (facts gateway.Fac
 // Run sends the push, and keeps the host's report for the agent.
 func (p *push) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result, error) {
 	p.w.Header().Set(wire.DecisionHeader, fmt.Sprint(permit.Decision()))
-	if err := p.history.remember(ctx, p.host, p.refs); err != nil {
+	novel, err := p.history.novel(ctx, p.host)
+	if err != nil {
 		return gateway.Result{}, fmt.Errorf("nothing was pushed: %w", err)
 	}
 	body := &loan{r: io.MultiReader(bytes.NewReader(p.encode()), p.pack)}
-	err := p.send(ctx, body)
+	err = p.send(ctx, body)
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](body.recall()); ok && err != nil {
 		err = p.mayHaveRun(unreadable(tooLarge)) // the pack itself may have ended within the limit
 	}
 	if err != nil {
 		return gateway.Result{}, err
+	}
+	if err := p.history.remember(novel, p.report.accepted(p.refs)); err != nil {
+		p.g.Log.Warn("a push's commits will not count as the agent's own", "decision", permit.Decision(), "error", err)
 	}
 	return p.report.result(), nil
 }

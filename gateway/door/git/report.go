@@ -92,6 +92,16 @@ func (r report) encode(banded bool) (data []byte) {
 	return append(appendBand(appendBand(nil, bandProgress, r.messages), bandData, data), flush...)
 }
 
+// accepted returns the new ids of the refs that have moved.
+func (r report) accepted(refs []input.Ref) (tips []string) {
+	for _, ref := range refs {
+		if slices.Contains(r.lines, "ok "+ref.Name) {
+			tips = append(tips, ref.New)
+		}
+	}
+	return tips
+}
+
 // result is an error only if no ref has moved.
 func (r report) result() gateway.Result {
 	moved := slices.ContainsFunc(r.lines, func(line string) bool { return strings.HasPrefix(line, "ok ") })

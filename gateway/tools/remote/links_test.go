@@ -155,3 +155,16 @@ func TestATokenIsMaskedWithoutItsScheme(t *testing.T) {
 	r.Upstream.Handle("echo", func(*upstreamtest.Request) string { return upstreamtest.Text("key is " + secret) })
 	st.Same(t, "the result", r.Expect("ran", "up__echo", `{}`).Text(), "key is [masked]")
 }
+
+func TestAConnectionWithOnlyAGitHostHasNoToolsAndNoProblem(t *testing.T) {
+	g := lease(t)
+	g.Apply(`
+connections: [{id: code, git: "https://git.example.com"}]
+agents: [{id: coder, connections: [code]}]
+engagements: [{agent: coder, project: P, supervisor: admin, connections: {code: {}}}]`)
+	coder := g.Agent("coder", "P")
+	offered(t, coder)
+	has(t, coder.Call("code__anything", `{}`).Verdict(), "unknown tool")
+	st.Same(t, "its problem", st.Must(g.Admin.Connections(t.Context()))(t)[0].Problem, "")
+	st.Same(t, "its tools", len(st.Must(g.Admin.Review(t.Context(), "code"))(t).Tools), 0)
+}

@@ -27,10 +27,26 @@ func Clone(t testing.TB, args ...string) *Dir {
 
 // Try runs git, and returns all that it printed.
 func (d *Dir) Try(args ...string) (string, error) {
+	out, err := d.command(args).CombinedOutput()
+	return strings.TrimSpace(string(out)), err
+}
+
+// Pipe runs a command that must succeed on some input, and returns its very output.
+func (d *Dir) Pipe(input string, args ...string) string {
+	d.t.Helper()
+	cmd := d.command(args)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), d.t.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		d.t.Fatalf("git %s: %v", strings.Join(args, " "), err)
+	}
+	return string(out)
+}
+
+func (d *Dir) command(args []string) *exec.Cmd {
 	cmd := exec.Command(program(d.t), args...)
 	cmd.Dir, cmd.Env = d.Path, environment(d.Path)
-	out, err := cmd.CombinedOutput()
-	return strings.TrimSpace(string(out)), err
+	return cmd
 }
 
 // Git is Try for a command that must succeed.
