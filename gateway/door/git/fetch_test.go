@@ -152,3 +152,15 @@ func TestAFetchCarriesNothingElseToTheHost(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutAScopeTheSupervisorIsAskedForOne(t *testing.T) {
+	r := start(t)
+	r.Apply("engagements: [{agent: " + r.agent + ", project: P, supervisor: admin, connections: {code: {}}}]")
+	task := st.Must(r.Admin.CreateTask(t.Context(), wire.NewTask{Agent: r.agent, Project: "P", Title: "Mend it"}))(t)
+	r.token = r.Token(wire.Holder{Agent: r.agent, Project: "P", Task: task.ID})
+	st.Mentions(t, fails(t, gittest.NewDir(t), "clone", r.remote(r.token, app)), "your supervisor is asked for one", "(scope.locked)")
+	st.Same(t, "what the host saw", len(r.host.Requests()), 0)
+	question := st.Must(r.Admin.Task(t.Context(), task.ID, wire.TaskWait{}))(t).Questions[0]
+	st.Must(r.Admin.Answer(t.Context(), task.ID, wire.Answer{Question: question.ID, Text: app}))(t)
+	r.clone()
+}

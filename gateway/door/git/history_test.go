@@ -158,3 +158,14 @@ func TestALongHistoryIsReadFromThePack(t *testing.T) {
 	r.force(work, "long", input.DiscardsNothing)
 	r.force(work, "main", input.DiscardsOwn)
 }
+
+func TestPastTheCommitsThatAreReadNothingIsAssumed(t *testing.T) {
+	r := start(t)
+	r.host.Bare(app).Git("branch", "feature/shared", "main")
+	work := r.clone()
+	commit := "commit refs/heads/long\ncommitter A <a@example.com> 1 +0000\ndata 0\n\n"
+	work.Pipe("reset refs/heads/long\nfrom refs/heads/main\n"+strings.Repeat(commit, 10_001), "fast-import", "--quiet")
+	work.Git("config", "pack.window", "0")
+	r.force(work, "long", input.DiscardsUnknown)
+	r.force(work, "long~", input.DiscardsNothing)
+}

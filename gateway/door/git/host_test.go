@@ -15,6 +15,7 @@ import (
 	"remit/gateway/door/git/gittest"
 	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
+	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 )
 
@@ -33,8 +34,13 @@ func (r *rig) keepsSecret(text string) {
 
 func TestTheHostGetsTheConnectionsCredentialAndNotTheAgents(t *testing.T) {
 	r := start(t)
-	for user, key := range map[string]string{"x-access-token": "", "bot": "git_user: bot"} {
-		r.Apply(fmt.Sprintf("connections: [{id: code, git: %q, secret: code, %s}]", r.host.URL, key))
+	st.Must(r.Admin.SetSecret(t.Context(), "header", "token "+r.host.Secret))(t)
+	for keys, user := range map[string]string{
+		"secret: code":                "x-access-token",
+		"secret: code, git_user: bot": "bot",
+		"secret: header, secret_header: Authorization, url: " + upstreamtest.New(t, upstreamtest.Options{}).URL: "x-access-token",
+	} {
+		r.Apply(fmt.Sprintf("connections: [{id: code, git: %q, %s}]", r.host.URL, keys))
 		before := len(r.host.Requests())
 		r.clone()
 		for _, seen := range r.host.Requests()[before:] {

@@ -5,8 +5,10 @@ import (
 	"compress/gzip"
 	"crypto/rand"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/gateway/door/git"
 	"remit/gateway/server"
@@ -139,4 +141,16 @@ func TestARefMayBeCalledPACK(t *testing.T) {
 	r.refused(work, "git.branch", "origin", "HEAD:agent/PACK", "HEAD:zzz")
 	work.Git("push", "origin", "HEAD:agent/PACK")
 	r.at("agent/PACK", mine)
+}
+
+func TestAPushOutlastsTheWebServersTimeForARequest(t *testing.T) {
+	r := start(t)
+	hasty := httptest.NewUnstartedServer(r.Server)
+	hasty.Config.ReadHeaderTimeout, hasty.Config.IdleTimeout, hasty.Config.ReadTimeout = time.Minute, time.Minute, time.Nanosecond
+	hasty.Start()
+	defer hasty.Close()
+	work := r.clone()
+	mine := work.Commit("large", noise(100_000))
+	work.Git("push", strings.Replace(r.remote(r.token, app), r.URL[len("http://"):], hasty.Listener.Addr().String(), 1), "HEAD:refs/heads/agent/x")
+	r.at("agent/x", mine)
 }
