@@ -185,7 +185,7 @@ refuse contains {
 }
 
 _legible if {
-	digest := concat("|", setting("web_digest_shapes"))
+	digest := _any_of(setting("web_digest_shapes"))
 	_at_most(count(regex.find_n(digest, _chosen_text, -1)), "web_digests")
 	_at_most(_encoded_length(regex.replace(_chosen_text, digest, " ")), "web_encoded_length")
 	_encoded_length(_chosen.subdomain) == 0
@@ -209,7 +209,7 @@ refuse contains {
 } if {
 	input.kind == "web"
 	_guarded
-	not regex.match(concat("|", [$"(?:{shape})" | some shape in setting("web_secret_shapes")]), _chosen_text) == false
+	not regex.match(_any_of(setting("web_secret_shapes")), _chosen_text) == false
 }
 
 # METADATA
@@ -231,3 +231,6 @@ _few_credentials if {
 	}
 	_at_most(sum([credential.own_size | some credential in input.web.credentials]), "web_credential_length")
 }
+
+# One pattern for a list. The first alternative matches nothing, or an empty list would match everything.
+_any_of(shapes) := concat("|", array.concat([`[^\s\S]`], [$"(?:{shape})" | some shape in shapes])) if is_array(shapes)

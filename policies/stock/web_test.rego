@@ -190,6 +190,11 @@ test_secrets_are_known_by_their_shapes if {
 	}
 }
 
+test_an_empty_list_of_shapes_matches_nothing_and_a_garbled_one_refuses if {
+	against_with({"decoded": "/?eyJa.eyJa"}, {"web_secret_shapes": [], "web_digest_shapes": []}) == set()
+	against_with({}, {"web_secret_shapes": {}, "web_digest_shapes": {}}) == {"web.encoded", "web.secret"}
+}
+
 test_a_token_in_a_header_is_found_too if against(one_header("x-note", "eyJa.eyJa")) == {"web.secret"}
 
 test_no_credential_is_sent_that_the_site_did_not_give if {
