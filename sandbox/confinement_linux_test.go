@@ -40,7 +40,8 @@ func TestNoSecretOfTheRunnerIsInside(t *testing.T) {
 		pool := sandboxtest.Pool(t, options)
 		check(t, pool.Run(t.Context(), "other", script("echo "+secret+" | tee note ~/note /tmp/note /dev/shm/note")))
 
-		command := script(`echo planted >note; env; cat /proc/*/{environ,cmdline} ` + file + `
+		// One stream, since Docker keeps no order between two.
+		command := script(`exec 2>&1; echo planted >note; env; cat /proc/*/{environ,cmdline} ` + file + `
 			grep -rhs '' /etc/{passwd,shadow,hosts,hostname} /home /root /tmp /var /dev/shm /workspace; :`)
 		command.Env = append(command.Env, "GIVEN=1")
 		seen, err := try(t, pool, command)
