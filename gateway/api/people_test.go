@@ -90,7 +90,7 @@ func operations(ctx context.Context, x things) []operation {
 		{"approve-memory", deciders, true, func(c *client.Client) string { return st.Answer(c.ApproveMemory(ctx, x.memory, wire.MemoryEdit{})) }},
 		{"reject-memory", deciders + " security", true, func(c *client.Client) string { return st.Answer(c.RejectMemory(ctx, x.memory)) }},
 
-		{"list-sandboxes", guardians, true, func(c *client.Client) string { return st.Answer(c.Sandboxes(ctx)) }},
+		{"list-sandboxes", guardians, false, func(c *client.Client) string { return st.Answer(c.Sandboxes(ctx)) }},
 		{"stop-sandbox", guardians, true, func(c *client.Client) string { return st.Answer(c.StopSandbox(ctx, x.sandboxed)) }},
 		{"remove-sandbox", admins, true, func(c *client.Client) string { return st.Answer(c.RemoveSandbox(ctx, x.sandboxed)) }},
 
