@@ -49,15 +49,18 @@ func runnerCommand() *cobra.Command {
 }
 
 // startRunner starts the gateway's own runner, unless that is switched off. Stop waits for it to end.
-func (h *host) startRunner(ctx context.Context, listening net.Addr, token string) (stop func()) {
+func (h *host) startRunner(ctx context.Context, web *http.Server, token string) (stop func(), _ error) {
 	if h.noRunner {
-		return func() {}
+		return func() {}, nil
 	}
-	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		listening = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: tcp.Port}
+	// A port on loopback keeps its tokens from a company's proxy, whatever address the gateway has.
+	local, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("a port for the gateway's own runner: %w", err)
 	}
+	go web.Serve(local) //nolint:errcheck // the runner says so if it cannot connect
 	opts := h.runner
-	opts.URL, opts.Token, opts.Logger = "http://"+listening.String(), token, h.Logger
+	opts.URL, opts.Token, opts.Logger = "http://"+local.Addr().String(), token, h.Logger
 	opts.Sandbox.Dir, opts.Sandbox.Hide = cmp.Or(opts.Sandbox.Dir, filepath.Join(h.Store.Dir, "sandboxes")), []string{h.Store.Dir}
 	if h.Store.KeyFile != "" {
 		opts.Sandbox.Hide = append(opts.Sandbox.Hide, h.Store.KeyFile)
@@ -73,5 +76,5 @@ func (h *host) startRunner(ctx context.Context, listening net.Addr, token string
 		cancel()
 		running.Wait()
 		http.DefaultClient.CloseIdleConnections() // a server that shuts down waits for one that was never used
-	}
+	}, nil
 }

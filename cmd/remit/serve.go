@@ -117,7 +117,10 @@ func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Serve
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	h.Logger.Info("serving", "url", h.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
-	stopRunner := h.startRunner(ctx, listener.Addr(), s.RunnerToken())
+	stopRunner, err := h.startRunner(ctx, web, s.RunnerToken())
+	if err != nil {
+		return err
+	}
 	defer stopRunner()
 
 	select {
