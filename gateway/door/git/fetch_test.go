@@ -61,11 +61,11 @@ func TestShallowAndPartialClonesWork(t *testing.T) {
 
 func TestAFetchThatGitCompressesWorks(t *testing.T) {
 	r := start(t)
-	history := ""
+	var history strings.Builder
 	for i := range 40 { // git compresses a request of over 1 KiB
-		history += fmt.Sprintf("commit refs/heads/b%d\ncommitter A <a@example.com> %[1]d +0000\ndata 0\n\n", i)
+		fmt.Fprintf(&history, "commit refs/heads/b%d\ncommitter A <a@example.com> %[1]d +0000\ndata 0\n\n", i)
 	}
-	r.host.Bare(app).Pipe(history, "fast-import", "--quiet")
+	r.host.Bare(app).Pipe(history.String(), "fast-import", "--quiet")
 	st.Same(t, "the commits", r.clone().Git("rev-list", "--count", "--all"), "41")
 }
 

@@ -67,9 +67,9 @@ func (r *rig) clone(options ...string) *gittest.Dir {
 }
 
 // person clones acme/app from the host's own disk.
-func (r *rig) person(options ...string) *gittest.Dir {
+func (r *rig) person() *gittest.Dir {
 	r.t.Helper()
-	return gittest.Clone(r.t, append(options, r.host.Bare(app).Path)...)
+	return gittest.Clone(r.t, r.host.Bare(app).Path)
 }
 
 func (r *rig) at(ref, want string) {
@@ -140,7 +140,7 @@ func (r *rig) send(method, path, body string, header ...string) (status int, ans
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}
-	resp := st.Must(http.DefaultTransport.RoundTrip(req))(r.t)
+	resp := st.Must(http.DefaultTransport.RoundTrip(req))(r.t) //nolint:bodyclose // on the next line
 	defer resp.Body.Close()
 	return resp.StatusCode, string(st.Must(io.ReadAll(resp.Body))(r.t))
 }

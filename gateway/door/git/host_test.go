@@ -148,11 +148,12 @@ func TestAPackArrivesAsItIsSentAndBreaksIfItBreaks(t *testing.T) {
 		<-arrived
 		panic(http.ErrAbortHandler)
 	})
-	resp := st.Must(http.Post(r.remote(r.token, app)+"/git-upload-pack", "application/x-git-upload-pack-request", strings.NewReader(pkt("done\n"))))(t)
+	resp, err := http.Post(r.remote(r.token, app)+"/git-upload-pack", "application/x-git-upload-pack-request", strings.NewReader(pkt("done\n")))
+	st.Same(t, "the error", err, nil)
 	defer resp.Body.Close()
 	st.Must(io.ReadFull(resp.Body, make([]byte, len(piece))))(t)
 	close(arrived)
-	_, err := io.ReadAll(resp.Body)
+	_, err = io.ReadAll(resp.Body)
 	st.Same(t, "how it ends", err, io.ErrUnexpectedEOF)
 	st.Same(t, "the outcome", r.last("fetch").Outcome, "failed")
 }

@@ -122,7 +122,7 @@ func TestAPackTellsOnlyTheTruthAndIsPassedOnWhole(t *testing.T) {
 				return
 			}
 			for id, parents := range p.commits {
-				if want, real := truth[id]; !real || !slices.Equal(parents, want) {
+				if want, known := truth[id]; !known || !slices.Equal(parents, want) {
 					t.Fatalf("%s is given the parents %v", id, parents)
 				}
 			}
