@@ -129,7 +129,7 @@ func (s Session) stepsLeft(r *roster.Roster) (steps []string, err error) {
 		}
 	}
 	for _, c := range r.Team.Connections {
-		if len(r.Reviews[c.ID]) == 0 {
+		if len(r.Reviews[c.ID]) == 0 && c.HasServer() {
 			steps = append(steps, fmt.Sprintf("the tools of %s are not offered until they are reviewed: remit connection review %[1]s", c.ID))
 		}
 	}
