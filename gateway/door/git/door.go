@@ -12,10 +12,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"remit/gateway"
+	"remit/gateway/inflight"
 	"remit/gateway/plain"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
@@ -38,13 +38,13 @@ type door struct {
 	g         *gateway.Gateway
 	opts      Options
 	transport *http.Transport
-	inFlight  sync.Map // a chan struct{} by agent, with a value for each request
+	requests  inflight.Limit
 }
 
 // New returns the handler for everything under [Prefix].
 func New(g *gateway.Gateway, opts Options) http.Handler {
 	opts.Silence, opts.MaxPush = cmp.Or(opts.Silence, 5*time.Minute), cmp.Or(opts.MaxPush, 1<<30)
-	return &door{g: g, opts: opts, transport: newTransport()}
+	return &door{g: g, opts: opts, transport: newTransport(), requests: inflight.Limit{PerAgent: maxPerAgent}}
 }
 
 // An exchange is one request and its answer.
@@ -87,11 +87,10 @@ func (e *exchange) serve(r *http.Request) (err error) {
 	if e.route, err = routeOf(r); err != nil {
 		return err
 	}
-	leave, err := e.enter()
-	if err != nil {
-		return err
+	if !e.requests.Take(e.caller.Agent, 1) {
+		return problemf(http.StatusTooManyRequests, "an agent may have %d git requests under way; try again shortly", maxPerAgent)
 	}
-	defer leave()
+	defer e.requests.Return(e.caller.Agent, 1)
 	if r.Method == http.MethodGet {
 		return e.do(r.Context(), &fetch{exchange: e})
 	}
@@ -121,17 +120,6 @@ func (e *exchange) authenticate(r *http.Request) error {
 		return problemf(http.StatusUnauthorized, "this is not an agent's token, and %s takes no other", Prefix)
 	}
 	return nil
-}
-
-func (e *exchange) enter() (leave func(), err error) {
-	known, _ := e.inFlight.LoadOrStore(e.caller.Agent, make(chan struct{}, maxPerAgent))
-	places := known.(chan struct{}) //nolint:errcheck // the map holds nothing else
-	select {
-	case places <- struct{}{}:
-		return func() { <-places }, nil
-	default:
-		return nil, problemf(http.StatusTooManyRequests, "an agent may have %d git requests under way; try again shortly", maxPerAgent)
-	}
 }
 
 // do sends an action down the one path. A refusal comes back as a problem.
