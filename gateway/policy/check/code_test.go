@@ -1,6 +1,11 @@
 package check_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"remit/gateway/policy/check"
+)
 
 // coders is the start of a file of cases, whose first case is then on line 15.
 const coders = `roster:
@@ -55,6 +60,16 @@ func TestCasesDescribeGitWebsitesAndWorkspaces(t *testing.T) {
 		pushFrom + `agent/x}}`:                                                    "workspace.branch",
 		pushFrom + `bot/x}, workspace: {default_branch: bot/x}}`:                  "workspace.main",
 	})
+}
+
+func TestExplainShowsTheRefThatAFindingIsAbout(t *testing.T) {
+	cases, err := oneCase(coders, "call: {git: {repository: acme/app, refs: [agent/x, main, {name: agent/y, change: delete}]}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := text(t, check.Explain(t.Context(), stock(t), cases[0].Input).WriteText)
+	contains(t, got, `input.git.refs[1] = {"change":"update"`, `input.git.refs[2] = {"change":"delete"`)
+	equal(t, strings.Count(got, "input.git.refs"), 2)
 }
 
 func TestSlipsInCasesOfGitWebsitesAndWorkspacesAreReported(t *testing.T) {

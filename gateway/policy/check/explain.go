@@ -45,7 +45,10 @@ func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
 	for _, finding := range d.Findings {
 		grounds := Grounds{Finding: finding}
 		if rule := x.author(finding); rule != nil {
-			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.byTarget(x.facts(rule), finding.Reason)
+			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.facts(rule)
+			for _, list := range longLists {
+				grounds.Facts = x.byElement(grounds.Facts, list, finding.Reason)
+			}
 		}
 		e.Findings = append(e.Findings, grounds)
 	}
@@ -113,23 +116,29 @@ func (x *explainer) applies(rule *ast.Rule) bool {
 	})
 }
 
-var targetsPath = ast.MustParseRef("input.polarion.targets")
+// A longList has elements that a reason names by one of their members.
+type longList struct {
+	path ast.Ref
+	name string
+}
 
-const maxTargets = 5
+var longLists = []longList{{ast.MustParseRef("input.polarion.targets"), "id"}, {ast.MustParseRef("input.git.refs"), "name"}}
 
-// byTarget puts a few targets, each by itself, in place of their list, which can
-// be very long. They are those that a reason names, or else the first ones.
-func (x *explainer) byTarget(facts []Fact, reason string) []Fact {
-	at := slices.IndexFunc(facts, func(f Fact) bool { return f.Path == targetsPath.String() })
-	list, err := x.input.Find(targetsPath[1:])
+const maxElements = 5
+
+// byElement puts a few targets or refs, each by itself, in place of their
+// list. They are those that a reason names, or else the first ones.
+func (x *explainer) byElement(facts []Fact, of longList, reason string) []Fact {
+	at := slices.IndexFunc(facts, func(f Fact) bool { return f.Path == of.path.String() })
+	list, err := x.input.Find(of.path[1:])
 	if at < 0 || err != nil || len(elementsOf(list)) == 0 {
 		return facts
 	}
-	words := " " + strings.NewReplacer(",", " ", ";", " ").Replace(reason) + " "
+	words := " " + strings.NewReplacer(",", " ", ";", " ", branchPrefix, "").Replace(reason) + " "
 	var all, named []ast.Ref
-	for i, target := range elementsOf(list) {
-		all = append(all, targetsPath.Append(ast.InternedTerm(i)))
-		if id, _ := member(target, "id"); id != "" && strings.Contains(words, " "+id+" ") {
+	for i, element := range elementsOf(list) {
+		all = append(all, of.path.Append(ast.InternedTerm(i)))
+		if name, _ := member(element, of.name); name != "" && strings.Contains(words, " "+strings.TrimPrefix(name, branchPrefix)+" ") {
 			named = append(named, all[i])
 		}
 	}
@@ -137,7 +146,7 @@ func (x *explainer) byTarget(facts []Fact, reason string) []Fact {
 		named = all
 	}
 	var shown []Fact
-	for _, path := range named[:min(len(named), maxTargets)] {
+	for _, path := range named[:min(len(named), maxElements)] {
 		shown = append(shown, x.fact(path))
 	}
 	return slices.Replace(facts, at, at+1, shown...)
@@ -183,7 +192,7 @@ func (p *page) facts(facts []Fact) {
 	for _, f := range facts {
 		if path := excerpt(f.Path, maxValue); f.Missing {
 			p.line(2, "%s is missing", path)
-		} else if strings.HasPrefix(f.Path, targetsPath.String()) {
+		} else if slices.ContainsFunc(longLists, func(l longList) bool { return strings.HasPrefix(f.Path, l.path.String()) }) {
 			p.line(2, "%s = %s", path, excerpt(string(f.Value), maxSentence))
 		} else {
 			p.line(2, "%s = %s", path, excerpt(string(f.Value), maxValue))

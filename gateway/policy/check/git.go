@@ -13,6 +13,8 @@ import (
 	"remit/gateway/roster"
 )
 
+const branchPrefix = "refs/heads/"
+
 // gitCall is [input.Git] as a case writes it: a fetch, or with refs a push.
 type gitCall struct {
 	Operation  string `json:"operation"`
@@ -77,7 +79,7 @@ func (r ref) filled(at spot) input.Ref {
 	if r.Name == "" {
 		at.report("the ref needs a name")
 	} else if !strings.HasPrefix(r.Name, "refs/") {
-		r.Name = "refs/heads/" + r.Name
+		r.Name = branchPrefix + r.Name
 	}
 	f := input.ExampleRef(r.Name, cmp.Or(r.Change, input.RefUpdate))
 	f.Old, f.New, f.Discards = cmp.Or(r.Old, f.Old), cmp.Or(r.New, f.New), cmp.Or(r.Discards, f.Discards)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"remit/gateway/input"
 	"remit/gateway/roster"
 )
 
@@ -25,13 +26,12 @@ func (g *grantList) add(kind, id, what string, values ...string) {
 func grants(before, after *roster.Snapshot) []Grant {
 	var g grantList
 	for _, is := range after.Roster.Team.Connections {
-		if was, _ := before.Connection(is.ID); is.Git != "" && (was == nil || was.Git != is.Git) {
-			g.add(roster.KindConnection, is.ID, "git host", is.Git)
-		}
+		was, _ := before.Connection(is.ID)
+		g.ofConnection(cmp.Or(was, &roster.Connection{}), &is)
 	}
 	for _, is := range after.Roster.Team.Agents {
-		if was, _ := before.Agent(is.ID); was != nil && is.Model != "" && is.Model != was.Model {
-			g.add(roster.KindAgent, is.ID, "model", is.Model+", in place of "+cmp.Or(was.Model, "its own"))
+		if was, _ := before.Agent(is.ID); was != nil {
+			g.ofAgent(was, &is)
 		}
 	}
 	for _, is := range after.Roster.Team.Engagements {
@@ -39,6 +39,25 @@ func grants(before, after *roster.Snapshot) []Grant {
 		g.ofEngagement(cmp.Or(was, &roster.Engagement{}), &is)
 	}
 	return g
+}
+
+// ofConnection lists the new places that the connection's secret would be sent to.
+func (g *grantList) ofConnection(was, is *roster.Connection) {
+	if is.Git != "" && is.Git != was.Git {
+		g.add(roster.KindConnection, is.ID, "git host", is.Git)
+	}
+	if api := input.GitHubAPI(is); api != "" && api != input.GitHubAPI(was) {
+		g.add(roster.KindConnection, is.ID, "GitHub API", api)
+	}
+}
+
+func (g *grantList) ofAgent(was, is *roster.Agent) {
+	if is.Model != "" && is.Model != was.Model {
+		g.add(roster.KindAgent, is.ID, "model", is.Model+", in place of "+cmp.Or(was.Model, "its own"))
+	}
+	if is.Harness != was.Harness && cmp.Or(is.Harness, roster.HarnessBuiltin) != roster.HarnessBuiltin {
+		g.add(roster.KindAgent, is.ID, "harness", is.Harness+", with a shell, in place of "+cmp.Or(was.Harness, roster.HarnessBuiltin))
+	}
 }
 
 func (g *grantList) ofEngagement(was, is *roster.Engagement) {

@@ -91,12 +91,9 @@ func TestWhatPeopleDecideWhileTheGatewayRunsIsCompared(t *testing.T) {
 
 func TestGrantsThatNoRuleReadsAreListedAsWidenings(t *testing.T) {
 	stock, before := bundle(t, nil), snapshot(t, 1, team)
-	after := snapshot(t, 2, strings.NewReplacer(
-		"websites: []", "websites: [docs.example.com]", "delegates_to: []", "delegates_to: [tester]", "budget_usd: 50", "budget_usd: 75",
-	).Replace(team))
+	after := snapshot(t, 2, strings.NewReplacer("delegates_to: []", "delegates_to: [tester]", "budget_usd: 50", "budget_usd: 75").Replace(team))
 	r := must(diff.Rosters(t.Context(), stock, before, after))
 	want := []diff.Grant{
-		{Entry: "engagement analyst/PU", What: "website", Value: "docs.example.com"},
 		{Entry: "engagement analyst/PU", What: "delegates_to", Value: "tester"},
 		{Entry: "engagement analyst/PU", What: "budget", Value: "75 USD, up from 50"},
 	}

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -16,17 +17,20 @@ func (g Group) Sentence() string { return g.gist() + g.others() }
 
 // told is the part of an input that a sentence tells of.
 type told struct {
-	Kind      input.Kind     `json:"kind"`
-	Project   string         `json:"project"`
-	Tool      string         `json:"tool"`
-	Operation string         `json:"operation"`
-	Agent     input.Agent    `json:"agent"`
-	Person    *input.Person  `json:"person"`
-	Call      input.Call     `json:"call"`
-	Polarion  input.Polarion `json:"polarion"`
-	Work      *input.Work    `json:"work"`
-	Teamwork  input.Teamwork `json:"teamwork"`
-	Model     input.Model    `json:"model"`
+	Kind      input.Kind       `json:"kind"`
+	Project   string           `json:"project"`
+	Tool      string           `json:"tool"`
+	Operation string           `json:"operation"`
+	Agent     input.Agent      `json:"agent"`
+	Person    *input.Person    `json:"person"`
+	Call      input.Call       `json:"call"`
+	Polarion  input.Polarion   `json:"polarion"`
+	Work      *input.Work      `json:"work"`
+	Teamwork  input.Teamwork   `json:"teamwork"`
+	Model     input.Model      `json:"model"`
+	Git       input.Git        `json:"git"`
+	Web       input.Web        `json:"web"`
+	Workspace *input.Workspace `json:"workspace"`
 }
 
 func (g Group) gist() string {
@@ -43,6 +47,10 @@ func (g Group) gist() string {
 		deed = "start a run"
 	case in.Kind == input.KindModel:
 		deed = modelCall(in.Model, in.Agent.Model)
+	case in.Kind == input.KindGit:
+		deed = overGit(in.Git)
+	case in.Kind == input.KindWeb:
+		deed = onTheWeb(in.Web, g.Rules)
 	}
 	if madeUp {
 		who = anyone
@@ -51,13 +59,16 @@ func (g Group) gist() string {
 	if len(in.Call.Scope.Named) > 0 {
 		text += " on " + strings.Join(in.Call.Scope.Named, ", ")
 	}
+	if len(in.Call.Branches.Named) > 0 && slices.ContainsFunc(g.Rules, func(rule string) bool { return strings.HasPrefix(rule, "branch.") }) {
+		text += " for the branch " + strings.Join(in.Call.Branches.Named, ", ")
+	}
 	if in.Project != "" && !madeUp {
 		text += " in " + in.Project
 	}
 	if in.Person != nil {
 		return text + g.capacity(in.Person)
 	}
-	return text + stage(in.Work) + g.terms() + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp)
+	return text + stage(in.Work) + g.terms() + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp) + fromWorkspace(in.Workspace)
 }
 
 // capacity says as what a person acts, unless a roster's own person shows that.

@@ -57,6 +57,7 @@ type request struct {
 	caller   input.Caller
 	facts    input.Facts
 	teammate string // whom it delegates to, which each roster describes in its own way
+	errand
 }
 
 // Entries returns what some changes are to. A connection's tools count singly.
@@ -166,9 +167,8 @@ func (p *Pair) build(which int, r request) *input.Input {
 	if r.teammate != "" {
 		r.facts.Teamwork = &input.Teamwork{Teammate: input.TeammateOf(p.sides[which].Snapshot, r.caller, r.teammate)}
 	}
-	in := input.Build(p.sides[which].Snapshot, r.caller, r.facts, draft.Noon)
-	reviewed := func(s side) bool { return s.Review(r.facts.Connection, r.facts.Tool).Status != roster.New }
-	if in.Terms != nil && !slices.ContainsFunc(p.sides[:], reviewed) {
+	in := input.Build(p.sides[which].Snapshot, r.caller, p.onErrand(p.sides[which], r), draft.Noon)
+	if in.Terms != nil && !p.reviewed(r.facts.Connection, r.facts.Tool) {
 		in.Terms.Review = roster.Accepted
 	}
 	return in
@@ -182,7 +182,14 @@ func (p *Pair) Typical(n int) []*input.Input {
 			return slices.Values(p.callsOf(e, t)[:1])
 		}))
 	}
-	calls = append(calls, p.builtinCalls(p.engagements(func(*roster.Engagement) bool { return true })))
+	all := p.engagements(func(*roster.Engagement) bool { return true })
+	calls = append(calls, p.builtinCalls(all), func(yield func(request) bool) {
+		for _, e := range all {
+			if slices.ContainsFunc(p.errandsOf(e), func(r request) bool { return !yield(r) }) {
+				return
+			}
+		}
+	})
 	for _, person := range p.sides[1].Roster.Team.People {
 		operations = append(operations, p.operationsBy(person.ID))
 	}

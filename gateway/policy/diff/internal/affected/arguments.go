@@ -84,9 +84,14 @@ func patternsFor(template roster.Template, was, is []slot) []string {
 			}
 		}
 	}
-	all := union(sides[1], sides[0])
+	return telling(sides[0], sides[1])
+}
+
+// telling returns the patterns that only one of two lists has, and one more.
+func telling(was, is []string) []string {
+	all := union(is, was)
 	shared := func(pattern string) bool {
-		return slices.Contains(sides[0], pattern) && slices.Contains(sides[1], pattern)
+		return slices.Contains(was, pattern) && slices.Contains(is, pattern)
 	}
 	differing := slices.DeleteFunc(slices.Clone(all), shared)
 	return union(differing[:min(len(differing), maxPatterns)], all[:min(len(all), 1)])

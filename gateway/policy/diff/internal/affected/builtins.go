@@ -66,9 +66,15 @@ func (p *Pair) callsOfBuiltin(e engagement, name string) []request {
 		facts:  input.Facts{Kind: input.KindTool, Origin: input.FromBuiltin, Tool: name},
 	}
 	calls := []request{call}
-	if tool := input.BuiltinNamed(name); tool.InPolarion() {
+	switch tool := input.BuiltinNamed(name); {
+	case tool.InWorkspace() && tool.InPolarion():
+		call = inRun(e, call.facts, errand{})
+		fallthrough
+	case tool.InPolarion():
 		calls = []request{call.on(tool, e.agent), call.on(tool, "")}
-	} else if tool.InTeamwork() {
+	case tool.InWorkspace(): // its calls go with a connection
+		return nil
+	case tool.InTeamwork():
 		calls = p.inTask(e, call, tool)
 	}
 	if was, is := p.sides[0].rate(e), p.sides[1].rate(e); was != is {
@@ -79,10 +85,14 @@ func (p *Pair) callsOfBuiltin(e engagement, name string) []request {
 	return calls
 }
 
+func freshTask(e engagement) *input.Work {
+	return &input.Work{Mode: "work", Open: true, Agent: e.agent, Project: e.project, Origin: "api"}
+}
+
 // inTask returns the call as it would be made in a fresh task, and for delegate one for each teammate.
 func (p *Pair) inTask(e engagement, r request, tool input.Builtin) []request {
 	r.caller.Task, r.facts.Teamwork = "task", &input.Teamwork{}
-	r.facts.Work = &input.Work{Mode: "work", Open: true, Agent: e.agent, Project: e.project, Origin: "api"}
+	r.facts.Work = freshTask(e)
 	if tool.NamesSubtask() {
 		r.facts.Teamwork.Subtask = &input.Subtask{Parent: r.caller.Task}
 	}

@@ -96,17 +96,21 @@ func (p *Pair) calls(engagements []engagement, tools []toolID) iter.Seq[request]
 func (p *Pair) toolEntry(ctx context.Context, t toolID) Entry {
 	return Entry{"tool " + t.connection + input.Separator + t.name, lazily(func() iter.Seq[request] {
 		users, tools := p.usersOf(t.connection), []toolID{t}
-		if reflect.DeepEqual(p.sides[0].connection(t.connection).Tools[t.name].Always, p.sides[1].connection(t.connection).Tools[t.name].Always) {
-			return p.calls(users, tools)
+		calls := p.calls(users, tools)
+		if t.name == input.PushFiles {
+			calls = inTurn(calls, p.codeCallsOn(t.connection))
 		}
-		return inTurn(p.calls(users, tools), across(users, tools, func(e engagement, t toolID) iter.Seq[request] {
+		if reflect.DeepEqual(p.sides[0].connection(t.connection).Tools[t.name].Always, p.sides[1].connection(t.connection).Tools[t.name].Always) {
+			return calls
+		}
+		return inTurn(calls, across(users, tools, func(e engagement, t toolID) iter.Seq[request] {
 			return p.operationsOnHeld(ctx, e, t)
 		}))
 	})}
 }
 
 func (p *Pair) callsOfConnection(id string) iter.Seq[request] {
-	return lazily(func() iter.Seq[request] { return p.calls(p.usersOf(id), p.toolsOf(id)) })
+	return lazily(func() iter.Seq[request] { return inTurn(p.calls(p.usersOf(id), p.toolsOf(id)), p.codeCallsOn(id)) })
 }
 
 func (p *Pair) callsOfAgent(id string) iter.Seq[request] {
@@ -141,7 +145,7 @@ func (p *Pair) toolCallsOf(e engagement) iter.Seq[request] {
 	if p.sameButForGrants(e) {
 		others = nil
 	}
-	return inTurn(p.callsAcross(e, append(changed, others...)), p.builtinCalls([]engagement{e}))
+	return inTurn(p.callsAcross(e, append(changed, others...)), p.builtinCalls([]engagement{e}), slices.Values(p.errandsOf(e)))
 }
 
 // callsAcross yields the calls of each connection's first tool, then of its second, and so on.

@@ -14,11 +14,10 @@ var (
 
 // makeRoomForBuiltin turns the input into one that can have the facts of a built-in tool, if it has just gained some.
 func (a *adjustment) makeRoomForBuiltin() {
-	gained := func(path Path) bool { return a.has(path) && a.cameOrWent(path) }
-	if gained(polarionPath) {
+	if a.gained(polarionPath) {
 		a.set(kindPath, string(input.KindTool))
 	}
-	if gained(polarionPath) || gained(poolPath) {
+	if a.gained(polarionPath) || a.gained(poolPath) {
 		a.set(originPath, string(input.FromBuiltin))
 	}
 }

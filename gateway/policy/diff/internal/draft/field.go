@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -22,19 +23,39 @@ type field struct {
 	input.Schema
 	name               string // its blank text, so that different facts start out unequal
 	optional, nullable bool
-	usuallyTrue        bool
-	keys               []string // in order
+	usual              ast.Value // its blank value, if that is a particular one
+	keys               []string  // in order
 	members            map[string]*field
 	items              *field
 }
 
+// A blank task, teammate, model, push or page is one that is in order, which saves
+// each search a few steps and makes examples that look real. A _ is a list's element.
+var usual = map[string]any{
+	"work.open": true, "model.priced": true, "teamwork.teammate.listed": true, "teamwork.teammate.active": true,
+
+	"connection.scope._": "acme/app", "git.repository": "acme/app", "git.refs._.name": "refs/heads/agent/x", "git.refs._.change": input.RefUpdate,
+	"git.refs._.old": usualRef.Old, "git.refs._.new": usualRef.New,
+
+	"workspace.sandboxed": true, "workspace.connections._.granted": true,
+	"workspace.push.repository": "acme/app", "workspace.push.branch": "agent/x", "workspace.push.default_branch": "main",
+
+	"web.method": "GET", "web.url": "https://docs.example.com/", "web.scheme": "https", "web.host": "docs.example.com",
+	"web.port": 443, "web.decoded": "/", "web.websites": []any{"example.com"}, "web.headers._.name": "x-note",
+	"web.lookup": string(input.LookupDone), "web.addresses": []any{input.ExampleAddress}, "web.addresses._": input.ExampleAddress,
+}
+
+var usualRef = input.ExampleRef("", input.RefUpdate)
+
 var root = func() *field {
 	f := newField("", input.JSONSchema())
 	f.members["version"].Format = formatVersion
-	// A blank task, teammate or model is one that is in order, which saves each search a few steps.
-	teammate := f.members["teamwork"].members["teammate"]
-	for _, member := range []*field{f.members["work"].members["open"], f.members["model"].members["priced"], teammate.members["listed"], teammate.members["active"]} {
-		member.usuallyTrue = true
+	for path, value := range usual {
+		member := f
+		for key := range strings.SplitSeq(path, ".") {
+			member = cmp.Or(member.members[key], member.items)
+		}
+		member.usual = ast.MustInterfaceToValue(value)
 	}
 	return f
 }()
@@ -173,6 +194,8 @@ func (f *field) blank() ast.Value {
 
 func (f *field) plain() ast.Value {
 	switch {
+	case f.usual != nil:
+		return f.conform(f.usual)
 	case f.Format == formatVersion:
 		return ast.InternedTerm(input.Version).Value
 	case f.Format == formatTime:
@@ -184,7 +207,7 @@ func (f *field) plain() ast.Value {
 	case f.Type == "array":
 		return ast.NewArray()
 	case f.Type == "boolean":
-		return ast.Boolean(f.usuallyTrue)
+		return ast.Boolean(false)
 	case f.Type == "integer":
 		return ast.Number("0")
 	default:

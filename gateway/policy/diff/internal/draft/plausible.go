@@ -18,8 +18,10 @@ var (
 	connectionPath = At("connection")
 	connectionID   = At("connection", "id")
 
+	termsPath = At("terms")
+
 	// Fields that are there together or not at all.
-	pairs = [][2]Path{{At("agent"), At("engagement")}, {connectionPath, At("terms")}}
+	pairs = [][2]Path{{At("agent"), At("engagement")}, {connectionPath, termsPath}}
 )
 
 // ApplyPlausibly is like [Apply], but also makes the changes that go with the
@@ -30,16 +32,22 @@ func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
 		return nil, false
 	}
 	d := adjustment{in: next, before: in}
+	d.makeRoomForKind()
 	d.makeRoomForBuiltin()
 	d.makeRoomForTeamwork()
+	d.makeRoomForWorkspace()
 	d.fitKind()
-	d.fitPairs()
-	d.fitTool()
-	d.fitKind()
+	if !d.has(gitPath) { // which has a connection, and no tool
+		d.fitPairs()
+		d.fitTool()
+		d.fitKind()
+	}
 	d.fitBuiltin()
 	d.fitTargets()
 	d.fitTask()
-	return d.in, !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
+	d.fitWorkspace()
+	ok = d.fitGit() && d.fitWeb()
+	return d.in, ok && !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
 }
 
 // Plausible reports whether the gateway could build the input, as far as the schema tells.
@@ -48,7 +56,7 @@ func Plausible(value ast.Value) bool {
 	if !ok || !Valid(in) {
 		return false
 	}
-	adjusted, _ := ApplyPlausibly(in)
+	adjusted, ok := ApplyPlausibly(in)
 	Walk(in, func(path Path, v ast.Value) { ok = ok && !neverWritten(path, v) })
 	return ok && adjusted.Compare(in) == 0
 }
@@ -60,6 +68,11 @@ func Subject(in ast.Value) []Path {
 	for _, key := range root.keys {
 		if f := root.members[key]; f.Type == "string" && f.Enum == nil && f.Kinds[input.Kind(text(in, kindPath))] {
 			paths = append(paths, At(key))
+		}
+	}
+	for _, path := range []Path{operationPath, At("git", "repository"), urlPath} {
+		if path.Get(in) != nil {
+			paths = append(paths, path)
 		}
 	}
 	return paths
@@ -82,9 +95,16 @@ func text(in ast.Value, path Path) string {
 // An adjustment brings an edited input in line, giving way to what the edit changed.
 type adjustment struct{ in, before ast.Object }
 
-func (a *adjustment) has(path Path) bool { return a.in.Get(path[0]) != nil }
+func (a *adjustment) has(path Path) bool { return present(a.in, path) }
 
-func (a *adjustment) cameOrWent(path Path) bool { return a.has(path) != (a.before.Get(path[0]) != nil) }
+func present(in ast.Object, path Path) bool {
+	outer := in.Get(path[0])
+	return outer != nil && (len(path) == 1 || path[1:].Get(outer.Value) != nil)
+}
+
+func (a *adjustment) gained(path Path) bool { return a.has(path) && !present(a.before, path) }
+
+func (a *adjustment) cameOrWent(path Path) bool { return a.has(path) != present(a.before, path) }
 
 func (a *adjustment) changed(path Path) bool { return text(a.in, path) != text(a.before, path) }
 
@@ -94,12 +114,34 @@ func (a *adjustment) set(path Path, s string) {
 	}
 }
 
-func (a *adjustment) setPresent(path Path, present bool) {
+func (a *adjustment) put(path Path, value ast.Value) {
+	if path.Get(a.in).Compare(value) != 0 {
+		a.in, _ = Apply(a.in, Edit{Path: path, Value: value})
+	}
+}
+
+// callBuiltin turns the input into a call of a built-in tool.
+func (a *adjustment) callBuiltin(name string) {
+	a.set(kindPath, string(input.KindTool))
+	a.set(originPath, string(input.FromBuiltin))
+	a.set(toolPath, name)
+}
+
+func (a *adjustment) setPresent(path Path, wanted bool) {
 	switch {
-	case present && !a.has(path):
+	case wanted && !a.has(path):
 		a.in, _ = Apply(a.in, Fill(path)...)
-	case !present && a.has(path):
+	case !wanted && a.has(path):
 		a.in, _ = Apply(a.in, Edit{Path: path})
+	}
+}
+
+// makeRoomForKind turns the input into a fetch, a push or a web page, if it has just gained the facts of one.
+func (a *adjustment) makeRoomForKind() {
+	if a.gained(gitPath) {
+		a.set(kindPath, string(input.KindGit))
+	} else if a.gained(webPath) {
+		a.set(kindPath, string(input.KindWeb))
 	}
 }
 
@@ -155,7 +197,7 @@ func (a *adjustment) fitTool() {
 		connected = origin == input.FromConnection
 	}
 	a.setPresent(connectionPath, connected)
-	a.setPresent(pairs[1][1], connected)
+	a.setPresent(termsPath, connected)
 	switch {
 	case connected && name == "" && !prefixed:
 		a.set(toolPath, text(a.in, connectionID)+input.Separator+root.members["tool"].name)

@@ -15,21 +15,18 @@ func (a *adjustment) makeRoomForTeamwork() {
 	if !a.has(teamworkPath) {
 		return
 	}
-	gained := func(path Path) bool { return path.Get(a.in) != nil && path.Get(a.before) == nil }
 	name := text(a.in, toolPath)
 	switch tool := input.BuiltinNamed(name); {
-	case gained(teammatePath):
+	case a.gained(teammatePath):
 		name = "delegate"
-	case gained(subtaskPath) && !tool.NamesSubtask():
+	case a.gained(subtaskPath) && !tool.NamesSubtask():
 		name = "review_subtask"
-	case gained(teamworkPath) && !tool.InTeamwork():
+	case a.gained(teamworkPath) && !tool.InTeamwork():
 		name = "propose_memory"
-	case !gained(teamworkPath):
+	case !a.gained(teamworkPath):
 		return
 	}
-	a.set(kindPath, string(input.KindTool))
-	a.set(originPath, string(input.FromBuiltin))
-	a.set(toolPath, name)
+	a.callBuiltin(name)
 }
 
 // fitTask gives a task its id, and each tool for teamwork the facts that it has.

@@ -100,29 +100,44 @@ func (v *value) becomeMemberwise(wanted []*ast.Term) []move {
 // refill treats a text as a template that its sources were put into, and takes
 // new values for them all from the text that is wanted.
 func (v *value) refill(wanted ast.Value) []move {
-	rest, _ := v.Value.(ast.String)
-	target, _ := wanted.(ast.String)
-	var m move
-	pattern := "(?s)^"
-	for _, source := range v.sources() {
-		text, _ := source.Value.(ast.String)
-		if before, after, found := strings.Cut(string(rest), string(text)); found && text != "" {
-			m = append(m, draft.Edit{Path: source.path})
-			pattern, rest = pattern+regexp.QuoteMeta(before)+"(.+?)", ast.String(after)
-		}
+	if v.template == nil {
+		v.template = v.asTemplate()
 	}
-	template, err := regexp.Compile(pattern + regexp.QuoteMeta(string(rest)) + "$")
-	if err != nil || m == nil {
+	if v.template.Regexp == nil {
 		return nil
 	}
-	match := template.FindStringSubmatch(string(target))
+	target, _ := wanted.(ast.String)
+	match := v.template.FindStringSubmatch(string(target))
 	if match == nil {
 		return nil
 	}
-	for i := range m {
-		m[i].Value = ast.String(match[i+1])
+	m := make(move, len(v.template.slots))
+	for i, path := range v.template.slots {
+		m[i] = draft.Edit{Path: path, Value: ast.String(match[i+1])}
 	}
 	return []move{m}
+}
+
+// A template has a group for each place that a text was put together from, or no pattern if there is none.
+type template struct {
+	*regexp.Regexp
+	slots []draft.Path
+}
+
+func (v *value) asTemplate() *template {
+	rest, _ := v.Value.(ast.String)
+	t, pattern := new(template), "(?s)^"
+	for _, source := range v.sources() {
+		text, _ := source.Value.(ast.String)
+		if before, after, found := strings.Cut(string(rest), string(text)); found && text != "" {
+			t.slots = append(t.slots, source.path)
+			pattern, rest = pattern+regexp.QuoteMeta(before)+"(.+?)", ast.String(after)
+		}
+	}
+	if t.slots != nil {
+		t.Regexp, _ = regexp.Compile(pattern + regexp.QuoteMeta(string(rest)) + "$") // it may be too long
+	}
+	return t
 }
 
 // guesses returns values for a source after which what was observed may be wanted.

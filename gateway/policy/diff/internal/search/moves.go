@@ -2,6 +2,8 @@ package search
 
 import (
 	"cmp"
+	"encoding/binary"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -14,16 +16,22 @@ import (
 // A move is edits that are made together.
 type move []draft.Edit
 
+// key tells moves apart. Texts can be long, and printing them would take longer than all else.
 func (m move) key() string {
 	var key []byte
-	for _, e := range m {
-		for _, part := range e.Path {
-			key = append(append(key, part.String()...), '.')
-		}
-		if e.Value != nil {
-			key = append(key, e.Value.String()...)
+	add := func(v ast.Value) {
+		if text, ok := v.(ast.String); ok {
+			key = binary.AppendUvarint(append(key, '"'), uint64(text.Hash())) //nolint:gosec // any bits will do
+		} else if v != nil {
+			key = append(key, v.String()...)
 		}
 		key = append(key, 0)
+	}
+	for _, e := range m {
+		for _, part := range e.Path {
+			add(part.Value)
+		}
+		add(e.Value)
 	}
 	return string(key)
 }
@@ -128,7 +136,11 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 	case opMissing:
 		return singly(draft.Fill(first.path))
 	case opRead:
-		return append(singly(draft.Alternatives(first.path, first.Value)), first.becomeEach(otherTimes(first.Value))...)
+		edits := draft.Alternatives(first.path, first.Value)
+		if e.retype {
+			edits = append(edits, breaches(t, first.path)...)
+		}
+		return append(singly(edits), first.becomeEach(otherTimes(first.Value))...)
 	case opLookup:
 		moves := first.becomeEach(around(e.keysOf(t, c.operands[1])))
 		if e.retype && first.path != nil {
@@ -137,6 +149,11 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 		return moves
 	case ast.Member.Name:
 		return membership(first, c.operands[1])
+	case ast.NetCIDRContains.Name:
+		text, _ := first.Value.(ast.String)
+		if network, err := netip.ParsePrefix(string(text)); err == nil {
+			return c.operands[1].becomeEach(nearNetwork(network))
+		}
 	case ast.InternalTemplateString.Name, ast.Sprintf.Name, ast.Concat.Name:
 		return nil // what matters is what the result is compared with
 	}
@@ -152,6 +169,17 @@ func (e *evaluator) suggest(t *trace, c condition) []move {
 		}
 	}
 	return moves
+}
+
+// breaches returns the ways to break the schema at a place that a rule may only read to guard against them.
+func breaches(t *trace, path draft.Path) []draft.Edit {
+	switch {
+	case len(path) > 0 && slices.ContainsFunc(path[:len(path)-1], isIndex): // a loop skips an element that lacks it
+		return []draft.Edit{{Path: path, Force: true}}
+	case t.queries[0].role == outline.Permit && !draft.FreeText(path): // a permit names the values that it knows
+		return []draft.Edit{{Path: path, Value: ast.String("other"), Force: true}}
+	}
+	return nil
 }
 
 // The names of the builtins that test a type start with this.

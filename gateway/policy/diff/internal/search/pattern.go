@@ -74,9 +74,7 @@ func examples(re *syntax.Regexp) []string {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		found = []string{"x", "/", "0", " "}
 	case syntax.OpCapture, syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			found = append(found, examples(sub)...)
-		}
+		found = choiceExamples(re.Sub)
 	case syntax.OpConcat:
 		found = concatExamples(re.Sub)
 	case syntax.OpQuest:
@@ -90,6 +88,22 @@ func examples(re *syntax.Regexp) []string {
 	}
 	found = slices.Compact(found)
 	return found[:min(len(found), maxExamples)]
+}
+
+// choiceExamples has a match of every choice before a second of any, since the list may be cut short.
+func choiceExamples(choices []*syntax.Regexp) []string {
+	var firsts, others []string
+	for _, choice := range choices {
+		if choice.Op == syntax.OpNoMatch || choice.Op == syntax.OpCharClass && len(choice.Rune) == 0 {
+			continue
+		}
+		found := examples(choice)
+		firsts, others = append(firsts, found[0]), append(others, found[1:]...)
+	}
+	if firsts == nil {
+		return []string{""}
+	}
+	return append(firsts, others...)
 }
 
 // classExamples returns an ordinary member of a class, then the ends of its ranges.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ func (v *value) resize(wanted ast.Value) []move {
 	switch {
 	case v.op == ast.Split.Name:
 		return v.from[0].become(rejoined(members, v.from[1].Value, n))
+	case v.op == ast.RegexFind.Name && n > len(members):
+		return v.from[1].gainMatches(v.from[0].Value, n-len(members))
 	case v.path != nil && n <= len(members):
 		return v.become(ast.NewArray(members[:n]...))
 	case v.path != nil && len(members) > 0:
@@ -43,6 +46,22 @@ func (v *value) resize(wanted ast.Value) []move {
 	var moves []move
 	for _, source := range v.sources() {
 		moves = append(moves, source.multiply(n-len(members))...)
+	}
+	return moves
+}
+
+// gainMatches returns moves after which a text may have n more matches of a regular expression.
+func (v *value) gainMatches(pattern ast.Value, n int) (moves []move) {
+	text, _ := pattern.(ast.String)
+	parsed, err := syntax.Parse(string(text), syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	more := strings.Repeat("/"+examples(parsed)[0], n)
+	for _, source := range append(v.sources(), v) {
+		if own, isText := source.Value.(ast.String); isText && source.path != nil {
+			moves = append(moves, source.becomeEach(texts(string(own)+more))...)
+		}
 	}
 	return moves
 }

@@ -29,6 +29,7 @@ const (
 
 	maxEffort     = 1_000_000
 	changedEffort = 10_000 // to explore one changed rule
+	firstEffort   = 1_000  // to look at each before that, if the rest of the bundle is known
 	isolateEffort = 30_000 // after which only a new way of differing is isolated
 	frameEffort   = 30_000 // to explore an edited frame
 	glanceEffort  = 1_500  // to explore a frame that was not edited, or a rule remote from any change
@@ -51,8 +52,8 @@ type Input struct {
 type Options struct {
 	Seeds []ast.Value // to start from
 
-	// Malformed allows inputs that break the schema, though only at a fact whose type an edited
-	// rule tests, or that it looks up. Nothing else shows that such a guard was lost.
+	// Malformed allows inputs that break the schema, though only at a fact that an edited rule
+	// may be guarding, as by a test of its type. Nothing else shows that such a guard was lost.
 	Malformed bool
 
 	// Known spares the search the rules that did not change. It then yields no inputs for those.
@@ -144,7 +145,11 @@ func (s *search) run(seeds []ast.Object) {
 		}
 	}
 	s.bases = append(s.bases, blank)
-	s.everyWay(s.changedTargets(), func(t *target) { s.contrast(t, slices.Concat(seeds, s.bases)) })
+	starts := slices.Concat(seeds, s.bases)
+	if s.known != nil { // the caller wants one difference, which a glance at each rule mostly finds
+		s.everyWay(s.changedTargets(), func(t *target) { s.contrast(t, starts, firstEffort) })
+	}
+	s.everyWay(s.changedTargets(), func(t *target) { s.contrast(t, starts, changedEffort) })
 	for _, t := range s.targets {
 		if !t.permits {
 			s.fireAlone(t, s.bases)
@@ -211,11 +216,11 @@ func (s *search) fireAlone(t *target, starts []ast.Object) []ast.Object {
 }
 
 // contrast explores a changed rule, and isolates the inputs on which its versions differ.
-func (s *search) contrast(t *target, starts []ast.Object) {
+func (s *search) contrast(t *target, starts []ast.Object, effort int) {
 	isolated := map[answers]int{}
-	effort, end := changedEffort, s.effort+isolateEffort
+	end := s.effort + isolateEffort
 	if t.remote {
-		effort = glanceEffort
+		effort = min(effort, glanceEffort)
 	}
 	for p := range s.explore(t, starts, effort, nil) {
 		s.emit(t, p.in)

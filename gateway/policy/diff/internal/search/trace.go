@@ -20,6 +20,8 @@ type value struct {
 
 	op   string   // the builtin that computed it; "" for a collection that a rule put together
 	from []*value // that builtin's operands, or the collection's members
+
+	template *template // once it has been needed
 }
 
 func (v *value) constant() bool { return v.path == nil && v.from == nil }
@@ -213,6 +215,9 @@ func (t *trace) builtin(event *topdown.Event, expr *ast.Expr) {
 	operands := t.valuesOf(terms)
 	switch {
 	case allConstant(operands):
+		if builtin == ast.Count { // OPA has one term for each small number, which may have stood for another count
+			t.call = &condition{}
+		}
 	case builtin == ast.ObjectGet:
 		keys := terms[1:2]
 		if path, ok := terms[1].Value.(*ast.Array); ok {
