@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/format"
@@ -21,7 +20,7 @@ type Mutant struct {
 	Rule        string `json:"rule"` // the id of a finding, the name of a helper, or a path in data
 	Description string `json:"description"`
 
-	original *policy.Bundle
+	original *original
 	index    int // of the broken rule in its file, or inData
 	mutate   func(*policy.Bundle) (broken *policy.Bundle, file []byte, err error)
 }
@@ -35,6 +34,7 @@ func (m Mutant) String() string {
 // Mutants yields the ways to break a bundle's rules and data, one thing at a
 // time. Tests and the wording of reasons are left alone.
 func Mutants(b *policy.Bundle) iter.Seq[Mutant] {
+	from := &original{Bundle: b}
 	return func(yield func(Mutant) bool) {
 		for _, name := range b.Files.Paths() {
 			var mutants []Mutant
@@ -44,7 +44,7 @@ func Mutants(b *policy.Bundle) iter.Seq[Mutant] {
 				mutants = dataMutants(name, b.Files)
 			}
 			for _, m := range mutants {
-				if m.File, m.original = name, b; !yield(m) {
+				if m.File, m.original = name, from; !yield(m) {
 					return
 				}
 			}
@@ -55,7 +55,7 @@ func Mutants(b *policy.Bundle) iter.Seq[Mutant] {
 // Bundle compiles the mutant. A few do not compile, as when the condition that
 // was dropped also bound a variable.
 func (m Mutant) Bundle() (*policy.Bundle, error) {
-	b, file, err := m.mutate(m.original)
+	b, file, err := m.mutate(m.original.Bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -63,18 +63,6 @@ func (m Mutant) Bundle() (*policy.Bundle, error) {
 	b.Files[m.File] = file
 	b.Revision = b.Files.Digest()
 	return b, nil
-}
-
-// Reach returns a quick test of whether the mutant, compiled as broken, may decide an input
-// differently. It knows only that a rule for some calls says nothing about others.
-func (m Mutant) Reach(broken *policy.Bundle) func(in ast.Value) bool {
-	if m.index == inData || strings.HasPrefix(m.File, policy.SiteFolder) { // a site's rules also see other inputs
-		return func(ast.Value) bool { return true }
-	}
-	before := policy.Screen(m.original.Compiler().Modules[m.File].Rules[m.index].Body)
-	rule := broken.Compiler().Modules[m.File].Rules[m.index]
-	after := policy.Screen(rule.Body)
-	return func(in ast.Value) bool { return rule.Else != nil || !before(in) || !after(in) }
 }
 
 // A fault is one way to break a file. It applies to the very tree that it was

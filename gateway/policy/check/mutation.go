@@ -131,7 +131,7 @@ func (s suite) try(ctx context.Context, batch []trial) error {
 // costs a tenth of running the tests, and tells which of them see another decision.
 func (s suite) likeliest(ctx context.Context, m Mutant, broken *policy.Bundle, suspects []string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
-		beside, reaches := testsBeside(broken.Source, m.File), m.Reach(broken)
+		beside, reaches := testsBeside(broken.Source, m.File), m.Reach(ctx, broken)
 		differs := func(sample diff.Sample) bool {
 			return reaches(sample.Input) && !broken.DecideValue(ctx, sample.Input, nil).Equal(sample.Recorded)
 		}

@@ -98,6 +98,9 @@ func TestAMutantDecidesAsItsFilesWould(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for i, s := range samples {
+		samples[i].Recorded = stock(t).WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil)
+	}
 	for i, m := range slices.Collect(check.Mutants(site(t, nil))) {
 		if i%97 != 0 {
 			continue
@@ -106,10 +109,10 @@ func TestAMutantDecidesAsItsFilesWould(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v: %v", m, err)
 		}
-		loaded := load(t, linked.Files, nil).WithTimeout(time.Minute)
+		loaded, reaches := load(t, linked.Files, nil).WithTimeout(time.Minute), m.Reach(t.Context(), linked)
 		for _, s := range samples {
 			got, want := linked.WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil), loaded.DecideValue(t.Context(), s.Input, nil)
-			if !m.Reach(linked)(s.Input) && !got.Equal(stock(t).WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil)) {
+			if !reaches(s.Input) && !got.Equal(s.Recorded) {
 				t.Fatalf("%v: %s is out of its reach, and decided differently", m, s.Origin)
 			}
 			if got.Effect != want.Effect || !slices.Equal(policy.Rules(got.Findings), policy.Rules(want.Findings)) {

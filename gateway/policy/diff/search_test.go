@@ -91,7 +91,7 @@ func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
 				if err != nil {
 					return // as when the condition that was dropped also bound a variable
 				}
-				reaches := m.Reach(mutant)
+				reaches := m.Reach(t.Context(), mutant)
 				if mutants.Add(1); !slices.ContainsFunc(restricted, func(v diff.Verdicts) bool {
 					if !reaches(v.Input) {
 						return false
