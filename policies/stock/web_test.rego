@@ -102,6 +102,7 @@ test_the_policy_can_name_a_private_host_or_network if {
 test_a_garbled_list_opens_no_address if {
 	against({"addresses": {}}) == {"web.private_address"}
 	against_with({}, {"web_closed_networks": {}}) == {"web.private_address"}
+	against_with({"addresses": [1]}, {"web_closed_networks": []}) == {"web.private_address"}
 }
 
 test_a_request_is_judged_without_addresses_too if {
@@ -180,6 +181,10 @@ test_three_digests_pass_and_a_fourth_does_not if {
 	against(object.union(digests, {"decoded": $"/{hex_digits(64)}/{hex_digits(40)}"})) == {"web.encoded"}
 }
 
+test_a_digest_adds_nothing_to_the_text_after_it if {
+	against({"decoded": $"/sha1-{substring(hex_digits(64), 0, 27)}=Zk3vQ9xT2mW7bR4nLp8cY5hJ1sD6gF0a"}) == set()
+}
+
 test_secrets_are_known_by_their_shapes if {
 	every text in {
 		concat("", ["AKIA", "EXAMPLEEXAMPLEEX"]), $"ghp_{prose(20)}", $"sk-ant-{prose(16)}",
@@ -216,6 +221,10 @@ test_a_url_that_a_site_gave_passes_and_its_headers_are_still_judged if {
 	against(signed) == {"web.encoded", "web.long", "web.secret"}
 	against(object.union(signed, {"given": true})) == set()
 	against(object.union_n([signed, {"given": true}, one_header("x-note", "eyJa.eyJa")])) == {"web.secret"}
+}
+
+test_a_url_that_a_site_gave_counts_towards_no_length if {
+	against_with({"given": true}, {"web_subdomain_length": 0, "web_url_length": 0}) == set()
 }
 
 test_a_url_that_a_site_gave_must_be_listed_too if against({"host": "example.org", "given": true}) == {"web.unlisted"}

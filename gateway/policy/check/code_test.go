@@ -56,9 +56,9 @@ func TestCasesDescribeGitWebsitesAndWorkspaces(t *testing.T) {
 		`call: {tool: checkout_repository, args: {connection: forge}}`:            "workspace.no_connection",
 		`call: {offer: push_workspace, workspace: {sandboxed: false}}`:            "workspace.no_sandbox",
 		`caller: {agent: writer, project: PU}, call: {tool: checkout_repository}`: "workspace.no_sandbox",
-		pushFrom + `bot/x}}`:                                                      "workspace.repository",
-		pushFrom + `agent/x}}`:                                                    "workspace.branch",
-		pushFrom + `bot/x}, workspace: {default_branch: bot/x}}`:                  "workspace.main",
+		pushFrom + `bot/x}}`:   "workspace.repository",
+		pushFrom + `agent/x}}`: "workspace.branch",
+		pushFrom + `bot/x}, workspace: {default_branch: bot/x}}`: "workspace.main",
 	})
 }
 

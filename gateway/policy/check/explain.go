@@ -39,7 +39,7 @@ type Fact struct {
 
 // Explain judges an input and shows its working.
 func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
-	x := &explainer{program: programOf(b), input: in, trail: newTrail()}
+	x := &explainer{program: programOf(b), input: in, trail: newTrail(ast.DefaultRootRef)}
 	d := b.WithTimeout(timeLimit).DecideValue(ctx, in, x.trail)
 	e := Explanation{Revision: b.Revision, Effect: d.Effect}
 	for _, finding := range d.Findings {

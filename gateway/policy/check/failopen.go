@@ -44,6 +44,8 @@ func failOpen(ctx context.Context, b *policy.Bundle, samples []diff.Sample) (*Fa
 		variations := variationsOf(sample.Input)
 		f.Inputs++
 		f.Variations += len(variations)
+		read := lookupsOf(ctx, b, sample.Input, ast.InputRootRef)
+		variations = slices.DeleteFunc(variations, func(v variation) bool { return !read.touch(ast.InputRootRef.Concat(v.path)) })
 		next := 0 // verdicts come in the variations' order
 		for v, err := range diff.Compare(ctx, varied(sample, variations), diff.AsRecorded, diff.By(b)) {
 			if err != nil {
@@ -55,7 +57,7 @@ func failOpen(ctx context.Context, b *policy.Bundle, samples []diff.Sample) (*Fa
 			next++
 		}
 	}
-	return f, nil
+	return f, ctx.Err()
 }
 
 // note keeps one gap for each field and set of rules.

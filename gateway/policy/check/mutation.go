@@ -60,6 +60,7 @@ type trial struct {
 
 	invalid  bool
 	survived *policy.Bundle
+	differs  *Survivor
 }
 
 func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
@@ -87,13 +88,15 @@ func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := new(Mutation)
-	for _, t := range trials {
-		if err := t.tally(ctx, calls, result); err != nil {
-			return nil, fmt.Errorf("comparing with the mutant at %v: %w", t.Mutant, err)
+	for i := range trials {
+		if t := &trials[i]; t.survived != nil {
+			workers.Go(func() error { return t.seekDifference(ctx, calls) })
 		}
 	}
-	return result, nil
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	return tally(trials), nil
 }
 
 // Neighbouring mutants tend to fail the same few tests, so a worker takes a
@@ -146,25 +149,34 @@ func (s suite) likeliest(ctx context.Context, m Mutant, broken *policy.Bundle, s
 	}
 }
 
-func (t trial) tally(ctx context.Context, calls *diff.Baseline, result *Mutation) error {
-	switch {
-	case t.invalid:
-		result.Invalid++
-		return nil
-	case t.survived == nil:
-		result.Noticed++
-		return nil
-	}
+// seekDifference looks for an input that a surviving mutant decides differently.
+func (t *trial) seekDifference(ctx context.Context, calls *diff.Baseline) error {
 	for v, err := range calls.Compare(ctx, t.survived) {
 		if err != nil {
-			return err
+			return fmt.Errorf("comparing with the mutant at %v: %w", t.Mutant, err)
 		}
 		if !v.Old.Equal(v.New) || v.Old.HoldFor != v.New.HoldFor {
 			example, err := jsonOf(v.Input)
-			result.Survivors = append(result.Survivors, Survivor{t.Mutant, example, verdictOf(v.Old), verdictOf(v.New)})
+			t.differs = &Survivor{t.Mutant, example, verdictOf(v.Old), verdictOf(v.New)}
 			return err
 		}
 	}
-	result.NoDifference = append(result.NoDifference, t.Mutant)
 	return nil
+}
+
+func tally(trials []trial) *Mutation {
+	result := new(Mutation)
+	for _, t := range trials {
+		switch {
+		case t.invalid:
+			result.Invalid++
+		case t.survived == nil:
+			result.Noticed++
+		case t.differs != nil:
+			result.Survivors = append(result.Survivors, *t.differs)
+		default:
+			result.NoDifference = append(result.NoDifference, t.Mutant)
+		}
+	}
+	return result
 }

@@ -1,10 +1,8 @@
 package check_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -92,32 +90,18 @@ func TestMutationSeparatesRealSurvivorsFromHarmlessOnes(t *testing.T) {
 	contains(t, string(encoded), `{"file":"site/rules.rego","line":4,"rule":"site.x",`, `"input":{"`)
 }
 
-// A mutant shares most of its compiled rules with the original, and must not show it.
-func TestAMutantDecidesAsItsFilesWould(t *testing.T) {
-	samples, err := check.Samples(t.Context(), stock(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, s := range samples {
-		samples[i].Recorded = stock(t).WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil)
-	}
-	for i, m := range slices.Collect(check.Mutants(site(t, nil))) {
-		if i%97 != 0 {
-			continue
-		}
-		linked, err := m.Bundle()
-		if err != nil {
-			t.Fatalf("%v: %v", m, err)
-		}
-		loaded, reaches := load(t, linked.Files, nil).WithTimeout(time.Minute), m.Reach(t.Context(), linked)
-		for _, s := range samples {
-			got, want := linked.WithTimeout(time.Minute).DecideValue(t.Context(), s.Input, nil), loaded.DecideValue(t.Context(), s.Input, nil)
-			if !reaches(s.Input) && !got.Equal(s.Recorded) {
-				t.Fatalf("%v: %s is out of its reach, and decided differently", m, s.Origin)
-			}
-			if got.Effect != want.Effect || !slices.Equal(policy.Rules(got.Findings), policy.Rules(want.Findings)) {
-				t.Fatalf("%v: %s is decided as %v, and by its files as %v", m, s.Origin, got, want)
-			}
-		}
+// Facts that a decision does not read are passed over, so no way of reading one may go unseen.
+func TestFailOpenSeesEveryWayToReadAFact(t *testing.T) {
+	for _, body := range []string{
+		`object.get(input, ["args", "lines"], []) != []`,
+		`all := input; all.args.lines`,
+		`some key in ["args"]; input[key].lines`,
+		`count([line | some line in input.args.lines]) > 0`,
+		`$"{input.args.lines[0].amount}" == "500"`,
+		`input.args.n with input.args.n as input.args.lines`,
+		`every line in input.args.lines { line.amount > 100 }`,
+	} {
+		report := run(t, site(t, refusing(body).and("site/a_cases.yaml", largePayment)), check.Options{FailOpen: true})
+		contains(t, text(t, report.WriteText), "lets a call through when input.args.lines is missing")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
@@ -57,7 +58,7 @@ func (x *explainer) retrace(ctx context.Context, s *policy.Source) error {
 	if err != nil {
 		return err
 	}
-	x.trail = newTrail()
+	x.trail = newTrail(ast.DefaultRootRef)
 	_, err = query.Eval(ctx, rego.EvalParsedInput(x.input), rego.EvalRuleIndexing(false), rego.EvalQueryTracer(x.trail))
 	return err
 }

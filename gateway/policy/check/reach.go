@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"remit/gateway/policy"
 )
@@ -34,26 +35,38 @@ func (m Mutant) Reach(ctx context.Context, broken *policy.Bundle) func(in ast.Va
 type original struct {
 	*policy.Bundle
 
-	lookups sync.Map // from an input to the []ast.Ref that its decision looks up
+	lookups sync.Map // from an input to the lookups of its decision in data
 }
 
 // consults reports whether the decision on an input looks at a rule or a piece of data.
 func (o *original) consults(ctx context.Context, path ast.Ref, in ast.Value) bool {
 	known, ok := o.lookups.Load(in)
 	if !ok {
-		known, _ = o.lookups.LoadOrStore(in, o.trace(ctx, in))
+		known, _ = o.lookups.LoadOrStore(in, lookupsOf(ctx, o.Bundle, in, ast.DefaultRootRef))
 	}
-	paths, _ := known.([]ast.Ref)
-	return slices.ContainsFunc(paths, func(p ast.Ref) bool { return p.HasPrefix(path) || path.HasPrefix(p) })
+	paths, _ := known.(lookups)
+	return paths.touch(path)
 }
 
-func (o *original) trace(ctx context.Context, in ast.Value) []ast.Ref {
-	t, decide := newTrail(), ast.NewBody(ast.Equality.Expr(ast.NewTerm(policy.Entrypoint), ast.VarTerm("decision")))
-	// An index would read data without a trace.
-	if _, err := o.Query(decide, ast.NewTerm(in)).WithIndexing(false).WithQueryTracer(t).Run(ctx); err != nil {
-		return []ast.Ref{ast.DefaultRootRef}
+// lookups are the places that one decision read. A change anywhere else cannot alter it.
+type lookups []ast.Ref
+
+func (l lookups) touch(path ast.Ref) bool {
+	return slices.ContainsFunc(l, func(p ast.Ref) bool { return p.HasPrefix(path) || path.HasPrefix(p) })
+}
+
+// lookupsOf returns those below a root, which is data or input.
+func lookupsOf(ctx context.Context, b *policy.Bundle, in ast.Value, root ast.Ref) lookups {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	stop := topdown.NewCancel()
+	context.AfterFunc(ctx, stop.Cancel)
+	t, decide := newTrail(root), ast.NewBody(ast.Equality.Expr(ast.NewTerm(policy.Entrypoint), ast.VarTerm("decision")))
+	// An index would read without a trace.
+	if _, err := b.Query(decide, ast.NewTerm(in)).WithIndexing(false).WithQueryTracer(t).WithCancel(stop).Run(ctx); err != nil {
+		return lookups{root}
 	}
-	var paths []ast.Ref
+	var paths lookups
 	for _, some := range t.data {
 		paths = append(paths, some...)
 	}

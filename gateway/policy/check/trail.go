@@ -10,6 +10,7 @@ import (
 // A trail is a tracer that notes what the rules of one evaluation did. What a
 // function does is put down to the rule that called it.
 type trail struct {
+	root     ast.Ref // of the lookups that it notes
 	findings []made
 	data     map[place][]ast.Ref // by rule, what it looked up
 	stopped  map[place]place     // by rule, the last of its own conditions to fail
@@ -27,8 +28,8 @@ type owner struct {
 	direct bool // the query is that rule's body
 }
 
-func newTrail() *trail {
-	return &trail{data: map[place][]ast.Ref{}, stopped: map[place]place{}, owners: map[uint64]owner{}}
+func newTrail(root ast.Ref) *trail {
+	return &trail{root: root, data: map[place][]ast.Ref{}, stopped: map[place]place{}, owners: map[uint64]owner{}}
 }
 
 func (*trail) Enabled() bool { return true }
@@ -64,7 +65,7 @@ func (t *trail) noteLookups(rule place, e *topdown.Event) {
 		case *ast.Expr:
 			return x != e.Node // a nested one has events of its own, once its variables have values
 		case ast.Ref:
-			if path, ok := e.Plug(ast.NewTerm(x)).Value.(ast.Ref); ok && path.HasPrefix(ast.DefaultRootRef) {
+			if path, ok := e.Plug(ast.NewTerm(x)).Value.(ast.Ref); ok && path.HasPrefix(t.root) {
 				t.data[rule] = append(t.data[rule], path.GroundPrefix())
 			}
 		}

@@ -1,3 +1,7 @@
+//go:build !race
+
+// Each of these makes a whole search. The race detector watches those in report_test.go.
+
 package diff_test
 
 import (
