@@ -12,6 +12,7 @@ import (
 // layers, and from its own family: the pattern that it matches.
 var layers = [][]string{
 	{"cmd/.*"},
+	{"gateway/console/consoletest"},
 	{"gateway/server(/.*)?"},
 	{"gateway/door/mcp", "gateway/door/git(/.*)?", "gateway/door/web(/.*)?", "gateway/console(/.*)?", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
 	{"gateway/ops"},

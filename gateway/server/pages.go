@@ -25,16 +25,6 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 	page(w, "ok\n")
 }
 
-func frontPage(w http.ResponseWriter, _ *http.Request) {
-	page(w, `This is a Remit gateway.
-
-  /mcp               for agents: MCP over Streamable HTTP
-  /models            for agents: their model, in its provider's format
-  /api/openapi.json  for people: the API that the remit command uses
-  /healthz, /metrics
-`)
-}
-
 func heldPage(publicURL string) http.HandlerFunc {
 	return commandsPage(publicURL, `To decide this held call, with your own token in REMIT_TOKEN:
 

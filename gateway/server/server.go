@@ -19,6 +19,8 @@ import (
 	"remit/gateway/alm"
 	"remit/gateway/api"
 	"remit/gateway/budget"
+	"remit/gateway/console"
+	"remit/gateway/console/frame"
 	"remit/gateway/dispatch"
 	"remit/gateway/door/git"
 	"remit/gateway/door/mcp"
@@ -51,8 +53,9 @@ type Options struct {
 	AllowCommands bool
 	Recheck       time.Duration // how often each server's tools are listed unprompted
 
-	Git git.Options
-	Web web.Options
+	Git  git.Options
+	Web  web.Options
+	Demo frame.Demo
 
 	Now         func() time.Time
 	EvalTimeout time.Duration
@@ -146,10 +149,9 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
-	mux.HandleFunc("GET /held/{id}", heldPage(opts.PublicURL))
-	mux.HandleFunc("GET /tasks/{id}", taskPage(opts.PublicURL))
-	mux.HandleFunc("GET /{$}", frontPage)
-	s.Handler = mux
+	mux.HandleFunc("GET /held/{id...}", heldPage(opts.PublicURL)) // the console's routes go before these two
+	mux.HandleFunc("GET /tasks/{id...}", taskPage(opts.PublicURL))
+	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo})
 	return nil
 }
 
