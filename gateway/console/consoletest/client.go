@@ -5,6 +5,7 @@ package consoletest
 
 import (
 	"io"
+	"maps"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -73,9 +74,7 @@ func (c *Client) send(method, path string, form url.Values, from string) *Page {
 	if from != "" {
 		r.Header.Set("Referer", c.url+from)
 	}
-	for name, values := range c.Header {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, c.Header)
 	response, err := c.http.Do(r)
 	if err != nil {
 		c.t.Fatal(err)
