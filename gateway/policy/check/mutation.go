@@ -84,6 +84,9 @@ func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(trials, func(t trial) bool { return t.survived != nil }) {
+		return tally(trials), nil
+	}
 	calls, err := diff.NewBaseline(ctx, s.bundle, s.samples)
 	if err != nil {
 		return nil, err

@@ -1,10 +1,12 @@
 //go:build !race
 
-// Each of these makes a whole search. The race detector watches those in report_test.go.
+// Each of these makes a whole search. The race detector watches the one in report_test.go.
 
 package diff_test
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -110,6 +112,33 @@ func TestAWideningOnInputsThatTheGatewayNeverBuildsIsMarked(t *testing.T) {
 	if !r.Widens() || !r.Widenings[0].Example.Implausible || !strings.Contains(text(r), "does not build today") {
 		t.Error(text(r))
 	}
+}
+
+func TestAFailureIsNeverAnEmptyReport(t *testing.T) {
+	t.Parallel()
+	stock := bundle(t, nil)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := diff.Bundles(cancelled, stock, stock, diff.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+	errLost := errors.New("connection lost")
+	ledger := func(yield func(diff.Sample, error) bool) { yield(diff.Sample{}, errLost) }
+	if _, err := diff.Bundles(t.Context(), stock, stock, diff.Options{Ledger: ledger}); !errors.Is(err, errLost) {
+		t.Errorf("a broken ledger: %v", err)
+	}
+}
+
+func TestBundleAndRosterChangeTogether(t *testing.T) {
+	t.Parallel()
+	before, after := sides(t, `HOLD if input.tool == "«tracker__other¦tracker__delete_repo»"`)
+	r := report(t, before, after, diff.Options{OldRoster: snapshot(t, 1, team), Roster: edited(t, "delete_repo: block", "delete_repo: read")})
+	for _, want := range []string{"tool tracker__delete_repo: refuse → hold connection.block", ": hold → allow site.x"} {
+		if !slices.Contains(headings(r.Widenings), want) {
+			t.Errorf("want the widening %q:\n%s", want, text(r))
+		}
+	}
+	checkExamples(t, r, before, after)
 }
 
 func TestABundlesOwnTimeLimitIsNoDifference(t *testing.T) {

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -53,7 +54,7 @@ func onTheWeb(w input.Web, rules []string) string {
 	if text != w.URL {
 		text += "…"
 	}
-	if w.Method == "GET" {
+	if w.Method == http.MethodGet {
 		text = "read " + text
 	} else {
 		text = "send " + w.Method + " to " + text

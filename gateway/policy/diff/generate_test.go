@@ -1,6 +1,6 @@
 //go:build !race
 
-// Each of these makes a whole search. The race detector watches those in report_test.go.
+// Each of these makes a whole search. The race detector watches the one in report_test.go.
 
 package diff_test
 

@@ -1,8 +1,6 @@
 package diff_test
 
 import (
-	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,20 +67,5 @@ Text
 	var back diff.Report
 	if err := json.Unmarshal(must(json.Marshal(r)), &back); err != nil || back.ID == "" || text(&back) != text(r) {
 		t.Errorf("the JSON form lost something: %v\n%s", err, text(&back))
-	}
-}
-
-func TestAFailureIsNeverAnEmptyReport(t *testing.T) {
-	t.Parallel()
-	stock := bundle(t, nil)
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := diff.Bundles(cancelled, stock, stock, diff.Options{}); !errors.Is(err, context.Canceled) {
-		t.Errorf("cancelled: %v", err)
-	}
-	errLost := errors.New("connection lost")
-	ledger := func(yield func(diff.Sample, error) bool) { yield(diff.Sample{}, errLost) }
-	if _, err := diff.Bundles(t.Context(), stock, stock, diff.Options{Ledger: ledger}); !errors.Is(err, errLost) {
-		t.Errorf("a broken ledger: %v", err)
 	}
 }

@@ -143,17 +143,6 @@ func TestAChangeThatNoCallSeesJudgesNothing(t *testing.T) {
 	}
 }
 
-func TestBundleAndRosterChangeTogether(t *testing.T) {
-	before, after := sides(t, `HOLD if input.tool == "«tracker__other¦tracker__delete_repo»"`)
-	r := report(t, before, after, diff.Options{OldRoster: snapshot(t, 1, team), Roster: edited(t, "delete_repo: block", "delete_repo: read")})
-	for _, want := range []string{"tool tracker__delete_repo: refuse → hold connection.block", ": hold → allow site.x"} {
-		if !slices.Contains(headings(r.Widenings), want) {
-			t.Errorf("want the widening %q:\n%s", want, text(r))
-		}
-	}
-	checkExamples(t, r, before, after)
-}
-
 // large returns a roster of 1,000 agents, each granted 10 of 50 connections of 200 tools.
 func large(change func(*roster.Team)) *roster.Snapshot {
 	t := roster.Team{People: []roster.Person{{ID: "lead"}}}
