@@ -7,6 +7,7 @@ import (
 
 	"remit/gateway/console/admin"
 	"remit/gateway/console/agent"
+	"remit/gateway/console/changes"
 	"remit/gateway/console/frame"
 	"remit/gateway/console/records"
 	"remit/gateway/console/rules"
@@ -17,5 +18,5 @@ import (
 
 // Register adds the console's routes to mux. It returns mux, with a page for a browser that has lost its way.
 func Register(mux *http.ServeMux, o *ops.Ops, opts frame.Options) http.Handler {
-	return frame.Register(mux, o, opts, signin.Identify, signin.Section, team.Section, agent.Section, admin.Section, rules.Section, records.Section)
+	return frame.Register(mux, o, opts, signin.Identify, signin.Section, team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
 }

@@ -1,0 +1,4 @@
+package store
+
+// What a project's board is read from.
+const boardIndexes = `SELECT 1;`

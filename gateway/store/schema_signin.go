@@ -1,0 +1,5 @@
+package store
+
+import "github.com/pocketbase/pocketbase/core"
+
+func createSignIn(core.App) error { return nil }
