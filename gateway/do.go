@@ -146,8 +146,8 @@ func (g *Gateway) Would(ctx context.Context, caller Caller, facts input.Facts) p
 			return policy.Decision{Effect: policy.Refuse, Findings: []policy.Finding{{Rule: "no_facts", Reason: err.Error()}}}
 		}
 	}
-	if facts.Web != nil { // or names would still be looked up past the rate
-		facts.Web.Recent = g.meterOf(caller, facts.Kind).count(g.Now())
+	if facts.Web != nil || facts.Git != nil { // or the DNS and git hosts would still be asked past the rate
+		*recentIn(&facts) = g.meterOf(caller, facts.Kind).count(g.Now())
 	}
 	return g.Bundle().Decide(ctx, input.Build(g.Roster(), caller, facts, g.Now()))
 }

@@ -30,6 +30,8 @@ func recentIn(f *input.Facts) *int {
 	switch f.Kind {
 	case input.KindTool:
 		return &f.Recent
+	case input.KindGit:
+		return &f.Git.Recent
 	case input.KindWeb:
 		return &f.Web.Recent
 	default:

@@ -11,6 +11,7 @@ type Git struct {
 	Operation  string `json:"operation" enum:"fetch,push" doc:"Whether the agent reads or writes. Listing the refs is a fetch, even before a push."`
 	Repository string `json:"repository" doc:"Its path on the connection's git host, without .git, in the agent's letter case."`
 	Refs       []Ref  `json:"refs" doc:"The refs that a push changes; empty for a fetch."`
+	Recent     int    `json:"recent" doc:"The engagement's git requests in the minute before this one. A clone or a push makes two or three."`
 }
 
 // Ref describes what a push does to one ref.

@@ -14,6 +14,9 @@ hold_hours: 72
 # as a company gateway's own fields. List nothing that fetches or adds to the cost.
 model_fields: []
 
+# How many git requests an engagement may make in a minute.
+git_per_minute: 600
+
 # How many requests to websites an engagement may make in a minute.
 web_per_minute: 6000
 

@@ -23,6 +23,18 @@ permit contains {"rule": "git.push", "reason": "each ref is a branch that the ag
 }
 
 # METADATA
+# title: git.rate
+# description: Fetches and pushes have a rate of their own, so that a loop cannot fill the ledger or tire the host.
+refuse contains {
+	"rule": "git.rate",
+	"reason": $"you have made {setting("git_per_minute")} git requests in the last minute, which is the limit; wait",
+	"counted": true,
+} if {
+	input.kind == "git"
+	not _below(input.git.recent, "git_per_minute")
+}
+
+# METADATA
 # title: git.namespace
 # description: Agents push only branches, and no tags, notes or other refs.
 refuse contains {"rule": "git.namespace", "reason": $"{ref.name} is not a branch; push only branches"} if {

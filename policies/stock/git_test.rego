@@ -3,7 +3,7 @@ package remit.stock_test
 # An outside client fetches a repository in its scope.
 fetch := object.union(object.filter(read, {"version", "now", "project", "agent", "engagement", "connection"}), {
 	"kind": "git",
-	"git": {"operation": "fetch", "repository": "acme/app", "refs": []},
+	"git": {"operation": "fetch", "repository": "acme/app", "refs": [], "recent": 0},
 })
 
 _ref := {"name": "refs/heads/agent/fix", "change": "update", "discards": "nothing"}
@@ -19,6 +19,15 @@ push := push_of([{}])
 test_a_repository_in_scope_is_fetched if {
 	decide(fetch, {}) == allowed("git.fetch", "the repository is in the agent's scope")
 	verdict(fetch, {"connection": {"scope": ["acme/*"], "scoped": false}}) == {"allow": {"git.fetch"}}
+}
+
+test_git_requests_past_their_rate_are_refused_and_counted if {
+	verdict(fetch, {"git": {"recent": 599}}) == {"allow": {"git.fetch"}}
+	decide(fetch, {"git": {"recent": 600}}).findings == {{
+		"rule": "git.rate",
+		"reason": "you have made 600 git requests in the last minute, which is the limit; wait",
+		"counted": true,
+	}}
 }
 
 test_an_agents_branches_are_pushed if {

@@ -43,9 +43,13 @@ func TestEachRefusalLivesOnlyInRego(t *testing.T) {
 		r.refused(work, c.rule, "origin", c.refspec)
 		rules = append(rules, r.last("push").Rules...)
 	}
-	st.CoversRefusals(t, "git", rules...)
+	office := &st.Office{Gateway: r.Gateway}
+	office.Enforce(st.StockWith(t, "git_per_minute: 1"))
+	st.Mentions(t, r.post(pkt(zeros+" "+mine+" refs/heads/agent/x\x00report-status")+"0000"+packOf(work, mine)), "(git.rate)")
+	st.Same(t, "the pushes that the host saw", r.host.Pushes(), 0)
+	st.CoversRefusals(t, "git", append(rules, "git.rate")...)
 
-	(&st.Office{Gateway: r.Gateway}).Enforce(st.AllowEverything)
+	office.Enforce(st.AllowEverything)
 	for _, c := range cases {
 		work.Git("push", "origin", c.refspec)
 		r.at(c.ref, c.then)

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -207,12 +206,7 @@ func (r *rig) each(t *testing.T, tests map[string]func(*testing.T, *rig)) {
 }
 
 // settings puts the stock bundle in force with a site/data.yaml, until the test ends.
-func (r *rig) settings(data string) {
-	files := maps.Clone(st.Must(policy.Stock())(r.t).Files)
-	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasSuffix(name, "_test.rego") })
-	files["site/data.yaml"] = []byte(data)
-	r.enforce(files)
-}
+func (r *rig) settings(data string) { r.enforce(st.StockWith(r.t, data)) }
 
 func (r *rig) enforce(files policy.Files) {
 	before := r.Core().Bundle().Files

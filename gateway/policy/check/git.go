@@ -20,6 +20,7 @@ type gitCall struct {
 	Operation  string `json:"operation"`
 	Repository string `json:"repository"`
 	Refs       []ref  `json:"refs"`
+	Recent     int    `json:"recent"`
 }
 
 // A ref may be only a branch's name, for a push that adds commits to it.
@@ -59,10 +60,11 @@ func (c *call) overGit(f *input.Facts, s *roster.Snapshot, at spot) {
 		at.in("connection").report("%q is not a connection with git%s", f.Connection, oneOf(f.Connection, hosts))
 	}
 	f.Git = cmp.Or(c.Git, &gitCall{}).filled(at.in("git"))
+	f.Git.Recent = cmp.Or(f.Git.Recent, f.Recent)
 }
 
 func (g *gitCall) filled(at spot) *input.Git {
-	f := &input.Git{Operation: input.GitFetch, Repository: strings.TrimSuffix(g.Repository, ".git")}
+	f := &input.Git{Operation: input.GitFetch, Repository: strings.TrimSuffix(g.Repository, ".git"), Recent: g.Recent}
 	if f.Repository == "" || strings.Contains(f.Repository, ":") || strings.HasPrefix(f.Repository, "/") {
 		at.in("repository").report("the call needs the repository's path on its host, as in git: {repository: acme/app}")
 	}

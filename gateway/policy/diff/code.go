@@ -18,7 +18,7 @@ var discarded = map[input.Discards]string{
 }
 
 // overGit says what a fetch or a push does.
-func overGit(g input.Git) string {
+func overGit(g input.Git, rules []string) string {
 	const most = 3
 	var parts []string
 	for _, ref := range g.Refs[:min(len(g.Refs), most)] {
@@ -30,9 +30,17 @@ func overGit(g input.Git) string {
 		}
 	}
 	if parts == nil {
-		return "fetch " + g.Repository
+		parts = []string{"fetch " + g.Repository}
 	}
-	return strings.Join(parts, " and ")
+	text := strings.Join(parts, " and ")
+	if slices.Contains(rules, "git.rate") {
+		text += afterRequests(g.Recent)
+	}
+	return text
+}
+
+func afterRequests(recent int) string {
+	return fmt.Sprintf(" after %s in a minute", plain.Count(recent, "request"))
 }
 
 // fromWorkspace ends a sentence with where a workspace's files go.
@@ -80,7 +88,7 @@ func objection(w input.Web, rule string) string {
 	case "web.unresolved":
 		return " at an address that only the proxy sees"
 	case "web.rate":
-		return fmt.Sprintf(" after %s in a minute", plain.Count(w.Recent, "request"))
+		return afterRequests(w.Recent)
 	case "web.long":
 		return ", with " + longestPart(w)
 	case "web.encoded":

@@ -48,7 +48,7 @@ func (g Group) gist() string {
 	case in.Kind == input.KindModel:
 		deed = modelCall(in.Model, in.Agent.Model)
 	case in.Kind == input.KindGit:
-		deed = overGit(in.Git)
+		deed = overGit(in.Git, g.Rules)
 	case in.Kind == input.KindWeb:
 		deed = onTheWeb(in.Web, g.Rules)
 	}

@@ -146,6 +146,15 @@ func (o *Office) Enforce(files policy.Files) {
 	Must(o.Core().Activate(o.t.Context(), author, bundle, gateway.Provenance{Source: "a test"}))(o.t)
 }
 
+// StockWith returns the stock bundle, less its tests, with a site's settings in YAML.
+func StockWith(t testing.TB, settings string) policy.Files {
+	t.Helper()
+	files := maps.Clone(Must(policy.Stock())(t).Files)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasSuffix(name, "_test.rego") })
+	files["site/data.yaml"] = []byte(settings)
+	return files
+}
+
 // Show returns a held call as it stands.
 func (o *Office) Show(id string) wire.Held {
 	o.t.Helper()
