@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,6 +28,21 @@ func Put(tx *store.Tx, m wire.Memory) error {
 		return err
 	}
 	return tx.Emit(store.Event{Kind: store.MemoryChanged, Subject: m.ID, Project: m.Project})
+}
+
+// ErrDecided reports that someone else's decision on a memory came first.
+var ErrDecided = errors.New("has already decided on this memory")
+
+// Replace is [Put] for a memory that is stored with that status.
+func Replace(tx *store.Tx, m wire.Memory, status string) error {
+	var now, by string
+	if err := tx.SQL.QueryRow("SELECT status, coalesce(memory ->> 'decided_by', 'someone') FROM memories WHERE id = ?", m.ID).Scan(&now, &by); err != nil {
+		return err
+	}
+	if now != status {
+		return fmt.Errorf("%s %w, and it is %s", by, ErrDecided, now)
+	}
+	return Put(tx, m)
 }
 
 // Get returns the memory with that id.

@@ -14,8 +14,8 @@ import (
 	"remit/gateway/wire"
 )
 
-// noScope is the answer that leaves a connection locked, and has the task go on without it.
-const noScope = "none"
+// NoScope is the answer that leaves a connection locked, and has the task go on without it.
+const NoScope = "none"
 
 // Answer answers some of a task's questions. Giving a scope is an operation of
 // its own, since it widens what the agent may do.
@@ -30,7 +30,7 @@ func (s Session) Answer(ctx context.Context, id string, given wire.Answers) (sho
 	for _, a := range given.Answers {
 		fault = cmp.Or(fault, checkText("an answer", a.Text, tasks.MaxText))
 		i := slices.IndexFunc(t.Questions, func(q wire.Question) bool { return q.ID == a.Question })
-		if i >= 0 && t.Questions[i].Connection != "" && !strings.EqualFold(strings.TrimSpace(a.Text), noScope) {
+		if i >= 0 && t.Questions[i].Connection != "" && !strings.EqualFold(strings.TrimSpace(a.Text), NoScope) {
 			scopes[t.Questions[i].Connection] = a.Text
 		} else {
 			plain.Answers = append(plain.Answers, a)
@@ -59,10 +59,21 @@ func (s Session) ScopeOptions(ctx context.Context, id, connection string) (*wire
 
 func aboutScope(operation string, t *tasks.Task, connection string) gateway.Facts {
 	facts := concerning(t, about(operation, connection))
-	if !t.AsksForScope(connection) {
-		facts.Malformed = fmt.Errorf("%w: task %s does not ask for a scope in %.40q", ErrConflict, t.ID, connection)
-	}
+	facts.Malformed = checkAsked(t, connection)
 	return facts
+}
+
+func checkAsked(t *tasks.Task, connection string) error {
+	if !t.AsksForScope(connection) {
+		return fmt.Errorf("%w: task %s does not ask for a scope in %.40q", ErrConflict, t.ID, connection)
+	}
+	return nil
+}
+
+// OffersScopes reports whether a scope in a connection is chosen among its own options, and not typed.
+func (o *Ops) OffersScopes(connection string) bool {
+	c, _ := o.Gateway.Roster().Connection(connection)
+	return c != nil && c.ScopeOptions != nil
 }
 
 type scopeGrant struct {
@@ -84,12 +95,18 @@ func (s Session) grantScope(ctx context.Context, t *tasks.Task, connection, answ
 		}
 		for _, value := range grant.Scope {
 			if offered.Fetched && !slices.Contains(offered.Options, value) {
-				return nil, invalid("%s does not offer %.100q; choose among its options, or answer %s", connection, value, noScope)
+				return nil, invalid("%s does not offer %.100q; choose among its options, or answer %s", connection, value, NoScope)
 			}
 		}
 		if _, err := s.Gateway.EditRoster(p.Author(), func(r *roster.Roster) (func(*store.Tx) error, error) {
 			return func(tx *store.Tx) error {
-				return s.Gateway.Tasks.Update(tx, t.ID, func(t *tasks.Task) error { t.Unlocked(s.speaker(), connection, grant.Scope); return nil })
+				return s.Gateway.Tasks.Update(tx, t.ID, func(t *tasks.Task) error {
+					if err := checkAsked(t, connection); err != nil { // someone has left it locked meanwhile
+						return err
+					}
+					t.Unlocked(s.speaker(), connection, grant.Scope)
+					return nil
+				})
 			}, unlock(r, t, grant)
 		}); err != nil {
 			return nil, err

@@ -36,13 +36,18 @@ func (s Session) describeRun(r *tasks.Run) (run wire.Run, err error) {
 	return run, err
 }
 
+func (s Session) readableRun(ctx context.Context, id string) (*tasks.Run, error) {
+	r, err := s.Gateway.Tasks.Run(id)
+	if err == nil {
+		_, err = s.readable(ctx, r.Task)
+	}
+	return r, err
+}
+
 // Run returns a run with its tool calls.
 func (s Session) Run(ctx context.Context, id string) (*wire.Run, error) {
-	r, err := s.Gateway.Tasks.Run(id)
+	r, err := s.readableRun(ctx, id)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := s.readable(ctx, r.Task); err != nil {
 		return nil, err
 	}
 	run, err := s.describeRun(r)
@@ -62,12 +67,17 @@ func (s Session) Run(ctx context.Context, id string) (*wire.Run, error) {
 
 // Transcript returns a task's conversation with its model. It takes a permission of its own, and each read is recorded.
 func (s Session) Transcript(ctx context.Context, task string) (*wire.Transcript, error) {
+	return s.Excerpt(ctx, task, 0, -1)
+}
+
+// Excerpt is [Session.Transcript] for some events, from those after a number on.
+func (s Session) Excerpt(ctx context.Context, task string, after, limit int64) (*wire.Transcript, error) {
 	t, err := s.task(task)
 	if err != nil {
 		return nil, err
 	}
 	return perform(ctx, s, concerning(t, about("transcript.read", t.ID)), func(*gateway.Permit) (*wire.Transcript, error) {
-		events, err := s.Gateway.Tasks.Transcript(t.ID, "")
+		events, err := s.Gateway.Tasks.Excerpt(t.ID, after, limit)
 		return &wire.Transcript{ID: t.ID, Events: events}, err
 	})
 }

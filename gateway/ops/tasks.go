@@ -60,16 +60,30 @@ func (s Session) Tasks(ctx context.Context, f wire.TaskFilter) ([]wire.Task, err
 	return s.listTasks(ctx, "task.read", tasks.Filter{TaskFilter: f, Mode: wire.ModeWork})
 }
 
-func (s Session) listTasks(ctx context.Context, operation string, f tasks.Filter) (list []wire.Task, _ error) {
+// RecentTasks lists the tasks that changed last, after skipping some. The status may also be "closed".
+func (s Session) RecentTasks(ctx context.Context, f wire.TaskFilter, skip int64) ([]wire.Task, error) {
+	return s.findTasks(ctx, "task.read", tasks.Filter{TaskFilter: f, Mode: wire.ModeWork}, func(f tasks.Filter) ([]*tasks.Task, error) {
+		return s.Gateway.Tasks.Recent(f, skip)
+	})
+}
+
+func (s Session) listTasks(ctx context.Context, operation string, f tasks.Filter) ([]wire.Task, error) {
+	return s.findTasks(ctx, operation, f, s.Gateway.Tasks.List)
+}
+
+func (s Session) findTasks(ctx context.Context, operation string, f tasks.Filter, find func(tasks.Filter) ([]*tasks.Task, error)) (list []wire.Task, _ error) {
 	reach, err := s.reach(ctx, operation, f.Project)
 	if err != nil {
 		return nil, err
 	}
-	projects, err := s.Gateway.Tasks.Projects()
+	projects := reach.only
+	if projects == nil {
+		projects, err = s.Gateway.Tasks.Projects()
+	}
 	if f.Projects = reach.among(projects); err != nil || len(f.Projects) == 0 {
 		return nil, err
 	}
-	found, err := s.Gateway.Tasks.List(f)
+	found, err := find(f)
 	for _, t := range found {
 		list = append(list, s.describeTask(t))
 	}

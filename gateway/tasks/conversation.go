@@ -44,7 +44,7 @@ func (ts *Tasks) AddEvents(tx *store.Tx, r *Run, events []wire.RunEvent) error {
 // History returns a task's conversation from its last summary on.
 func (ts *Tasks) History(task string) ([]wire.RunEvent, error) {
 	const fromSummary = "task = {:task} AND number >= coalesce((SELECT number FROM conversations WHERE task = {:task} AND kind = 'summary' ORDER BY number DESC LIMIT 1), 0)"
-	return ts.events(dbx.NewExp(fromSummary, dbx.Params{"task": task}))
+	return ts.events(dbx.NewExp(fromSummary, dbx.Params{"task": task}), -1)
 }
 
 // Transcript returns a task's whole conversation, or with a run's id that run's part.
@@ -53,9 +53,14 @@ func (ts *Tasks) Transcript(task, run string) ([]wire.RunEvent, error) {
 	if run != "" {
 		where["run"] = run
 	}
-	return ts.events(where)
+	return ts.events(where, -1)
 }
 
-func (ts *Tasks) events(where dbx.Expression) ([]wire.RunEvent, error) {
-	return store.Documents[wire.RunEvent](ts.store.Reader().Select("event").From("conversations").Where(where).OrderBy("number"))
+// Excerpt returns some events of a task's conversation, from those after a number on.
+func (ts *Tasks) Excerpt(task string, after, limit int64) ([]wire.RunEvent, error) {
+	return ts.events(dbx.NewExp("task = {:task} AND number > {:after}", dbx.Params{"task": task, "after": after}), limit)
+}
+
+func (ts *Tasks) events(where dbx.Expression, limit int64) ([]wire.RunEvent, error) {
+	return store.Documents[wire.RunEvent](ts.store.Reader().Select("event").From("conversations").Where(where).OrderBy("number").Limit(limit))
 }

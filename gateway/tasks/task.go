@@ -71,6 +71,8 @@ type Task struct {
 	Nudged     bool   `json:"nudged,omitzero"`     // since anyone last spoke to it
 	Halt       *Halt  `json:"halt,omitzero"`
 
+	WaitingSince time.Time `json:"waiting_since,omitzero"` // see [Task.Waits]
+
 	// Numbers of messages.
 	Messages     int64 `json:"messages"`
 	Seen         int64 `json:"seen,omitzero"`
@@ -194,6 +196,9 @@ func (t *Task) NeedsPerson() bool {
 		return t.Submission != nil || len(t.Questions) > 0
 	}
 }
+
+// Waits reports whether the task waits for a person, or for a teammate in whose place a person could decide.
+func (t *Task) Waits() bool { return t.NeedsPerson() || t.Reviewer() != "" }
 
 // Facts describes the task to the policy.
 func (t *Task) Facts() *input.Work {

@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pocketbase/dbx"
-	"github.com/pocketbase/pocketbase/tools/list"
 
 	"remit/gateway/store"
 	"remit/gateway/wire"
@@ -61,8 +60,6 @@ func Open(s *store.Store, now func() time.Time, closed func(*store.Tx, *Task) er
 	}
 	return ts, errors.Join(err, ts.loadLeases())
 }
-
-var stillOpen = dbx.NotIn("status", string(wire.TaskDone), string(wire.TaskCancelled))
 
 // Add stores a new task, and tells its agent of it.
 func (ts *Tasks) Add(tx *store.Tx, t *Task, by Speaker) error {
@@ -126,13 +123,18 @@ func (ts *Tasks) save(tx *store.Tx, t *Task, before standing) error {
 	t.settle()
 	t.Version++
 	t.Updated = ts.now()
+	if !t.Waits() {
+		t.WaitingSince = time.Time{}
+	} else if t.WaitingSince.IsZero() {
+		t.WaitingSince = t.Updated
+	}
 	said := t.unsaved
 	if err := ts.addMessages(tx, t); err != nil {
 		return err
 	}
-	_, err := tx.SQL.Exec(`INSERT INTO tasks (id, status, mode, agent, project, parent, item, needs_person, created, task) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET status = excluded.status, item = excluded.item, needs_person = excluded.needs_person, task = excluded.task`,
-		t.ID, string(t.Status), t.Mode, t.Agent, t.Project, t.Parent, t.Item, t.NeedsPerson(), t.Created.UnixMicro(), encode(t))
+	_, err := tx.SQL.Exec(`INSERT INTO tasks (id, status, mode, agent, project, parent, item, needs_person, created, updated, task) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET status = excluded.status, item = excluded.item, needs_person = excluded.needs_person, updated = excluded.updated, task = excluded.task`,
+		t.ID, string(t.Status), t.Mode, t.Agent, t.Project, t.Parent, t.Item, t.NeedsPerson(), t.Created.UnixMicro(), t.Updated.UnixMicro(), encode(t))
 	if err != nil {
 		return err
 	}
@@ -208,48 +210,6 @@ func (ts *Tasks) one(where dbx.Expression, name string) (*Task, error) {
 	default:
 		return found[0], nil
 	}
-}
-
-// Filter selects tasks. A zero field selects all.
-type Filter struct {
-	wire.TaskFilter
-	Mode      string
-	Requester string
-	Projects  []string
-}
-
-// List returns the tasks that need a person, then the rest, each newest first.
-func (ts *Tasks) List(f Filter) ([]*Task, error) {
-	where := dbx.HashExp{}
-	for column, value := range map[string]string{"status": f.Status, "mode": f.Mode, "agent": f.Agent, "parent": f.Parent} {
-		if value != "" {
-			where[column] = value
-		}
-	}
-	all := []dbx.Expression{where}
-	if f.Status == "open" {
-		delete(where, "status")
-		all = append(all, stillOpen)
-	}
-	if f.NeedsPerson {
-		where["needs_person"] = 1
-	}
-	if f.Projects != nil {
-		where["project"] = list.ToInterfaceSlice(f.Projects)
-	}
-	if f.Requester != "" {
-		all = append(all, dbx.NewExp("task ->> 'requester' = {:requester}", dbx.Params{"requester": f.Requester}))
-	}
-	if f.Limit == 0 {
-		f.Limit = -1
-	}
-	return ts.read(dbx.And(all...), f.Limit)
-}
-
-// Projects returns the projects that have tasks.
-func (ts *Tasks) Projects() (projects []string, err error) {
-	err = ts.store.Reader().NewQuery("SELECT DISTINCT project FROM tasks").Column(&projects)
-	return projects, err
 }
 
 func (ts *Tasks) read(where dbx.Expression, limit int64) ([]*Task, error) {

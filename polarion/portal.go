@@ -1,0 +1,15 @@
+package polarion
+
+import (
+	"fmt"
+	"net/url"
+)
+
+// DocumentURL returns the address at which a person sees a document.
+func (p Project) DocumentURL(name DocumentName) string {
+	page := url.PathEscape(name.Name)
+	if name.Space != DefaultSpace {
+		page = url.PathEscape(name.Space) + "/" + page
+	}
+	return fmt.Sprintf("%s/#/project/%s/wiki/%s", p.client.server.base, url.PathEscape(p.ID), page)
+}
