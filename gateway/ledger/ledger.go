@@ -46,6 +46,7 @@ type Ledger struct {
 	timeout time.Duration
 	keys    signingKeys
 	opened  ID // the head at Open; a call from before then is no longer running
+	index   index
 
 	// These belong to the committing goroutine.
 	insertRecord, insertInput *sql.Stmt

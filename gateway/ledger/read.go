@@ -19,12 +19,13 @@ import (
 
 // Filter selects decisions. A zero field selects all.
 type Filter struct {
-	ID           ID
+	IDs          []ID
 	After, Until ID        // a range of ids; Until is included
 	From, To     time.Time // a range of times; To is not
 	Kind         string    // notices are selected only by KindNotice
 	Actor        string
 	Projects     []string
+	Except       []string // projects to leave out
 	Task         string
 	Name         string
 	Effect       policy.Effect
@@ -46,9 +47,9 @@ type Row struct {
 
 // Read yields the rows that f selects. Its memory does not grow with their number.
 func (l *Ledger) Read(ctx context.Context, f Filter) iter.Seq2[*Row, error] {
-	from, order, start := "NULL, NULL, NULL, NULL FROM ledger d", "id > ? ORDER BY id", f.After
+	from, order, start := "NULL, NULL, NULL, NULL FROM "+f.table(), "id > ? ORDER BY id", f.After
 	if f.Inputs {
-		from = store.InputColumns + " FROM ledger d LEFT JOIN inputs USING (id)"
+		from = store.InputColumns + " FROM " + f.table() + " LEFT JOIN inputs USING (id)"
 	}
 	if f.Newest {
 		order, start = "id < ? ORDER BY id DESC", math.MaxInt64
@@ -62,7 +63,7 @@ func (l *Ledger) Read(ctx context.Context, f Filter) iter.Seq2[*Row, error] {
 // Get returns one decision with its input.
 func (l *Ledger) Get(ctx context.Context, id ID) (*Row, error) {
 	if id > 0 {
-		for row, err := range l.Read(ctx, Filter{ID: id, Inputs: true}) {
+		for row, err := range l.Read(ctx, Filter{IDs: []ID{id}, Inputs: true}) {
 			return row, err
 		}
 	}
@@ -104,13 +105,35 @@ func (l *Ledger) waitPast(ctx context.Context, id ID) ID {
 	}
 }
 
+// table names the narrowest way in. SQLite has no statistics, and would as soon go by the actor.
+func (f Filter) table() string {
+	switch {
+	case f.IDs != nil:
+		return "ledger d NOT INDEXED"
+	case f.HeldID != "":
+		return "ledger d INDEXED BY ledger_by_held"
+	case f.Task != "":
+		return "ledger d INDEXED BY ledger_by_task"
+	default:
+		return "ledger d"
+	}
+}
+
+// inList is a test against one argument, which listOf makes.
+const inList = "IN (SELECT value FROM json_each(?))"
+
+func listOf[T ~string | ~int64](values []T) string {
+	list, _ := json.Marshal(values, lenientText) // strings and numbers always encode
+	return string(list)
+}
+
 func (f Filter) conditions() (conditions []string, args []any) {
 	add := func(given bool, condition string, values ...any) {
 		if given {
 			conditions, args = append(conditions, condition), append(args, values...)
 		}
 	}
-	add(f.ID != 0, "id = ?", f.ID)
+	add(f.IDs != nil, "id "+inList, listOf(f.IDs))
 	add(f.After != 0 && f.Newest, "id > ?", f.After)
 	add(f.Until != 0, "id <= ?", f.Until)
 	add(!f.From.IsZero(), "time >= ?", f.From.UnixMicro())
@@ -123,8 +146,8 @@ func (f Filter) conditions() (conditions []string, args []any) {
 	add(f.Effect != "", "effect = ?", string(f.Effect))
 	add(f.HeldID != "", "held = ?", f.HeldID)
 	add(f.Rule != "", "EXISTS (SELECT 1 FROM json_each(record, '$.decision.findings') WHERE value ->> 'rule' = ?)", f.Rule)
-	projects, _ := json.Marshal(f.Projects, lenientText)
-	add(f.Projects != nil, "project IN (SELECT value FROM json_each(?))", string(projects))
+	add(f.Projects != nil, "project "+inList, listOf(f.Projects))
+	add(len(f.Except) > 0, "coalesce(project, '') NOT "+inList, listOf(f.Except))
 	// SQLite uses a partial index only if the query repeats its condition.
 	add(f.Kind != "" && f.Kind != "tool", "kind <> 'tool'")
 	add(f.Effect != "" && f.Effect != policy.Allow, "effect <> 'allow'")

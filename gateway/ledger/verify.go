@@ -19,6 +19,8 @@ type Verification struct {
 	Pruned      int64 // decisions whose input is no longer stored
 	Checkpoints int
 	Problems    []string // none if the ledger is intact
+
+	block *block // of the index, as the records so far make it
 }
 
 const maxProblems = 20
@@ -31,8 +33,9 @@ func (v *Verification) problem(format string, args ...any) {
 
 // Verify checks every record against its hash, every input against its digest,
 // and the chain against its stored checkpoints and any that were saved elsewhere.
+// An index that disagrees with the chain is reported, and then made again.
 func (l *Ledger) Verify(ctx context.Context, saved ...string) (*Verification, error) {
-	v := new(Verification)
+	v := &Verification{block: newBlock(0)}
 	pinned, err := l.pinnedHeads(v, saved)
 	if err != nil {
 		return nil, err
@@ -42,6 +45,9 @@ func (l *Ledger) Verify(ctx context.Context, saved ...string) (*Verification, er
 			return nil, err
 		}
 		v.check(row)
+		if err := l.checkIndex(ctx, v); err != nil {
+			return nil, err
+		}
 		for _, want := range pinned[row.id] {
 			if want != v.Head {
 				v.problem("record %d is not the one that a checkpoint signed: the chain up to it was rewritten", row.id)
@@ -56,6 +62,23 @@ func (l *Ledger) Verify(ctx context.Context, saved ...string) (*Verification, er
 		v.problem("the ledger ends at record %d, but a checkpoint signed record %d: its end was cut off", v.Head.ID, furthest)
 	}
 	return v, nil
+}
+
+// checkIndex compares each block as it ends, for as long as the chain itself is sound.
+func (l *Ledger) checkIndex(ctx context.Context, v *Verification) error {
+	b := v.block
+	if v.Head.ID < b.last() {
+		return nil
+	}
+	if v.block = newBlock(b.last()); len(v.Problems) > 0 {
+		return nil
+	}
+	if agrees, err := l.agreesWithIndex(ctx, b); agrees || err != nil {
+		return err
+	}
+	v.problem("the index by which records %d to %d are listed and counted was edited; it is being made again", b.after+1, b.last())
+	_ = l.discardIndex() // if the disk refuses, the next verification reports it again
+	return nil
 }
 
 // pinnedHeads returns the heads that checkpoints vouch for, by id.
@@ -104,7 +127,7 @@ func (v *Verification) checkContent(row *storedRow) {
 	if columns := record.columns(); columns.values() != row.columns {
 		v.problem("the columns by which record %d is found were edited", row.id)
 	}
-	if record.Decision == nil {
+	if v.block.add(row.id, record); record.Decision == nil {
 		return
 	}
 	v.Decisions++
