@@ -26,12 +26,15 @@ func dropCall(decision int64) change {
 	}
 }
 
-// closeCall notes what a call cost, and adds that to its engagement's total.
+// closeCall notes what a call cost, and adds that to its engagement's totals.
 func closeCall(decision int64, used Tokens, cost roster.USD) change {
 	return func(tx *store.Tx) error {
 		_, err := tx.SQL.Exec("UPDATE model_calls SET open = 0, cost = ?, input = ?, cache_read = ?, cache_write = ?, output = ? WHERE decision = ?",
 			int64(cost), used.Input, used.CacheRead, plus(used.CacheWrite, used.CacheWriteHour), used.Output, decision)
 		if err != nil {
+			return err
+		}
+		if err := addToDay(tx, decision); err != nil {
 			return err
 		}
 		_, err = tx.SQL.Exec(`INSERT INTO spend SELECT agent, project, cost FROM model_calls WHERE decision = ?

@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -83,4 +85,28 @@ func (l *Ledger) openCheckpoint(signed string) (head Head, err error) {
 	}
 	copy(head.Hash[:], hash)
 	return head, nil
+}
+
+// Signed says how far a stored checkpoint reaches. It is zero if there is none.
+type Signed struct {
+	Through ID
+	Time    time.Time // of the last decision or notice that it covers
+	Forged  bool      // it is not one that this ledger signed
+}
+
+// LastCheckpoint describes the last checkpoint that is stored.
+func (l *Ledger) LastCheckpoint(ctx context.Context) (last Signed, _ error) {
+	var signed string
+	err := l.each(ctx, "SELECT note FROM checkpoints ORDER BY id DESC LIMIT 1", nil, []any{&signed}, func() {
+		head, err := l.openCheckpoint(signed)
+		last = Signed{Through: head.ID, Forged: err != nil}
+	})
+	if err != nil {
+		return last, err
+	}
+	var micros int64
+	err = l.each(ctx, "SELECT time FROM ledger WHERE id <= ? AND time IS NOT NULL ORDER BY id DESC LIMIT 1", []any{last.Through}, []any{&micros}, func() {
+		last.Time = time.UnixMicro(micros).UTC()
+	})
+	return last, err
 }

@@ -12,20 +12,55 @@ import (
 
 // ItemChanges lists the calls by which agents changed an item or a document,
 // oldest first, in the projects whose ledger the person may read.
-func (s Session) ItemChanges(ctx context.Context, ref wire.ItemRef) (changes []wire.ItemChange, _ error) {
+func (s Session) ItemChanges(ctx context.Context, ref wire.ItemRef) ([]wire.ItemChange, error) {
+	touches, err := s.touches(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return s.describeTouches(ctx, touches)
+}
+
+// ItemHistory is some of an item's changes, newest first.
+type ItemHistory struct {
+	Changes []wire.ItemChange
+	Total   int
+	Older   bool
+	Makers  map[string]provenance.Made // by each project that has such an item; zero if no agent made it
+}
+
+// ItemHistory returns a page of [Session.ItemChanges]: those below a decision's id, or with 0 the newest.
+func (s Session) ItemHistory(ctx context.Context, ref wire.ItemRef, before int64, limit int) (*ItemHistory, error) {
+	touches, err := s.touches(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	h := &ItemHistory{Total: len(touches), Makers: map[string]provenance.Made{}}
+	for _, touch := range touches {
+		if _, known := h.Makers[touch.Project]; !known {
+			if h.Makers[touch.Project], err = provenance.Get(s.Gateway.Store, touch.Object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	touches = slices.DeleteFunc(touches, func(t provenance.Touch) bool { return before != 0 && t.Decision >= before })
+	slices.Reverse(touches)
+	h.Older = len(touches) > limit
+	h.Changes, err = s.describeTouches(ctx, touches[:min(len(touches), limit)])
+	return h, err
+}
+
+func (s Session) touches(ctx context.Context, ref wire.ItemRef) ([]provenance.Touch, error) {
 	reach, err := s.reach(ctx, "ledger.read", ref.Project)
 	if err != nil {
 		return nil, err
 	}
 	s.flush()
 	touches, err := provenance.Touches(s.Gateway.Store, ref.ID)
-	if err != nil {
-		return nil, err
-	}
+	return slices.DeleteFunc(touches, func(t provenance.Touch) bool { return !reach.includes(t.Project) }), err
+}
+
+func (s Session) describeTouches(ctx context.Context, touches []provenance.Touch) (changes []wire.ItemChange, _ error) {
 	for _, touch := range touches {
-		if !reach.includes(touch.Project) {
-			continue
-		}
 		change, err := s.describeTouch(ctx, touch)
 		if err != nil {
 			return nil, err

@@ -6,35 +6,80 @@ import (
 	"encoding/hex"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
+	"remit/gateway/provenance"
 	"remit/gateway/store"
 	"remit/gateway/wire"
 )
 
 // Entries lists the newest decisions that f selects and the person may see.
-func (s Session) Entries(ctx context.Context, f wire.LedgerFilter, limit int) (entries []wire.Entry, err error) {
+func (s Session) Entries(ctx context.Context, f wire.LedgerFilter, limit int) ([]wire.Entry, error) {
+	entries, _, err := s.entries(ctx, f, true, limit)
+	return entries, err
+}
+
+// LedgerPage is some of the decisions that a filter selects, newest first.
+type LedgerPage struct {
+	Entries      []wire.Entry
+	Newer, Older bool // whether there is a page on that side
+}
+
+// LedgerPage returns the decisions next to f.After if only that is given, and otherwise the newest below f.Before.
+func (s Session) LedgerPage(ctx context.Context, f wire.LedgerFilter, limit int) (LedgerPage, error) {
+	newest := f.After == 0 || f.Before != 0
+	entries, more, err := s.entries(ctx, f, newest, limit)
+	if newest {
+		return LedgerPage{Entries: entries, Newer: f.Before != 0, Older: more}, err
+	}
+	slices.Reverse(entries)
+	return LedgerPage{Entries: entries, Newer: more, Older: true}, err
+}
+
+func (s Session) entries(ctx context.Context, f wire.LedgerFilter, newest bool, limit int) (_ []wire.Entry, more bool, _ error) {
 	reach, err := s.reach(ctx, "ledger.read", f.Project)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	filter := filterOf(f)
-	filter.Projects, filter.Newest = reach.only, true
+	filter.Projects, filter.Except, filter.Newest = reach.only, s.closed(reach), newest
 	s.flush()
-	for row, err := range s.Gateway.Ledger.Read(ctx, filter) {
-		if err != nil {
-			return nil, err
+	return firstOf(func(yield func(wire.Entry, error) bool) {
+		for row, err := range s.Gateway.Ledger.Search(ctx, filter) {
+			if err != nil {
+				yield(wire.Entry{}, err)
+				return
+			}
+			if entry := describeRow(row); reach.includes(entry.Project) && !yield(entry, nil) {
+				return
+			}
 		}
-		if entry := describeRow(row); reach.includes(entry.Project) {
-			entries = append(entries, entry)
-		}
-		if len(entries) == limit {
-			break
-		}
+	}, limit)
+}
+
+// closed returns the roster's projects that a rule keeps from someone who may read across projects.
+func (s Session) closed(r reach) []string {
+	if r.only != nil {
+		return nil
 	}
-	return entries, nil
+	return slices.DeleteFunc(projectsOf(s.Gateway.Roster()), r.includes)
+}
+
+// firstOf returns the first values of a sequence, and whether it has more.
+func firstOf[T any](values iter.Seq2[T, error], limit int) (first []T, more bool, _ error) {
+	for value, err := range values {
+		if err != nil {
+			return nil, false, err
+		}
+		if len(first) == limit {
+			return first, true, nil
+		}
+		first = append(first, value)
+	}
+	return first, false, nil
 }
 
 // flush lets a read show the outcomes that are still queued. If the ledger
@@ -43,6 +88,32 @@ func (s Session) flush() { _ = s.Gateway.Flush() }
 
 // Entry returns one decision with its input.
 func (s Session) Entry(ctx context.Context, id int64) (*wire.Entry, error) {
+	row, err := s.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return new(describeRow(row)), nil
+}
+
+// Decision is an entry with what the call changes in Polarion.
+type Decision struct {
+	wire.Entry
+	Changes []wire.Change
+	Touched []provenance.Touch
+}
+
+// Decision is [Session.Entry] with the call's changes.
+func (s Session) Decision(ctx context.Context, id int64) (*Decision, error) {
+	row, err := s.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	changes, errChanges := s.Gateway.Changes(row.Decision.Changes)
+	touched, errTouched := provenance.TouchesBy(s.Gateway.Store, id)
+	return &Decision{describeRow(row), slices.DeleteFunc(changes, func(c wire.Change) bool { return c.Context }), touched}, errors.Join(errChanges, errTouched)
+}
+
+func (s Session) row(ctx context.Context, id int64) (*ledger.Row, error) {
 	s.flush()
 	facts := reading("ledger.read", "")
 	row, err := s.Gateway.Ledger.Get(ctx, ledger.ID(id))
@@ -54,10 +125,7 @@ func (s Session) Entry(ctx context.Context, id int64) (*wire.Entry, error) {
 	default:
 		facts.Project = row.Decision.Project
 	}
-	if err := s.allow(ctx, facts); err != nil {
-		return nil, err
-	}
-	return new(describeRow(row)), nil
+	return row, s.allow(ctx, facts)
 }
 
 // Export returns the decisions that f selects, oldest first and with their
@@ -105,13 +173,17 @@ func (s Session) Checkpoint(ctx context.Context) (*wire.Checkpoint, error) {
 	return &wire.Checkpoint{ID: head.ID.String(), Note: note, Key: l.PublicKey()}, err
 }
 
-// Verify checks the whole ledger.
+// Verify checks the whole ledger, and notes the result in it.
 func (s Session) Verify(ctx context.Context, v wire.Verify) (wire.Verification, error) {
 	if err := s.allow(ctx, reading("ledger.verify", "")); err != nil {
 		return wire.Verification{}, err
 	}
 	s.flush()
-	return VerifyLedger(ctx, s.Gateway.Ledger, v)
+	result, err := VerifyLedger(ctx, s.Gateway.Ledger, v)
+	if err == nil {
+		s.noteVerification(result)
+	}
+	return result, err
 }
 
 // VerifyLedger is [Session.Verify] for whoever has the data folder itself.

@@ -55,9 +55,13 @@ type Touch struct {
 	Label    string // what the call's changes call the object, which may have had no id yet
 }
 
-// AddTouch records a touch.
+// AddTouch records a touch. An object's first after [Add] is its making.
 func AddTouch(tx *store.Tx, t Touch) error {
 	_, err := tx.SQL.Exec("INSERT OR IGNORE INTO touches (object, project, decision, label) VALUES (?, ?, ?, ?)", t.ID, t.Project, t.Decision, t.Label)
+	if err != nil {
+		return err
+	}
+	_, err = tx.SQL.Exec("UPDATE made SET decision = ? WHERE project = ? AND object = ? AND decision = 0", t.Decision, t.Project, t.ID)
 	return err
 }
 
