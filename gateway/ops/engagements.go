@@ -44,6 +44,9 @@ type Move struct {
 	from    []roster.Status
 }
 
+// Leaves reports whether the move can start from a status.
+func (m Move) Leaves(status roster.Status) bool { return slices.Contains(m.from, status) }
+
 // Moves are the changes of status that an engagement can have. Undoing an end
 // is a move of its own, so that a policy can leave it to fewer people.
 var Moves = []Move{
@@ -60,7 +63,7 @@ func (s Session) MoveEngagement(ctx context.Context, agent, project string, move
 		switch _, status := s.Gateway.Roster().Engagement(agent, project); {
 		case status == roster.Missing:
 			return nil, notFound("engagement", facts.Target)
-		case status != move.To && !slices.Contains(move.from, status):
+		case status != move.To && !move.Leaves(status):
 			return nil, fmt.Errorf("%w: engagement %s is %s, so you cannot %s it", ErrConflict, facts.Target, status, move.Verb)
 		}
 		return r.Engagements, nil

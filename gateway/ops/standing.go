@@ -30,15 +30,24 @@ func (s Session) RevokeStanding(ctx context.Context, id string) (*roster.Standin
 		return nil, notFound("standing approval", id)
 	}
 	a := standing[i]
-	facts := about("standing.revoke", id)
-	facts.Agent, facts.Project, facts.Connection, facts.Tool = a.Agent, a.Project, a.Connection, a.Tool
-	return perform(ctx, s, facts, func(p *gateway.Permit) (*roster.StandingApproval, error) {
+	return perform(ctx, s, revoking(a), func(p *gateway.Permit) (*roster.StandingApproval, error) {
 		_, err := s.edit(p, func(r *roster.Roster) error {
 			r.Standing = slices.DeleteFunc(r.Standing, named)
 			return nil
 		})
 		return &a, err
 	})
+}
+
+func revoking(a roster.StandingApproval) gateway.Facts {
+	facts := about("standing.revoke", a.ID)
+	facts.Agent, facts.Project, facts.Connection, facts.Tool = a.Agent, a.Project, a.Connection, a.Tool
+	return facts
+}
+
+// MayRevoke is [Session.May] for a standing approval.
+func (s Session) MayRevoke(ctx context.Context, a roster.StandingApproval) bool {
+	return s.would(ctx, revoking(a))
 }
 
 // addStanding lets a held call's engagement call its tool without asking again.
