@@ -117,8 +117,19 @@ func namesAny(text string, changes []outline.DataChange) bool {
 				return false
 			})
 		}
-		return slices.ContainsFunc(keys, func(key *ast.Term) bool { return strings.Contains(text, key.String()) })
+		return slices.ContainsFunc(keys, func(key *ast.Term) bool { return names(text, key.String()) })
 	})
+}
+
+// names reports whether a text has a quoted key, or the words at one end of it
+// from which a rule may build it, as in $"{role}_operations".
+func names(text, key string) bool {
+	for i, r := range key {
+		if r == '_' && (strings.Contains(text, `"`+key[i:]) || strings.Contains(text, key[:i+1]+`"`)) {
+			return true
+		}
+	}
+	return strings.Contains(text, key)
 }
 
 // answers is what a target's versions said, reasons aside. Silence is "".
