@@ -21,6 +21,7 @@ import (
 	"remit/gateway/budget"
 	"remit/gateway/console"
 	"remit/gateway/console/frame"
+	"remit/gateway/console/signin"
 	"remit/gateway/dispatch"
 	"remit/gateway/door/git"
 	"remit/gateway/door/mcp"
@@ -53,9 +54,10 @@ type Options struct {
 	AllowCommands bool
 	Recheck       time.Duration // how often each server's tools are listed unprompted
 
-	Git  git.Options
-	Web  web.Options
-	Demo frame.Demo
+	Git    git.Options
+	Web    web.Options
+	Demo   frame.Demo
+	SignIn signin.Options
 
 	Now         func() time.Time
 	EvalTimeout time.Duration
@@ -131,6 +133,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	streaming, endStreams := context.WithCancel(running)
 	s.stop, s.endStreams = stop, endStreams
 	s.background.Go(func() { g.Keep(running) })
+	s.background.Go(func() { g.Ledger.KeepIndex(running, g.Log) })
 	s.background.Go(func() { reloader.Keep(running) })
 	s.background.Go(func() { s.remote.Keep(running) })
 	s.background.Go(func() { dispatcher.Keep(running) })
@@ -149,9 +152,8 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
-	mux.HandleFunc("GET /held/{id...}", heldPage(opts.PublicURL)) // the console's routes go before these two
-	mux.HandleFunc("GET /tasks/{id...}", taskPage(opts.PublicURL))
 	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo})
+	s.Handler = signin.With(opts.SignIn, s.Handler)
 	return nil
 }
 

@@ -28,6 +28,8 @@ type Token struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
 	Revoked time.Time `json:"revoked,omitzero"`
+
+	Verifier string `json:"verifier,omitzero"` // a password's slow hash, until it is revoked
 }
 
 // The reasons for which a token is not accepted.
@@ -56,6 +58,18 @@ type tokenHash = [sha256.Size]byte
 type tokenIndex struct {
 	mu     sync.RWMutex
 	byHash map[tokenHash]Token
+	byID   map[string]tokenHash
+}
+
+func (index *tokenIndex) valid(hash tokenHash, now time.Time) (Token, error) {
+	index.mu.RLock()
+	defer index.mu.RUnlock()
+	t, ok := index.byHash[hash]
+	if !ok {
+		return Token{}, ErrTokenUnknown
+	}
+	t = index.bounded(t)
+	return t, t.Check(now)
 }
 
 func (s *Store) loadTokens() error {
@@ -63,36 +77,34 @@ func (s *Store) loadTokens() error {
 	if err := s.reader.NewQuery("SELECT hash, token FROM tokens").All(&rows); err != nil {
 		return err
 	}
-	s.tokens.byHash = make(map[tokenHash]Token, len(rows))
+	s.tokens.byHash, s.tokens.byID = make(map[tokenHash]Token, len(rows)), make(map[string]tokenHash, len(rows))
 	for _, row := range rows {
 		var t Token
 		hash, err := hex.DecodeString(row.Hash)
 		if err := errors.Join(err, json.Unmarshal([]byte(row.Token), &t)); err != nil || len(hash) != sha256.Size {
 			return fmt.Errorf("the stored token %s is damaged", t.ID)
 		}
-		s.tokens.byHash[tokenHash(hash)] = t
+		s.tokens.byHash[tokenHash(hash)], s.tokens.byID[t.ID] = t, tokenHash(hash)
 	}
 	return nil
 }
 
 // Authenticate returns the token with that text, if it is valid.
 func (s *Store) Authenticate(text string, now time.Time) (Token, error) {
-	s.tokens.mu.RLock()
-	t, ok := s.tokens.byHash[sha256.Sum256([]byte(text))]
-	s.tokens.mu.RUnlock()
-	if !ok {
-		return Token{}, ErrTokenUnknown
-	}
-	return t, t.Check(now)
+	return s.tokens.valid(sha256.Sum256([]byte(text)), now)
 }
 
-// Tokens lists every token ever made, oldest first.
+// Tokens lists the tokens, oldest first. Only those that sign a person in are ever forgotten.
 func (s *Store) Tokens() []Token {
 	s.tokens.mu.RLock()
 	defer s.tokens.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(s.tokens.byHash), func(a, b Token) int {
+	tokens := slices.SortedFunc(maps.Values(s.tokens.byHash), func(a, b Token) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
+	for i, t := range tokens {
+		tokens[i] = s.tokens.bounded(t)
+	}
+	return tokens
 }
 
 // AddToken stores a token and returns its text, which cannot be had again.
@@ -107,7 +119,7 @@ func (tx *Tx) RevokeTokens(now time.Time, match func(Token) bool) error {
 	defer tx.store.tokens.mu.RUnlock()
 	for hash, t := range tx.store.tokens.byHash {
 		if t.Revoked.IsZero() && match(t) {
-			t.Revoked = now
+			t.Revoked, t.Verifier = now, ""
 			if err := tx.putToken(hash, t); err != nil {
 				return err
 			}
@@ -129,7 +141,7 @@ func (tx *Tx) putToken(hash tokenHash, t Token) error {
 	tx.OnCommit(func() {
 		index.mu.Lock()
 		defer index.mu.Unlock()
-		index.byHash[hash] = t
+		index.byHash[hash], index.byID[t.ID] = t, hash
 	})
 	return tx.Emit(Event{Kind: TokenChanged, Subject: t.ID, Project: t.Project})
 }

@@ -32,6 +32,14 @@ permit contains {"rule": "person.member", "reason": $"this person works in {inpu
 }
 
 # METADATA
+# title: person.own
+# description: People change their own password, and sign their own command line in.
+permit contains {"rule": "person.own", "reason": "this is the person's own sign-in"} if {
+	input.kind == "person"
+	input.operation in {"password.change", "token.login"}
+}
+
+# METADATA
 # title: person.unknown
 # description: Someone who has left the roster can do nothing, whatever token they hold.
 refuse contains {"rule": "person.unknown", "reason": $"{input.person.id} is not on the roster"} if {

@@ -89,6 +89,14 @@ test_other_projects_stay_closed if {
 	verdict(visit, {"person": {"projects": ["HR"], "supervises": ["HR"]}}) == {"refuse": {"no_permit"}}
 }
 
+test_people_look_after_their_own_sign_in if {
+	every operation in ["password.change", "token.login"] {
+		decide(visit, {"operation": operation}) == allowed("person.own", "this is the person's own sign-in")
+		verdict(visit, {"operation": operation, "person": {"status": "missing"}}) == {"refuse": {"person.unknown"}}
+		verdict(visit, {"operation": operation, "kind": "other"}) == {"refuse": {"no_permit"}}
+	}
+}
+
 test_someone_who_left_can_do_nothing if {
 	decide(visit, {"person": {"status": "missing", "roles": ["admin"]}}) == refused(
 		"person.unknown",

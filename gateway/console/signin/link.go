@@ -1,0 +1,88 @@
+package signin
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"remit/gateway"
+	"remit/gateway/console/frame"
+	"remit/gateway/ledger"
+	"remit/gateway/store"
+)
+
+const linkPath = "/signin/link/"
+
+var errLink = frame.Fail(http.StatusNotFound, "This link has been used, has expired or was replaced. An admin can make you a new one.")
+
+// NewLink returns the path of a one-time link that signs a person in. It is for
+// whoever starts the gateway, who has its data folder and so needs no rule's leave.
+func NewLink(g *gateway.Gateway, person string, life time.Duration) (path string, err error) {
+	t := store.Token{ID: store.KindLink.NewID(""), Person: person, Created: g.Now(), Expires: g.Now().Add(life)}
+	author := g.Notice(ledger.Notice{Actor: gateway.Self, Name: "token.create", Targets: []string{t.ID}})
+	err = author.Commit("a sign-in link for "+person+", printed at the start", func(tx *store.Tx) (err error) {
+		path, err = tx.AddLink(t)
+		return err
+	})
+	return linkPath + path, err
+}
+
+type invitation struct {
+	Person, URL, Issuer string
+	Expires             time.Time
+	Replaces            bool // a password
+}
+
+func invite(v *frame.Visit, f personForm) (invitation, error) {
+	t, err := v.Invite(v.Context(), f.Person)
+	if err != nil {
+		return invitation{}, err
+	}
+	return invitation{t.Person, v.Options().PublicURL + linkPath + t.Token, t.Issuer, t.Expires, v.Gateway.Store.Password(t.Person).ID != ""}, nil
+}
+
+func linkOf(v *frame.Visit) (store.Token, error) {
+	link, err := v.Gateway.Store.Link(v.PathValue("text"), v.Gateway.Now())
+	if err != nil {
+		return link, errLink
+	}
+	return link, nil
+}
+
+type welcome struct {
+	Person, Path string
+	Invite, Demo bool
+}
+
+// linkPage uses nothing up: mail scanners and chat programs fetch the links that they see.
+func linkPage(v *frame.Visit) (welcome, error) {
+	link, err := linkOf(v)
+	return welcome{link.Person, v.URL.Path, link.Kind() == store.KindInvite, v.Options().Demo.Label != ""}, err
+}
+
+func withLink(v *frame.Visit, f newPassword) (frame.Done, error) {
+	succeeded, err := attempt(v, "")
+	if err != nil {
+		return frame.Done{}, err
+	}
+	link, err := linkOf(v)
+	if err != nil {
+		return frame.Done{}, err
+	}
+	succeeded()
+	use := func(tx *store.Tx) error {
+		_, err := linkOf(v) // of two who use it at once, the second finds it gone
+		return errors.Join(err, revoke(v, tx, link))
+	}
+	if link.Kind() == store.KindLink && f == (newPassword{}) {
+		return frame.Done{To: "/"}, startWith(v, store.Token{Person: link.Person}, "with "+link.ID, use)
+	}
+	verifier, err := f.verifier(v)
+	if err != nil {
+		return frame.Done{}, err
+	}
+	password := store.NewPassword(link.Person, link.Issuer, verifier, v.Gateway.Now())
+	return frame.Done{To: "/", Notice: "Your password is set."}, startWith(v, password, "setting a password with "+link.ID, func(tx *store.Tx) error {
+		return errors.Join(use(tx), tx.SetPassword(password))
+	})
+}
