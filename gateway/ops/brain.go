@@ -56,8 +56,8 @@ type System struct {
 	Scoped   bool // whether calls there name a place
 	Scope    []string
 	Git      bool
-	Branches []string // the patterns in force; nil too if nothing there names a branch
-	Branched bool
+	Branches []string // the patterns in force
+	Branched bool     // whether anything there names a branch
 }
 
 // ToolQuery selects a page of an engagement's tools.

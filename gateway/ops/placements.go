@@ -68,7 +68,7 @@ func (s Session) Placement(ctx context.Context, agent, project string) (*Placeme
 // Chore is something that keeps an agent from some of its work.
 type Chore struct {
 	Text      string
-	In        string // where it is done: agents, connections, credentials or polarion; "" for the engagement itself
+	In        string // where it is done: agents, connections, credentials, tokens or polarion; "" for the engagement itself
 	Unchecked bool   // whether it may be done already, which only Polarion could say
 }
 
@@ -93,7 +93,7 @@ func (s Session) chores(snapshot *roster.Snapshot, agent, project string) ([]Cho
 		l.add(p.Budget <= p.Spent, "", "Give it a budget above what it has spent.")
 		l.add(unset(provider.Secret), "credentials", "Set the key for the model provider %s.", provider.ID)
 	} else {
-		l.add(!s.hasToken(agent, project), "credentials", "Make a token for it in %s. It brings its own model, and its client signs in with that.", project)
+		l.add(!s.hasToken(agent, project), "tokens", "Make a token for it in %s. It brings its own model, and its client signs in with that.", project)
 	}
 	if bot := p.Member.Polarion; bot != nil && snapshot.Roster.Team.Polarion != nil {
 		l = append(l, Chore{fmt.Sprintf("Run the Polarion setup, which gives the user %s its roles in %s.", bot.User, project), "polarion", true})
