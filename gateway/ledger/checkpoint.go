@@ -87,6 +87,12 @@ func (l *Ledger) openCheckpoint(signed string) (head Head, err error) {
 	return head, nil
 }
 
+// IsCheckpoint reports whether a text is a checkpoint that this ledger signed.
+func (l *Ledger) IsCheckpoint(signed string) bool {
+	_, err := l.openCheckpoint(signed)
+	return err == nil
+}
+
 // Signed says how far a stored checkpoint reaches. It is zero if there is none.
 type Signed struct {
 	Through ID

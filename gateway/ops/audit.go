@@ -30,6 +30,11 @@ func (s Session) AuditReport(ctx context.Context, period wire.Period) (*wire.Aud
 	})
 }
 
+// MayReport refuses someone who may have no report, whatever its period.
+func (s Session) MayReport(ctx context.Context) error {
+	return s.maySeeAll(ctx, about("ledger.export", "audit report"))
+}
+
 // maySeeAll refuses someone from whom a rule keeps any part of a report. A
 // signed report with parts left out would pass for a whole one.
 func (s Session) maySeeAll(ctx context.Context, export gateway.Facts) error {

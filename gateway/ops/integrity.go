@@ -58,6 +58,17 @@ func (s Session) Integrity(ctx context.Context) (*Integrity, error) {
 	return state, nil
 }
 
+// CheckCheckpoint refuses a text that is not a checkpoint of this ledger.
+func (s Session) CheckCheckpoint(ctx context.Context, signed string) error {
+	if err := s.allow(ctx, reading("ledger.verify", "")); err != nil {
+		return err
+	}
+	if !s.Gateway.Ledger.IsCheckpoint(signed) {
+		return invalid("this is %w: it is incomplete, altered or another ledger's, or this ledger's key has been replaced", ledger.ErrCheckpoint)
+	}
+	return nil
+}
+
 func (s Session) noteVerification(v wire.Verification) {
 	s.Gateway.Ledger.Post(ledger.Entry{Record: ledger.Record{Notice: &ledger.Notice{
 		Time: s.Gateway.Now(), Actor: s.caller.Actor(), Name: verifiedNotice, Targets: []string{v.ID},
