@@ -62,13 +62,12 @@ engagements: [{agent: analyst, project: PU, supervisor: admin, budget_usd: 10, c
 	check("task", "list")
 }
 
-func TestATasksPageNamesTheCommandAndNothingOfTheTask(t *testing.T) {
+func TestATasksPageAsksAStrangerToSignIn(t *testing.T) {
 	t.Parallel()
 	g := startGateway(t)
 	g.apply("agents: [{id: analyst}]\nengagements: [{agent: analyst, project: PU, supervisor: admin}]")
 	task := g.assignTask()
 	page := fetch(t, g.url+"/tasks/"+task)
-	wantIn(t, page, "REMIT_URL="+g.url, "remit task show "+task)
+	wantIn(t, page, "Sign in")
 	servertest.Same(t, "the page of a task that does not exist", fetch(t, g.url+"/tasks/none"), strings.ReplaceAll(page, task, "none"))
-	wantIn(t, fetch(t, g.url+"/tasks/a;b"), "404")
 }

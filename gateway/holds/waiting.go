@@ -14,6 +14,7 @@ type Stub struct {
 // Waiting returns the holds in some projects that a person has yet to decide, or to look into.
 func (h *Holds) Waiting(projects []string) (stubs []Stub, err error) {
 	where := dbx.HashExp{"status": []any{string(Pending), string(Unknown)}, "project": list.ToInterfaceSlice(projects)}
-	err = h.store.Reader().Select("id", "agent", "project", "CAST(created AS INTEGER) AS created").From("holds").Where(where).All(&stubs)
+	unheeded := dbx.NewExp("status = 'pending' OR hold ->> '$.acknowledged' IS NULL")
+	err = h.store.Reader().Select("id", "agent", "project", "CAST(created AS INTEGER) AS created").From("holds").Where(where).AndWhere(unheeded).All(&stubs)
 	return stubs, err
 }

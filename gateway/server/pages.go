@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-
-	"remit/gateway/roster"
 )
 
-// These pages need no token, so they say nothing about anyone's calls.
-
-// health fails while agents' calls cannot be recorded. A server that is down
+// health needs no token, so it says nothing about anyone's calls.
+// It fails while agents' calls cannot be recorded. A server that is down
 // does not fail it, since restarting the gateway would not help; it is counted.
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 	g := s.Gateway
@@ -23,38 +20,6 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 		return
 	}
 	page(w, "ok\n")
-}
-
-func heldPage(publicURL string) http.HandlerFunc {
-	return commandsPage(publicURL, `To decide this held call, with your own token in REMIT_TOKEN:
-
-  export REMIT_URL=%s
-  remit held show %s
-  remit held approve %[2]s
-  remit held deny %[2]s --note "what the agent should do instead"
-`)
-}
-
-func taskPage(publicURL string) http.HandlerFunc {
-	return commandsPage(publicURL, `To see this task and what it needs from you, with your own token in REMIT_TOKEN:
-
-  export REMIT_URL=%s
-  remit task show %s
-
-That ends with the commands that answer its questions, decide its changes, or approve its result or send it back.
-`)
-}
-
-// commandsPage fills in the gateway's address and the path's id.
-func commandsPage(publicURL, format string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		id := r.PathValue("id")
-		if roster.CheckID(id) != nil {
-			http.NotFound(w, r)
-			return
-		}
-		page(w, format, publicURL, id)
-	}
 }
 
 func page(w http.ResponseWriter, format string, args ...any) {
