@@ -67,7 +67,7 @@ func (a *Accounts) Bot(s *roster.Snapshot, agent string) (*polarion.Client, erro
 func (a *Accounts) client(config *roster.Polarion, secret string) (*polarion.Client, error) {
 	token, err := a.store.Secret(secret)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, fmt.Errorf("there is no Polarion token yet; an administrator sets it with: remit secret set %s", secret)
+		return nil, fmt.Errorf("there is no Polarion token yet; an administrator must set the secret %s", secret)
 	} else if err != nil {
 		return nil, err
 	}

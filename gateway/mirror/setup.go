@@ -89,7 +89,7 @@ var alwaysByHand = []string{
 		"If it may also set a comment's author, decisions appear under the decider's name.",
 	"Add workflows and form layouts for the types " + strings.Join(alm.Types, ", ") +
 		", and put the fields " + alm.FieldGenerated + " and " + alm.FieldScreens + " on the forms of your own types.",
-	"Set up the test step columns of each project. If it has no test case with steps yet, name them under polarion: step_columns in the team file.",
+	"Set up the test step columns of each project. If it has no test case with steps yet, name them as step_columns in the gateway's Polarion settings.",
 }
 
 func describe(steps []step) (lines []string) {

@@ -14,9 +14,8 @@ import (
 	"remit/polarion"
 )
 
-// Status tries every token, and says what is waiting to be written.
-func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
-	s := m.g.Roster()
+// Backlog says what is waiting to be written. It asks Polarion nothing.
+func (m *Mirror) Backlog(s *roster.Snapshot) (*wire.PolarionStatus, error) {
 	config := s.Roster.Team.Polarion
 	if config == nil {
 		return nil, UnfitError{alm.ErrNoPolarion}
@@ -27,16 +26,19 @@ func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
 	}
 	status := &wire.PolarionStatus{ID: config.URL, Unread: max(0, last-m.read.Load())}
 	status.Waiting = m.waitingJobs() // after Unread, so that no job is missed between the two
+	status.NotSetUp, err = m.notSetUp(s)
+	return status, err
+}
 
-	if status.NotSetUp, err = m.notSetUp(s); err != nil {
+// Status is [Mirror.Backlog], and tries every token.
+func (m *Mirror) Status(ctx context.Context) (*wire.PolarionStatus, error) {
+	s := m.g.Roster()
+	status, err := m.Backlog(s)
+	if err != nil {
 		return nil, err
 	}
-
-	work := workProjects(s)
-	service, err := m.accounts.Service(s)
-	trials := trialsOf(wire.SignIn{Secret: config.Secret}, service, err, allProjects(s, work))
-	idle := func(t trial) bool { return t.Project == "" } // such an agent needs no token
-	trials = append(trials, slices.DeleteFunc(m.botTrials(s, work), idle)...)
+	idle := func(t trial) bool { return t.Agent != "" && t.Project == "" } // such an agent needs no token
+	trials := slices.DeleteFunc(m.trials(s), idle)
 	status.SignIns = signIn(ctx, trials)
 	if i := slices.IndexFunc(status.SignIns, func(in wire.SignIn) bool { return in.Project != "" && in.Problem == "" }); i >= 0 {
 		metadata, _ := trials[i].client.Metadata(ctx) // signing in has just read it
@@ -77,6 +79,14 @@ func (m *Mirror) waitingJobs() (jobs []wire.WaitingJob) {
 type trial struct {
 	wire.SignIn
 	client *polarion.Client // nil if there is no token that may be used
+}
+
+// trials covers the service account, and then the bot users.
+func (m *Mirror) trials(s *roster.Snapshot) []trial {
+	work := workProjects(s)
+	service, err := m.accounts.Service(s)
+	account := wire.SignIn{Secret: s.Roster.Team.Polarion.Secret}
+	return append(trialsOf(account, service, err, allProjects(s, work)), m.botTrials(s, work)...)
 }
 
 // botTrials covers each bot user, in those of the projects where its agent is engaged.

@@ -62,5 +62,5 @@ func (e *Edits) fillInURL(entry string, url *string, live string) {
 }
 
 func (e *Edits) lacks(entry, what string) {
-	e.Warnings = append(e.Warnings, fmt.Sprintf("%s is left without %s, which Polarion was never given; add it with a team file", entry, what))
+	e.Warnings = append(e.Warnings, fmt.Sprintf("%s is left without %s, which Polarion was never given; add it in the gateway", entry, what))
 }

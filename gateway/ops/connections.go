@@ -72,6 +72,18 @@ func (s Session) Review(ctx context.Context, id string) (*wire.Review, error) {
 	})
 }
 
+// LastReview is [Session.Review] of what the server last listed, or nil if it has yet to be asked.
+func (s Session) LastReview(ctx context.Context, id string) (*wire.Review, error) {
+	if err := s.allow(ctx, reading("roster.read", "")); err != nil {
+		return nil, err
+	}
+	c, err := s.connection(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.Remote.LastReview(c)
+}
+
 // Accept accepts the definitions that a review showed.
 func (s Session) Accept(ctx context.Context, id string, a wire.Acceptance) (*wire.Review, error) {
 	return perform(ctx, s, with(about("connection.accept", id), a), func(p *gateway.Permit) (*wire.Review, error) {

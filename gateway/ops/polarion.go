@@ -30,11 +30,32 @@ func (s Session) SetUpPolarion(ctx context.Context, request wire.Setup) (*wire.S
 
 // PolarionStatus says whether each token signs in, and what is waiting to be written.
 func (s Session) PolarionStatus(ctx context.Context) (*wire.PolarionStatus, error) {
+	return s.polarionStatus(ctx, func() (*wire.PolarionStatus, error) { return s.Mirror.Status(ctx) })
+}
+
+// PolarionBacklog is [Session.PolarionStatus] without the tokens, and so without asking Polarion.
+func (s Session) PolarionBacklog(ctx context.Context) (*wire.PolarionStatus, error) {
+	return s.polarionStatus(ctx, func() (*wire.PolarionStatus, error) { return s.Mirror.Backlog(s.Gateway.Roster()) })
+}
+
+// PolarionAccounts lists the service account and the bot users. If told to ask, it tries each in Polarion.
+func (s Session) PolarionAccounts(ctx context.Context, ask bool) ([]wire.Account, error) {
+	if err := s.allow(ctx, reading("secret.list", "")); err != nil {
+		return nil, err
+	}
+	accounts, allowedIn := s.Mirror.Accounts(ctx, ask), s.allowedIn(ctx, reading("team.read", ""))
+	for i, a := range accounts {
+		accounts[i].SignIns = slices.DeleteFunc(a.SignIns, func(in wire.SignIn) bool { return !allowedIn(in.Project) })
+	}
+	return accounts, nil
+}
+
+func (s Session) polarionStatus(ctx context.Context, find func() (*wire.PolarionStatus, error)) (*wire.PolarionStatus, error) {
 	facts := reading("team.read", "")
 	if err := s.allow(ctx, facts); err != nil {
 		return nil, err
 	}
-	status, err := s.Mirror.Status(ctx)
+	status, err := find()
 	if err != nil {
 		return nil, err
 	}

@@ -104,7 +104,7 @@ func (s Session) RevokeToken(ctx context.Context, id string) (*wire.Token, error
 	facts, i := about("token.revoke", id), slices.IndexFunc(tokens, named)
 	if i < 0 {
 		// What was given may be a token's text, which must not be recorded or repeated.
-		facts.Target, facts.Malformed = "", fmt.Errorf("a token with that id, as remit token list shows them: %w", store.ErrNotFound)
+		facts.Target, facts.Malformed = "", fmt.Errorf("a token with that id, as the list of tokens shows them: %w", store.ErrNotFound)
 	} else {
 		facts = with(facts, s.describeToken(tokens[i]).Holder)
 		facts.Agent, facts.Project = tokens[i].Agent, tokens[i].Project

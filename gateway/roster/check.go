@@ -13,11 +13,15 @@ import (
 func (t *Team) Check() error {
 	r, entries := newReport(""), t.entries(nil)
 	checkEntries(r, entries)
+	checkReferences(r, entries)
+	return r.err()
+}
+
+func checkReferences(r *report, entries []located) {
 	refs := newReferences(entries, nil)
 	for _, e := range entries {
 		refs.check(r.at(e), e.entry)
 	}
-	return r.err()
 }
 
 // checkEntries checks each entry alone, and that no two share an id.

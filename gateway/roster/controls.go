@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // DiffRosters is [Diff] for whole rosters: it goes on with the stops, standing
@@ -86,5 +87,10 @@ func (c Change) String() string {
 	if c.Field != "" {
 		what += " " + c.Field
 	}
-	return fmt.Sprintf("~ %s %s: %s → %s", c.Kind, what, cmp.Or(c.Old, "(none)"), cmp.Or(c.New, "(none)"))
+	return fmt.Sprintf("~ %s %s: %s", c.Kind, what, c.values())
 }
+
+// Detail describes the change to someone who knows which entry it is of.
+func (c Change) Detail() string { return strings.TrimPrefix(c.Field+": "+c.values(), ": ") }
+
+func (c Change) values() string { return cmp.Or(c.Old, "(none)") + " → " + cmp.Or(c.New, "(none)") }

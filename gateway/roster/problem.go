@@ -44,6 +44,7 @@ type report struct {
 	file     string
 	problems Problems
 	seen     map[Problem]bool // aliases can lead to one mistake many times
+	faults   []FieldError     // what the checks found, for a form to place
 }
 
 func newReport(file string) *report { return &report{file: file, seen: map[Problem]bool{}} }
@@ -130,9 +131,21 @@ func (p place) errorf(format string, args ...any) {
 	if p.unreadable() {
 		return
 	}
-	subject := p.entry
-	if p.field != "" {
-		subject += ": " + p.field
+	fault := FieldError{p.entry, p.field, fmt.Sprintf(format, args...)}
+	p.report.faults = append(p.report.faults, fault)
+	p.report.add(p.pos.lineOf(), fault.Error())
+}
+
+// FieldError is what is wrong with one field of an entry.
+type FieldError struct {
+	Entry  string // as [Name] gives it
+	Field  string // such as tools.merge.policy; empty for the whole entry
+	Reason string
+}
+
+func (e FieldError) Error() string {
+	if e.Field == "" {
+		return e.Entry + ": " + e.Reason
 	}
-	p.report.add(p.pos.lineOf(), subject+": "+fmt.Sprintf(format, args...))
+	return e.Entry + ": " + e.Field + ": " + e.Reason
 }

@@ -42,6 +42,22 @@ type SignIn struct {
 	Replace bool      `json:"replace,omitzero" doc:"Whether the fault is the token's: it is missing, another user's or not accepted."`
 }
 
+// ExpiryWarning is how long before a token expires that people are warned.
+const ExpiryWarning = 14 * 24 * time.Hour
+
+// Account is a Polarion user as whom the gateway signs in.
+type Account struct {
+	Agent        string // empty for the service account
+	User, Secret string
+	Expires      time.Time // if the token says
+	Unusable     string    // why there is no token to try, if so
+
+	// What Polarion said, if it was asked.
+	Exists      *bool
+	NotLookedUp string // why it did not say whether the user exists
+	SignIns     []SignIn
+}
+
 // WaitingJob is something that the gateway has yet to write to Polarion.
 type WaitingJob struct {
 	What    string    `json:"what"`

@@ -100,6 +100,9 @@ type ToolReview struct {
 	Policy   string              `json:"policy,omitzero"`
 	Diff     string              `json:"diff,omitzero" doc:"A unified diff from the accepted definition."`
 	Warnings []string            `json:"warnings,omitempty"`
+
+	Description string   `json:"description,omitzero" doc:"In the server's own words."`
+	Arguments   []string `json:"arguments,omitempty" doc:"Those that a scope template or a branch argument can name."`
 }
 
 // Acceptance accepts the definitions of one review.

@@ -64,6 +64,9 @@ func New(g *gateway.Gateway, opts Options) *Toolbox {
 // AllowsCommands reports whether connections may start programs.
 func (t *Toolbox) AllowsCommands() bool { return t.opts.AllowCommands }
 
+// Builtins returns the tools that the gateway itself provides.
+func (t *Toolbox) Builtins() tools.Builtins { return t.opts.Builtins }
+
 // Tools implements [gateway.Toolbox].
 func (t *Toolbox) Tools(s *roster.Snapshot, agent string) iter.Seq[gateway.Tool] {
 	names, unprefixed := t.namesOf(s), unprefixedOf(s, agent)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway"
@@ -73,13 +74,26 @@ func (t *Toolbox) review(ctx context.Context, c *roster.Connection) (*wire.Revie
 	if err != nil {
 		return nil, nil, err
 	}
+	review, err := t.compare(c, listed)
+	return review, listed, err
+}
+
+// LastReview is [Toolbox.Review] of what the server last listed, without asking it. It is nil if there is no such list.
+func (t *Toolbox) LastReview(c *roster.Connection) (*wire.Review, error) {
+	if l, err := t.link(c); err == nil && l.listing.Load() != nil {
+		return t.compare(c, *l.listing.Load())
+	}
+	return nil, nil
+}
+
+func (t *Toolbox) compare(c *roster.Connection, listed []upstream.Tool) (*wire.Review, error) {
 	s := t.g.Roster()
 	review := &wire.Review{ID: c.ID}
 	var digests []byte
 	for _, tool := range listed {
 		entry, err := t.reviewTool(c, s.Review(c.ID, tool.Name), tool)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		review.Tools, digests = append(review.Tools, entry), append(digests, tool.Digest...)
 	}
@@ -91,10 +105,10 @@ func (t *Toolbox) review(ctx context.Context, c *roster.Connection) (*wire.Revie
 	}
 	for _, name := range sortedKeys(c.Tools) {
 		if _, ok := findTool(listed, name); !ok {
-			review.Warnings = append(review.Warnings, fmt.Sprintf("the team file has a policy for %q, but the server has no such tool", name))
+			review.Warnings = append(review.Warnings, fmt.Sprintf("the connection has a policy for %q, but the server has no such tool", name))
 		}
 	}
-	return review, listed, nil
+	return review, nil
 }
 
 func (t *Toolbox) reviewTool(c *roster.Connection, last roster.Review, tool upstream.Tool) (wire.ToolReview, error) {
@@ -120,8 +134,17 @@ func (t *Toolbox) reviewTool(c *roster.Connection, last roster.Review, tool upst
 		entry.Warnings = append(entry.Warnings, "it cannot be accepted: "+err.Error())
 		return entry, nil //nolint:nilerr // the reviewer is told
 	}
+	entry.Description, entry.Arguments = descriptionOf(tool), definition.Paths()
 	entry.Warnings = append(entry.Warnings, gaps(c, tool.Name, definition)...)
 	return entry, nil
+}
+
+func descriptionOf(tool upstream.Tool) string {
+	var definition struct {
+		Description string `json:"description"`
+	}
+	_ = json.Unmarshal(tool.Definition, &definition) // one that is not text is left to the diff
+	return definition.Description
 }
 
 func usable(tool upstream.Tool) (*tools.Definition, error) {
