@@ -84,6 +84,9 @@ func (d Decision) Failed() bool {
 	return d.Effect == Refuse && len(d.Findings) == 1 && (d.Findings[0].Rule == RuleError || d.Findings[0].Rule == RuleTimeout)
 }
 
+// TimedOut reports whether the decision is a refusal for want of time.
+func (d Decision) TimedOut() bool { return d.Failed() && d.Findings[0].Rule == RuleTimeout }
+
 // Equal reports whether two decisions have the same effect and findings.
 func (d Decision) Equal(other Decision) bool {
 	return d.Effect == other.Effect && slices.EqualFunc(d.Findings, other.Findings, func(a, b Finding) bool {

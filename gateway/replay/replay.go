@@ -50,7 +50,7 @@ func Run(ctx context.Context, samples iter.Seq2[diff.Sample, error], c *client.C
 		switch report.ID = v.Origin; {
 		case v.Pruned:
 			report.Pruned++
-		case timedOut(v.Recorded):
+		case v.Recorded.TimedOut():
 			report.TimedOut++
 		case v.Old.Equal(v.New):
 			report.Same++
@@ -64,17 +64,13 @@ func Run(ctx context.Context, samples iter.Seq2[diff.Sample, error], c *client.C
 	return report, nil
 }
 
-func timedOut(d policy.Decision) bool {
-	return len(d.Findings) > 0 && d.Findings[0].Rule == policy.RuleTimeout
-}
-
 func describe(d policy.Decision) string { return string(d.Effect) + ": " + policy.Reasons(d.Findings) }
 
 func byOwnBundle(c *client.Client) diff.Judge {
 	type load = func() (*policy.Bundle, error)
 	recent, _ := lru.New[string, load](16) // it fails only for a size below 1
 	return func(ctx context.Context, s diff.Sample) (policy.Decision, error) {
-		if timedOut(s.Recorded) { // and would be as slow again
+		if s.Recorded.TimedOut() { // and would be as slow again
 			return s.Recorded, nil
 		}
 		bundle, ok := recent.Get(s.Bundle)

@@ -42,7 +42,7 @@ func (d *document) report(line int, format string, args ...any) {
 
 // read fills file from data, and reports whether it could.
 func (d *document) read(data []byte, file *caseFile) bool {
-	if d.parse(data); len(d.problems) > 0 {
+	if d.parse(data, "the keys roster and cases"); len(d.problems) > 0 {
 		return false
 	}
 	rest := *d.root
@@ -54,17 +54,21 @@ func (d *document) read(data []byte, file *caseFile) bool {
 			rest.Content = append(rest.Content, m.key, m.value)
 		}
 	}
-	text, unclear := toJSON(&rest)
+	return decode(d, &rest, file)
+}
+
+func decode[T any](d *document, node *yaml.Node, into *T) bool {
+	text, unclear := toJSON(node)
 	for _, n := range unclear {
 		d.report(n.Line, "%s can be read in more than one way; write a number as JSON does, or quote it", n.Value)
 	}
-	if err := json.Unmarshal(text, file, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
+	if err := json.Unmarshal(text, into, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true)); err != nil {
 		d.reportJSON(err)
 	}
 	return len(d.problems) == 0
 }
 
-func (d *document) parse(data []byte) {
+func (d *document) parse(data []byte, expected string) {
 	var first, second yaml.Node
 	stream := yaml.NewDecoder(bytes.NewReader(data))
 	err := stream.Decode(&first)
@@ -79,7 +83,7 @@ func (d *document) parse(data []byte) {
 	case err == nil && second.Content[0].ShortTag() != "!!null":
 		d.report(second.Line, "a second YAML document starts here; give it a file of its own")
 	case first.IsZero() || first.Content[0].Kind != yaml.MappingNode:
-		d.report(first.Line, "expected the keys roster and cases")
+		d.report(first.Line, "expected %s", expected)
 	default:
 		d.root = first.Content[0]
 		d.vet()

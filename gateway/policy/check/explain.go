@@ -5,9 +5,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
 
 	"remit/gateway/policy"
 )
@@ -28,6 +30,8 @@ type Grounds struct {
 	File  string `json:"file,omitempty"`
 	Line  int    `json:"line,omitzero"`
 	Facts []Fact `json:"facts"`
+
+	Passage Passage `json:"-"`
 }
 
 // Fact is a part of the input or of data that a rule or one of its helpers reads.
@@ -39,13 +43,38 @@ type Fact struct {
 
 // Explain judges an input and shows its working.
 func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
-	x := &explainer{program: programOf(b), input: in, trail: newTrail(ast.DefaultRootRef)}
+	return NewGuide(b).Explain(ctx, in)
+}
+
+// A Guide explains many decisions of one bundle. It is safe for concurrent use.
+type Guide struct {
+	Bundle *policy.Bundle
+
+	program   *program
+	unindexed func() (rego.PreparedEvalQuery, error)
+}
+
+// NewGuide returns the guide to a bundle.
+func NewGuide(b *policy.Bundle) *Guide {
+	return &Guide{b, programOf(b), sync.OnceValues(func() (rego.PreparedEvalQuery, error) { return prepare(b.Source) })}
+}
+
+// Prepare does now the compiling that the first refusal with no permit would wait for.
+func (g *Guide) Prepare() error {
+	_, err := g.unindexed()
+	return err
+}
+
+// Explain judges an input and shows its working.
+func (g *Guide) Explain(ctx context.Context, in ast.Value) Explanation {
+	b, x := g.Bundle, &explainer{program: g.program, guide: g, input: in, trail: newTrail(ast.DefaultRootRef)}
 	d := b.WithTimeout(timeLimit).DecideValue(ctx, in, x.trail)
 	e := Explanation{Revision: b.Revision, Effect: d.Effect}
 	for _, finding := range d.Findings {
 		grounds := Grounds{Finding: finding}
 		if rule := x.author(finding); rule != nil {
 			grounds.File, grounds.Line, grounds.Facts = rule.Location.File, rule.Location.Row, x.facts(rule)
+			grounds.Passage = g.passage(rule)
 			for _, list := range longLists {
 				grounds.Facts = x.byElement(grounds.Facts, list, finding.Reason)
 			}
@@ -53,7 +82,7 @@ func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
 		e.Findings = append(e.Findings, grounds)
 	}
 	if slices.Equal(policy.Rules(d.Findings), []string{noPermit}) {
-		e.Closest = x.closest(ctx, b.Source)
+		e.Closest = x.closest(ctx)
 	}
 	return e
 }
@@ -61,6 +90,7 @@ func Explain(ctx context.Context, b *policy.Bundle, in ast.Value) Explanation {
 type explainer struct {
 	*program
 
+	guide *Guide
 	input ast.Value
 	trail *trail
 }
@@ -160,7 +190,7 @@ func (x *explainer) fact(path ast.Ref) Fact {
 	var text jsontext.Value
 	value, err := root.Find(path[1:])
 	if err == nil {
-		text, err = jsonOf(value)
+		text, err = JSON(value)
 	}
 	return Fact{Path: path.String(), Value: text, Missing: err != nil}
 }

@@ -159,7 +159,7 @@ func (t *trial) seekDifference(ctx context.Context, calls *diff.Baseline) error 
 			return fmt.Errorf("comparing with the mutant at %v: %w", t.Mutant, err)
 		}
 		if !v.Old.Equal(v.New) || v.Old.HoldFor != v.New.HoldFor {
-			example, err := jsonOf(v.Input)
+			example, err := JSON(v.Input)
 			t.differs = &Survivor{t.Mutant, example, verdictOf(v.Old), verdictOf(v.New)}
 			return err
 		}

@@ -20,14 +20,16 @@ type NearMiss struct {
 	Condition string `json:"condition"` // the first that does not hold
 	Left      int    `json:"left"`      // how many conditions it did not get past
 	Facts     []Fact `json:"facts"`
+
+	Passage Passage `json:"-"`
 }
 
 const maxNearMisses = 3
 
 // closest returns the permits with the fewest conditions left. One that fails
 // its very first, which is about the kind of call as a rule, is not close.
-func (x *explainer) closest(ctx context.Context, s *policy.Source) []NearMiss {
-	if err := x.retrace(ctx, s); err != nil {
+func (x *explainer) closest(ctx context.Context) []NearMiss {
+	if err := x.retrace(ctx); err != nil {
 		return nil // a rule that the decision had no need of has failed, or time ran out
 	}
 	var misses []NearMiss
@@ -39,7 +41,7 @@ func (x *explainer) closest(ctx context.Context, s *policy.Source) []NearMiss {
 		}
 		if nameOf(rule) == Permits && met > 0 {
 			at := rule.Body[met].Location
-			misses = append(misses, NearMiss{label(rule), at.File, at.Row, sourceOf(at), len(rule.Body) - met, x.facts(rule)})
+			misses = append(misses, NearMiss{label(rule), at.File, at.Row, sourceOf(at), len(rule.Body) - met, x.facts(rule), x.guide.passage(rule)})
 		}
 	}
 	slices.SortStableFunc(misses, func(a, b NearMiss) int { return cmp.Compare(a.Left, b.Left) })
@@ -47,18 +49,22 @@ func (x *explainer) closest(ctx context.Context, s *policy.Source) []NearMiss {
 }
 
 // retrace evaluates again without OPA's index, so that every rule is tried.
-func (x *explainer) retrace(ctx context.Context, s *policy.Source) error {
+func (x *explainer) retrace(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	compiler := policy.NewCompiler()
-	compiler.Compile(s.Rules)
-	query, err := rego.New(
-		rego.Compiler(compiler), rego.Store(inmem.NewFromObject(s.Data)), rego.Query(policy.Entrypoint.String()),
-	).PrepareForEval(ctx)
+	query, err := x.guide.unindexed()
 	if err != nil {
 		return err
 	}
 	x.trail = newTrail(ast.DefaultRootRef)
 	_, err = query.Eval(ctx, rego.EvalParsedInput(x.input), rego.EvalRuleIndexing(false), rego.EvalQueryTracer(x.trail))
 	return err
+}
+
+func prepare(s *policy.Source) (rego.PreparedEvalQuery, error) {
+	compiler := policy.NewCompiler()
+	compiler.Compile(s.Rules)
+	return rego.New(
+		rego.Compiler(compiler), rego.Store(inmem.NewFromObject(s.Data)), rego.Query(policy.Entrypoint.String()),
+	).PrepareForEval(context.Background())
 }

@@ -3,11 +3,24 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff"
 )
+
+// Diff is [diff.Bundles], with the inputs of both bundles' tests among the calls.
+func Diff(ctx context.Context, before, after *policy.Bundle, opts diff.Options) (*diff.Report, error) {
+	for _, b := range slices.Compact([]*policy.Bundle{before, after}) {
+		samples, err := Samples(ctx, b)
+		if err != nil {
+			return nil, fmt.Errorf("the tests of bundle %.12s: %w", b.Revision, err)
+		}
+		opts.Tests = append(opts.Tests, samples...)
+	}
+	return diff.Bundles(ctx, before, after, opts)
+}
 
 // Samples returns every distinct input that a bundle's Rego tests and cases
 // use, whether or not they pass. Each is named after the first test to use it.

@@ -154,7 +154,8 @@ func invokes(call ast.Call, builtins ...*ast.Builtin) bool {
 
 func sourceOf(at *ast.Location) string { return excerpt(oneLine(string(at.Text)), maxValue) }
 
-func jsonOf(v ast.Value) ([]byte, error) {
+// JSON writes a value of OPA's, with its numbers as they are.
+func JSON(v ast.Value) ([]byte, error) {
 	native, err := ast.JSON(v)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,8 @@ type Options struct {
 	// Roster's tools, engagements and people seed the generator. With OldRoster,
 	// the old bundle under that is also compared with the new bundle under Roster.
 	Roster, OldRoster *roster.Snapshot
+
+	Workers int // how many calls are judged at once; by default, one for each core
 }
 
 // Bundles reports what differs between two bundles, above all in what they decide.
@@ -31,6 +33,7 @@ type Options struct {
 // that was edited tests their type, since a lost guard shows on no other input.
 func Bundles(ctx context.Context, before, after *policy.Bundle, opts Options) (*Report, error) {
 	c := newComparison(before, after)
+	c.workers = opts.Workers
 	seeds := rosterSeeds(c.after, opts.Roster)
 	if opts.Roster != nil && opts.OldRoster != nil {
 		if err := c.rosters(ctx, opts.OldRoster, opts.Roster); err != nil {
@@ -52,7 +55,7 @@ func Bundles(ctx context.Context, before, after *policy.Bundle, opts Options) (*
 		}
 	}
 	c.Rules, c.Data = ruleChanges(c.before, c.after), dataChanges(c.before, c.after)
-	c.Files, c.Coverage.Unreached = fileChanges(before.Files, after.Files), c.unreached()
+	c.Files, c.Coverage.Unreached = FileChanges(before.Files, after.Files), c.unreached()
 	return c.finish(ctx)
 }
 

@@ -3,6 +3,7 @@ package diff
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -34,6 +35,12 @@ type FileChange struct {
 	Action string `json:"action"`
 	Path   string `json:"path"`
 	Diff   string `json:"diff"` // in unified form
+}
+
+// Hunks returns the diff without the two lines that name the file.
+func (c FileChange) Hunks() string {
+	_, hunks, _ := strings.Cut(c.Diff, "+++ new/"+c.Path+"\n")
+	return hunks
 }
 
 func action(was, is bool) string {
@@ -100,7 +107,8 @@ func printed(terms []*ast.Term) []string {
 	return texts
 }
 
-func fileChanges(before, after policy.Files) []FileChange {
+// FileChanges compares the text of two sets of files.
+func FileChanges(before, after policy.Files) []FileChange {
 	var changes []FileChange
 	for _, path := range keysOfBoth(before, after) {
 		oldText, was := before[path]

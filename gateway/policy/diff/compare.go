@@ -75,10 +75,14 @@ type Verdicts struct {
 // the first error. The stream is read by another goroutine, which leaves it at
 // its next sample, so a stream that can block must end when ctx does.
 func Compare(ctx context.Context, samples iter.Seq2[Sample, error], before, after Judge) iter.Seq2[Verdicts, error] {
+	return compareOn(ctx, 0, samples, before, after)
+}
+
+func compareOn(ctx context.Context, cores int, samples iter.Seq2[Sample, error], before, after Judge) iter.Seq2[Verdicts, error] {
 	return func(yield func(Verdicts, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		workers := runtime.GOMAXPROCS(0)
+		workers := cmp.Or(cores, runtime.GOMAXPROCS(0))
 		todo, inOrder := make(chan *job, 16*workers), make(chan *job, 16*workers)
 		go feed(ctx, samples, todo, inOrder)
 		for range workers {

@@ -24,6 +24,7 @@ type comparison struct {
 	before, after *outline.Outline
 	groups        map[groupKey]*group
 	undecided     map[string]bool // the rules that have decided no call yet
+	workers       int
 }
 
 func newComparison(before, after *policy.Bundle) *comparison {
@@ -73,7 +74,7 @@ func (c *comparison) judge(ctx context.Context, source Source, samples iter.Seq2
 		return nil
 	}
 	tried := c.tried(source)
-	for v, err := range Compare(ctx, samples, c.judgeOld, c.judgeNew) {
+	for v, err := range compareOn(ctx, c.workers, samples, c.judgeOld, c.judgeNew) {
 		switch {
 		case err != nil:
 			return fmt.Errorf("comparing calls from the %s: %w", source, err)

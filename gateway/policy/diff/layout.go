@@ -55,25 +55,42 @@ func (p *page) list(texts []string) string {
 }
 
 func (p *page) summary(r *Report) string {
-	calls := 0
-	for _, tried := range r.Coverage.Sources {
-		calls += tried.Compared
-	}
 	found := "nothing is decided differently"
 	if r.Widens() || len(r.Narrowings)+len(r.OtherRules) > 0 {
 		found = fmt.Sprintf("%s, %s and %s", plain.Count(len(r.Widenings)+len(r.Grants), "widening"),
 			plain.Count(len(r.Narrowings), "narrowing"), plain.Count(len(r.OtherRules), "other difference"))
 	}
-	return fmt.Sprintf("From %s to %s: %s.\nThat rests on %s, and is no proof about any other.\n",
-		p.code(r.Old.String()), p.code(r.New.String()), found, plain.Count(calls, "call"))
+	return fmt.Sprintf("From %s to %s: %s.\n%s\n", p.code(r.Old.String()), p.code(r.New.String()), found, r.Coverage.Caveat())
 }
 
-// widening ends with the example in plain words, unless it is withheld or no real call is like it.
-func (p *page) widening(g Group) string {
-	if g.Example.Input == nil || g.Example.Implausible {
-		return p.group(g)
+// Caveat says on how many calls a report rests.
+func (c Coverage) Caveat() string {
+	calls := 0
+	for _, tried := range c.Sources {
+		calls += tried.Compared
 	}
-	return p.group(g) + p.detail + "in short: " + p.code(g.gist()) + "\n"
+	return fmt.Sprintf("That rests on %s, and is no proof about any other.", plain.Count(calls, "call"))
+}
+
+// Lines says what was tried, and what was not.
+func (c Coverage) Lines() []string { return (&page{style: plainText}).coverage(c) }
+
+func (p *page) widening(g Group) string {
+	if gained := g.Gained(); gained != "" {
+		return p.group(g) + p.detail + "in short: " + p.code(gained) + "\n"
+	}
+	return p.group(g)
+}
+
+// Calls says how many calls the group has from each source.
+func (g Group) Calls() string {
+	var counts []string
+	for _, source := range preferred {
+		if n := g.Counts[source]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d from the %s", n, source))
+		}
+	}
+	return strings.Join(counts, ", ")
 }
 
 func (p *page) group(g Group) string {
@@ -81,18 +98,12 @@ func (p *page) group(g Group) string {
 	if g.Entry != "" {
 		head += ", for " + p.code(g.Entry)
 	}
-	var counts []string
-	for _, source := range preferred {
-		if n := g.Counts[source]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d from the %s", n, source))
-		}
-	}
 	e := g.Example
 	details := []string{
 		"example: " + p.code(e.Facts.String()),
 		"was: " + p.code(e.Old.String()),
 		"now: " + p.code(e.New.String()),
-		"calls: " + strings.Join(counts, ", "),
+		"calls: " + g.Calls(),
 	}
 	if e.Source == FromLedger || e.Source == FromTests {
 		details[0] += ", shrunk from " + p.code(e.Origin)

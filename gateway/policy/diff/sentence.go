@@ -13,7 +13,29 @@ import (
 )
 
 // Sentence puts a widening in a few plain words: who could then do what, and where.
-func (g Group) Sentence() string { return g.gist() + g.others() }
+func (g Group) Sentence() string { return g.gist("could", g.terms()) + g.others() }
+
+// Gained puts a widening's example in plain words. It is "" if the example is withheld, or no real call is like it.
+func (g Group) Gained() string { return g.ifReal("could", g.terms()) }
+
+// Lost is [Group.Gained] for a narrowing.
+func (g Group) Lost() string {
+	switch {
+	case g.To != policy.Hold:
+		return g.ifReal("could no longer", "")
+	case g.From == policy.Hold:
+		return g.ifReal("would need more approval to", "")
+	default:
+		return g.ifReal("would need approval to", "")
+	}
+}
+
+func (g Group) ifReal(verb, terms string) string {
+	if g.Example.Input == nil || g.Example.Implausible {
+		return ""
+	}
+	return g.gist(verb, terms)
+}
 
 // told is the part of an input that a sentence tells of.
 type told struct {
@@ -33,7 +55,7 @@ type told struct {
 	Workspace *input.Workspace `json:"workspace"`
 }
 
-func (g Group) gist() string {
+func (g Group) gist(verb, terms string) string {
 	var in told
 	_ = json.Unmarshal(g.Example.Input, &in) // a fact of another type is only left unsaid
 	madeUp := g.Example.Source == FromGenerator
@@ -55,7 +77,7 @@ func (g Group) gist() string {
 	if madeUp {
 		who = anyone
 	}
-	text := who + " could " + deed
+	text := who + " " + verb + " " + deed
 	if len(in.Call.Scope.Named) > 0 {
 		text += " on " + strings.Join(in.Call.Scope.Named, ", ")
 	}
@@ -68,7 +90,7 @@ func (g Group) gist() string {
 	if in.Person != nil {
 		return text + g.capacity(in.Person)
 	}
-	return text + stage(in.Work) + g.terms() + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp) + fromWorkspace(in.Workspace)
+	return text + stage(in.Work) + terms + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp) + fromWorkspace(in.Workspace)
 }
 
 // capacity says as what a person acts, unless a roster's own person shows that.
