@@ -3,7 +3,9 @@ package ops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"remit/gateway"
 	"remit/gateway/reload"
@@ -42,7 +44,7 @@ func (s Session) History(ctx context.Context) ([]wire.Revision, error) {
 	return history, nil
 }
 
-// Bundle returns the bundle that ref names: [wire.Active], a time, or the start of a revision.
+// Bundle returns the bundle that ref names: [wire.Active], [reload.Stock], a time, or the start of a revision.
 func (s Session) Bundle(ctx context.Context, ref string) (*wire.Bundle, error) {
 	if err := s.allow(ctx, reading("policy.read", "")); err != nil {
 		return nil, err
@@ -51,7 +53,7 @@ func (s Session) Bundle(ctx context.Context, ref string) (*wire.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.Gateway.FilesOf(activation)
+	files, err := s.Reloader.Archive.Files(activation)
 	return &wire.Bundle{ID: activation.Bundle, Files: files}, err
 }
 
@@ -63,16 +65,28 @@ func (s Session) activationAt(ref string) (store.Revision, error) {
 		}
 		return activation, err
 	}
-	if ref == wire.Active {
+	switch ref {
+	case wire.Active:
 		return store.Activations.Last(s.Gateway.Store)
+	case reload.Stock:
+		return reload.BuiltIn()
 	}
-	return s.Gateway.Activation(ref)
+	activation, err := s.Gateway.Activation(ref)
+	if errors.Is(err, store.ErrNotFound) {
+		if stock, unread := reload.BuiltIn(); unread == nil && len(ref) >= 12 && strings.HasPrefix(stock.Bundle, ref) {
+			return stock, nil
+		}
+	}
+	return activation, err
 }
 
 // Rollback puts an earlier bundle in force until the source changes again.
 func (s Session) Rollback(ctx context.Context, r wire.Rollback) (*wire.Revision, error) {
 	return perform(ctx, s, with(about(gateway.OperationRollback, r.To), r), func(p *gateway.Permit) (*wire.Revision, error) {
-		activation, err := s.Reloader.Rollback(ctx, p.Author(), r.To)
+		activation, err := s.Reloader.Rollback(ctx, p.Author(), r)
+		if errors.Is(err, reload.ErrOvertaken) {
+			err = fmt.Errorf("%w: %w", ErrConflict, err)
+		}
 		return new(reload.Describe(activation)), err
 	})
 }

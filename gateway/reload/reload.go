@@ -49,6 +49,8 @@ const (
 
 // Reloader follows one source.
 type Reloader struct {
+	Archive *Archive
+
 	g       *gateway.Gateway
 	source  *source.Source // nil for the stock bundle, and for none
 	name    string         // "" if there is no source to follow
@@ -65,7 +67,7 @@ type Reloader struct {
 // Start puts a bundle in force: the source's if it passes, or else the one
 // that was in force before. It fails if there is neither.
 func Start(ctx context.Context, g *gateway.Gateway, opts Options) (*Reloader, error) {
-	r := &Reloader{g: g, metrics: newMetrics(opts.Metrics), retry: time.NewTimer(longestRetry)}
+	r := &Reloader{Archive: newArchive(g), g: g, metrics: newMetrics(opts.Metrics), retry: time.NewTimer(longestRetry)}
 	last, err := store.Activations.Last(g.Store)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
@@ -120,6 +122,7 @@ func (r *Reloader) open(opts Options, lastName string) (err error) {
 func (r *Reloader) Keep(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
+	defer r.Archive.stop()
 	if r.source != nil {
 		watching.Go(func() { r.source.Watch(ctx, func(c source.Content, err error) { r.offer(ctx, c, err) }) })
 	}

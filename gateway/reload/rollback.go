@@ -3,19 +3,28 @@ package reload
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"remit/gateway"
 	"remit/gateway/policy"
 	"remit/gateway/store"
+	"remit/gateway/wire"
 )
 
+// ErrOvertaken reports a rollback from a bundle that is no longer in force.
+var ErrOvertaken = errors.New("the policy has changed")
+
 // Rollback is the package's Rollback, taking turns with reloads.
-func (r *Reloader) Rollback(ctx context.Context, author gateway.Author, to string) (store.Revision, error) {
+func (r *Reloader) Rollback(ctx context.Context, author gateway.Author, request wire.Rollback) (store.Revision, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	activation, err := Rollback(ctx, r.g, author, to)
+	if now := r.g.Bundle().Revision; !strings.HasPrefix(now, request.From) {
+		return store.Revision{}, fmt.Errorf("%w: bundle %.12s is in force now, so nothing was rolled back", ErrOvertaken, now)
+	}
+	activation, err := Rollback(ctx, r.g, author, request.To)
 	if err == nil {
 		r.pending = nil // a retry that passed would end the rollback, with no change at the source
 	}

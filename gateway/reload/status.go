@@ -15,6 +15,9 @@ import (
 	"remit/gateway/wire"
 )
 
+// Rejection is the name of the notice by which the ledger records a failed load.
+const Rejection = "policy.reject"
+
 type metrics struct {
 	failing           prometheus.Gauge
 	activated, failed prometheus.Counter
@@ -48,7 +51,7 @@ func (r *Reloader) reject(revision string, cause error) {
 }
 
 func (r *Reloader) record(failure *wire.LoadFailure) {
-	author := r.g.Notice(ledger.Notice{Actor: gateway.Self, Name: "policy.reject", Targets: []string{cmp.Or(failure.Bundle, r.name)}})
+	author := r.g.Notice(ledger.Notice{Actor: gateway.Self, Name: Rejection, Targets: []string{cmp.Or(failure.Bundle, r.name)}})
 	err := author.Commit(policy.Clip(failure.Error), func(*store.Tx) error { return nil })
 	if r.recorded = err == nil; err != nil {
 		r.g.Log.Error("recording a failed load", "error", err)

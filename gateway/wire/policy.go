@@ -62,6 +62,8 @@ type Bundle struct {
 // Rollback puts an earlier bundle back in force.
 type Rollback struct {
 	To string `json:"to,omitzero" doc:"The start of a revision, or stock. The default is the bundle before the one in force."`
+
+	From string `json:"from,omitzero" doc:"The start of the revision that must be in force, if it matters."`
 }
 
 // Active is the reference to whichever bundle or roster is in force.
