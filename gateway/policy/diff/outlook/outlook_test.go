@@ -41,22 +41,22 @@ func TestOnlyARuleThatIsStillOpenMakesAToolDepend(t *testing.T) {
 		{`input.call.scope.named != []`, outlook.Runs}, // the tool names no place
 		{`time.clock(time.parse_rfc3339_ns(input.now))[0] > 17`, outlook.Depends},
 	}
-	rules := `package remit.site
+	rules := []byte(`package remit.site
 import future.keywords.not
 _excused if input.args.urgent
 _excused if input.project == "PU"
 _large(args) if args.n > 1
 _risky(call) if call.args.n > 1
-`
+`)
 	c := roster.Connection{ID: "c", Tools: map[string]roster.Tool{}}
 	reviews := map[string]roster.Review{}
 	for i, tt := range cases {
-		rules += fmt.Sprintf("hold contains {\"rule\": \"site.r%d\", \"reason\": $\"{input.args.why}\"} if { input.kind == \"tool\"; input.tool == \"c__%[1]d\"; %s }\n", i, tt.body)
+		rules = fmt.Appendf(rules, "hold contains {\"rule\": \"site.r%d\", \"reason\": $\"{input.args.why}\"} if { input.kind == \"tool\"; input.tool == \"c__%[1]d\"; %s }\n", i, tt.body)
 		c.Tools[fmt.Sprint(i)], reviews[fmt.Sprint(i)] = roster.Tool{Policy: roster.PolicyRead}, roster.Review{Status: roster.Accepted}
 	}
 	files := maps.Clone(must(policy.Stock()).Files)
 	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasSuffix(name, "_test.rego") })
-	files["site/rules.rego"] = []byte(rules)
+	files["site/rules.rego"] = rules
 	team := roster.NewSnapshot(1, &roster.Roster{Reviews: map[string]map[string]roster.Review{"c": reviews}, Team: roster.Team{
 		Connections: []roster.Connection{c}, Agents: []roster.Agent{{ID: "a", Connections: []string{"c"}}},
 		Engagements: []roster.Engagement{{Agent: "a", Project: "PU", Supervisor: "lead", Connections: map[string]roster.Grant{"c": {}}}},
