@@ -35,6 +35,9 @@ type Facts struct {
 	// Changes says what the call does in Polarion, with the old values. A held
 	// call runs only if they are still the same.
 	Changes []wire.Change
+	// Excerpt, if not nil, reads the place of those changes for the person who
+	// is to decide. It is called only for a new held call, which can do without.
+	Excerpt func() (*wire.Excerpt, error)
 	// Release, if not nil, ends the call's turn at its targets. It is called
 	// once the call has run or will not, so what was judged stays true till then.
 	Release func()

@@ -11,6 +11,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/wire"
 )
 
 // ErrOtherCall reports an approval that names another call than the one held.
@@ -21,6 +22,9 @@ type Approval struct {
 	ID     string
 	Digest string // of the call that the person saw
 
+	// Wording, if any, makes it the approval of a new call with these texts, which takes the held one's place.
+	Wording wire.Wording
+
 	// Accepted, if set, is called once the approval stands, before the call runs.
 	Accepted func(*holds.Hold) error
 }
@@ -29,33 +33,26 @@ type Approval struct {
 // again under today's bundle and roster. The hold that it returns has run, or
 // is stale, or is still pending for want of more approvers.
 func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Hold, error) {
-	var action Action
-	var facts Facts
-	defer func() { facts.release() }()
+	var r resumed
+	defer func() { r.facts.release() }()
 	var permit *Permit // the held call's own, once it is claimed
 	h, err := g.whilePending(a.ID, func(h *holds.Hold) error {
 		if h.Seal() != a.Digest {
 			return ErrOtherCall
 		}
-		var err error
-		if action, err = g.resume(ctx, h); err != nil {
+		args, err := g.Holds.Args(h)
+		if err != nil {
 			return err
 		}
-		facts.release() // those of an attempt that lost a race
-		snapshot := g.Roster()
-		if facts, err = action.Facts(ctx, snapshot); err != nil {
+		if len(a.Wording) > 0 {
+			permit, err = g.reword(ctx, &r, p.Author(), h, args, a.Wording)
 			return err
 		}
-		if facts.Work, err = g.workOf(h.Caller); err != nil {
+		if err := g.takeUp(ctx, &r, h, args); err != nil {
 			return err
 		}
-		if h.Lapsed(g.Now()) { // the server was slow to answer
-			return holds.ErrRace
-		}
-		author := p.Author()
-		h.Approvals = slices.DeleteFunc(h.Approvals, func(earlier holds.Approval) bool { return earlier.Person == author.Actor })
-		h.Approvals = append(h.Approvals, holds.Approval{Person: author.Actor, Issuer: author.Issuer, Time: g.Now()})
-		permit, err = g.judgeAgain(ctx, snapshot, h, facts)
+		g.addApproval(h, p.Author())
+		permit, err = g.judgeAgain(ctx, &r, h)
 		return err
 	})
 	if err != nil {
@@ -66,21 +63,57 @@ func (g *Gateway) Approve(ctx context.Context, p *Permit, a Approval) (*holds.Ho
 	}
 	if permit != nil {
 		// A claimed call is the gateway's to finish, whether or not the person waits.
-		result, runErr := action.Run(context.WithoutCancel(ctx), permit)
+		result, runErr := r.action.Run(context.WithoutCancel(ctx), permit)
 		h = g.finish(*h, permit, result, runErr)
 	}
 	return h, err
 }
 
-// judgeAgain moves h as the new decision says, in that decision's transaction.
-// It returns a permit if the move was to running.
-func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *holds.Hold, facts Facts) (*Permit, error) {
+// A resumed is a held call's action, with today's facts.
+type resumed struct {
+	action   Action
+	facts    Facts
+	snapshot *roster.Snapshot
+}
+
+// takeUp fills in r, whose facts are the caller's to release.
+func (g *Gateway) takeUp(ctx context.Context, r *resumed, h *holds.Hold, args *input.Args) (err error) {
+	r.facts.release() // those of an attempt that lost a race
+	r.facts = Facts{}
+	if r.action, err = g.resume(ctx, h, args); err != nil {
+		return err
+	}
+	r.snapshot = g.Roster()
+	if r.facts, err = r.action.Facts(ctx, r.snapshot); err != nil {
+		return err
+	}
+	if r.facts.Work, err = g.workOf(h.Caller); err == nil && h.Lapsed(g.Now()) { // the server was slow to answer
+		return holds.ErrRace
+	}
+	return err
+}
+
+func (g *Gateway) addApproval(h *holds.Hold, author Author) {
+	h.Approvals = slices.DeleteFunc(h.Approvals, func(earlier holds.Approval) bool { return earlier.Person == author.Actor })
+	h.Approvals = append(h.Approvals, holds.Approval{Person: author.Actor, Issuer: author.Issuer, Time: g.Now()})
+}
+
+// judgeApproved judges a held call with the approvals that it has.
+func (g *Gateway) judgeApproved(ctx context.Context, r *resumed, h *holds.Hold) *judgement {
+	facts := r.facts
 	facts.Reason, facts.Approval = h.Reason, &input.Approval{HeldID: h.ID, Rules: policy.Rules(h.Findings)}
 	for _, a := range h.Approvals {
 		facts.Approval.Approvers = append(facts.Approval.Approvers, input.Approver{ID: a.Person, Issuer: a.Issuer})
 	}
-	j := g.judge(ctx, snapshot, h.Caller, facts)
+	j := g.judge(ctx, r.snapshot, h.Caller, facts)
 	j.heldID, j.decidedBy = h.ID, h.Approvers()
+	return j
+}
+
+// judgeAgain moves h as the new decision says, in that decision's transaction.
+// It returns a permit if the move was to running.
+func (g *Gateway) judgeAgain(ctx context.Context, r *resumed, h *holds.Hold) (*Permit, error) {
+	j := g.judgeApproved(ctx, r, h)
 	why, err := g.staleness(h, j)
 	if err != nil {
 		return nil, err
@@ -93,8 +126,13 @@ func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *
 	default:
 		h.Findings = refreshed(h.Findings, j.Findings)
 	}
+	return g.claim(j, h, func(tx *store.Tx, _ ledger.ID) error { return g.Holds.Save(tx, h) })
+}
 
-	entry := ledger.Entry{With: func(tx *store.Tx, _ ledger.ID) error { return g.Holds.Save(tx, h) }}
+// claim records a decision on a held call with the change that moves it.
+// It returns a permit if the move was to running.
+func (g *Gateway) claim(j *judgement, h *holds.Hold, move change) (*Permit, error) {
+	entry := ledger.Entry{With: move}
 	if h.Status == holds.Running {
 		entry.Late = func(id ledger.ID) { g.finish(*h, g.permit(j, id), Result{}, errors.New(notSent)) }
 	}
@@ -110,19 +148,21 @@ func (g *Gateway) judgeAgain(ctx context.Context, snapshot *roster.Snapshot, h *
 	}
 }
 
-const targetChanged = "what it touches has changed since the call was held"
+const (
+	targetChanged     = "what it touches has changed since the call was held"
+	definitionChanged = "the tool's definition has changed since the call was held"
+)
 
 // staleness says why the call can no longer run as its approvers saw it, or "".
 func (g *Gateway) staleness(h *holds.Hold, j *judgement) (string, error) {
-	shown := policy.Rules(h.Findings)
-	unseen := slices.DeleteFunc(slices.Clone(j.Findings), func(f policy.Finding) bool { return slices.Contains(shown, f.Rule) })
+	unseen := unseenBy(h, j)
 	switch {
 	case j.Effect != policy.Allow && j.Effect != policy.Hold:
 		return "it is now refused: " + policy.Reasons(j.Findings), nil
 	case j.Effect == policy.Hold && len(unseen) > 0:
 		return "there is a new reason to hold it: " + policy.Reasons(unseen), nil
 	case callOf(j.snapshot, h.Caller, &j.facts) != h.Call:
-		return "the tool's definition has changed since the call was held", nil
+		return definitionChanged, nil
 	case j.facts.Malformed != nil:
 		return j.facts.Malformed.Error(), nil //nolint:nilerr // it is the reason
 	case j.changes.Digest == h.Changes:
@@ -132,6 +172,12 @@ func (g *Gateway) staleness(h *holds.Hold, j *judgement) (string, error) {
 		return "", err
 	}
 	return targetChanged, nil
+}
+
+// unseenBy returns the findings of rules other than those that h's approvers were shown.
+func unseenBy(h *holds.Hold, j *judgement) []policy.Finding {
+	shown := policy.Rules(h.Findings)
+	return slices.DeleteFunc(slices.Clone(j.Findings), func(f policy.Finding) bool { return slices.Contains(shown, f.Rule) })
 }
 
 // refreshed takes over what the rules that still hold a call ask for today, so

@@ -23,15 +23,40 @@ func packChanges(changes []wire.Change) store.Payload {
 }
 
 // Changes returns the changes that a decision or a held call has under that digest.
-func (g *Gateway) Changes(digest string) (changes []wire.Change, _ error) {
+func (g *Gateway) Changes(digest string) ([]wire.Change, error) {
+	return unpack[[]wire.Change](g, digest)
+}
+
+func unpack[T any](g *Gateway, digest string) (value T, _ error) {
 	if digest == "" {
-		return nil, nil
+		return value, nil
 	}
 	encoded, err := g.Store.Payload(digest)
 	if err == nil {
-		err = json.Unmarshal(encoded, &changes)
+		err = json.Unmarshal(encoded, &value)
 	}
-	return changes, err
+	return value, err
+}
+
+// packExcerpt returns the form in which the place of a call's changes is stored. It is zero if there is none.
+func (g *Gateway) packExcerpt(facts Facts) store.Payload {
+	if facts.Excerpt == nil {
+		return store.Payload{}
+	}
+	excerpt, err := facts.Excerpt()
+	if err != nil {
+		g.Log.Warn("a held call will be shown without the text around it", "tool", facts.Tool, "error", err)
+	}
+	if err != nil || excerpt == nil {
+		return store.Payload{}
+	}
+	encoded, _ := json.Marshal(excerpt, jsontext.AllowInvalidUTF8(true)) // strings and numbers always encode
+	return store.NewPayload(encoded)
+}
+
+// Excerpt returns the excerpt that a held call has under that digest, or nil.
+func (g *Gateway) Excerpt(digest string) (*wire.Excerpt, error) {
+	return unpack[*wire.Excerpt](g, digest)
 }
 
 // withChanges has a call's changes commit with its decision, so that the old

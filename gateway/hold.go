@@ -52,13 +52,18 @@ func (g *Gateway) addHold(j *judgement, call holds.Call, digest string) (Verdict
 	if j.caller.Task == "" { // a task's holds last as long as the task
 		h.Expires = j.time.Add(j.HoldFor)
 	}
-	j.heldID = h.ID
+	excerpt := g.packExcerpt(j.facts)
+	j.heldID, h.Excerpt = h.ID, excerpt.Digest
 	return g.record(j, j.withChanges(ledger.Entry{With: func(tx *store.Tx, id ledger.ID) error {
 		// A denial that came while the call was being judged is for the policy to see.
 		if denied, err := g.Holds.Denied(tx, h); err != nil || denied && j.facts.Denial == nil {
 			return cmp.Or(err, ErrFactsChanged)
 		}
-		h.Decision = int64(id)
+		if h.Decision = int64(id); h.Excerpt != "" {
+			if err := tx.Put(excerpt); err != nil {
+				return err
+			}
+		}
 		return g.Holds.Add(tx, h, args)
 	}}, false))
 }
@@ -135,6 +140,8 @@ func (e *NotPendingError) Error() string {
 	text := fmt.Sprintf("held call %s is %s, not pending", e.Hold.ID, e.Hold.Status)
 	if by := e.Hold.DecidedBy(); len(by) > 0 {
 		text += fmt.Sprintf("; %s decided it", by[len(by)-1])
+	} else if e.Hold.ReplacedBy != "" {
+		text += fmt.Sprintf("; %s reworded it as held call %s", e.Hold.Editor, e.Hold.ReplacedBy)
 	}
 	return text
 }
@@ -174,4 +181,26 @@ func (g *Gateway) Withdraw(p *Permit, id string) (*holds.Hold, error) {
 		h.Status, h.Note = holds.Withdrawn, "the agent withdrew it"
 		return g.endHold(p.Author(), h)
 	})
+}
+
+// ErrNothingToAcknowledge reports a held call whose outcome is known, or has been looked into already.
+var ErrNothingToAcknowledge = errors.New("there is nothing to acknowledge")
+
+// Acknowledge notes that a person has looked into an unknown outcome, which stays unknown.
+func (g *Gateway) Acknowledge(p *Permit, id, note string) (*holds.Hold, error) {
+	for author := p.Author(); ; {
+		h, err := g.Held(id)
+		switch {
+		case err != nil:
+			return nil, err
+		case h.Status != holds.Unknown:
+			return nil, fmt.Errorf("%w: held call %s is %s", ErrNothingToAcknowledge, id, h.Status)
+		case h.Acknowledged != nil:
+			return nil, fmt.Errorf("%w: %s has already looked into held call %s", ErrNothingToAcknowledge, h.Acknowledged.Person, id)
+		}
+		h.Acknowledged = &holds.Acknowledgement{Person: author.Actor, Time: g.Now(), Note: note}
+		if err := author.Commit("what they found: "+note, func(tx *store.Tx) error { return g.Holds.Save(tx, h) }); !errors.Is(err, holds.ErrRace) {
+			return h, err
+		}
+	}
 }

@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -35,7 +34,7 @@ func TestAHeldCallSaysWhereItIsDecided(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer page.Body.Close()
-	st.Mentions(t, string(st.Must(io.ReadAll(page.Body))(t)), "remit held approve "+d.HeldID)
+	st.Same(t, "where a stranger is sent", page.Request.URL.RequestURI(), "/signin?next=%2Fheld%2F"+d.HeldID)
 	o.Ran(0)
 }
 

@@ -70,12 +70,18 @@ func (g *Gateway) askForScope(j *judgement) change {
 
 // noteHold keeps a task's change set up to date, in the transaction of each move of a held call.
 func (g *Gateway) noteHold(tx *store.Tx, h holds.Hold) error {
-	if h.Caller.Task == "" {
+	if h.Caller.Task == "" || h.Acknowledged != nil {
 		return nil
 	}
 	var err error
 	if h.Status == holds.Pending {
-		err = g.Tasks.Update(tx, h.Caller.Task, func(t *tasks.Task) error { t.Holds(h.ID); return nil })
+		err = g.Tasks.Update(tx, h.Caller.Task, func(t *tasks.Task) error {
+			if i := slices.Index(t.Held, h.Replaces); i >= 0 { // an edit keeps its original's place
+				t.Held = slices.Insert(t.Held, i, h.ID)
+			}
+			t.Holds(h.ID)
+			return nil
+		})
 	} else if !h.Status.Open() {
 		err = g.Tasks.Amend(tx, h.Caller.Task, func(t *tasks.Task) error { t.Decided(h.ID, decisionOn(h)); return nil })
 	}
@@ -87,6 +93,14 @@ func (g *Gateway) noteHold(tx *store.Tx, h holds.Hold) error {
 
 // decisionOn says what became of a held call, or "" if the agent knows.
 func decisionOn(h holds.Hold) string {
+	text := outcomeOf(h)
+	if text != "" && h.Replaces != "" {
+		text += fmt.Sprintf("\nThis was your held call %s as %s reworded it, so do not restore your own wording. %s", h.Replaces, h.Caller.Editor.Person, h.Wording)
+	}
+	return text
+}
+
+func outcomeOf(h holds.Hold) string {
 	call := strings.TrimSpace(h.Name() + " " + plain.Shorten(strings.Join(h.Targets, ", "), 200))
 	by := strings.Join(h.DecidedBy(), " and ")
 	switch {

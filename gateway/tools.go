@@ -138,11 +138,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, call Call) (_ Verdict
 	return verdict, err
 }
 
-func (g *Gateway) resume(ctx context.Context, h *holds.Hold) (Action, error) {
-	args, err := g.Holds.Args(h)
-	if err != nil {
-		return nil, err
-	}
+func (g *Gateway) resume(ctx context.Context, h *holds.Hold, args *input.Args) (Action, error) {
 	for _, box := range g.toolboxes {
 		if action, err := box.Resume(ctx, h.Call, args); action != nil || err != nil {
 			return action, err

@@ -11,6 +11,7 @@ import (
 
 	"remit/gateway/client"
 	st "remit/gateway/server/servertest"
+	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 	"remit/polarion/standin"
 )
@@ -28,7 +29,7 @@ const (
 
 // things are what the operations act on. They are all in the project PU.
 type things struct {
-	toApprove, toDeny                                                wire.Held
+	toApprove, toDeny, toEdit, unknown                               wire.Held
 	standing, token, review                                          string
 	asking, submitted, sentBack, locked, changing, chat, run, memory string // ids
 	change                                                           wire.Held
@@ -56,6 +57,10 @@ func operations(ctx context.Context, x things) []operation {
 			return st.Answer(c.Approve(ctx, x.toApprove.ID, wire.Approve{Digest: x.toApprove.Digest}))
 		}},
 		{"deny-held", deciders, true, func(c *client.Client) string { return st.Answer(c.Deny(ctx, x.toDeny.ID, "no")) }},
+		{"edit-held", deciders, true, func(c *client.Client) string {
+			return st.Answer(c.EditHeld(ctx, x.toEdit.ID, wire.HeldEdit{Digest: x.toEdit.Digest, Wording: wire.Wording{"/title": "Mine"}}))
+		}},
+		{"acknowledge-held", deciders, true, func(c *client.Client) string { return st.Answer(c.Acknowledge(ctx, x.unknown.ID, "It ran")) }},
 		{"list-standing", withinPU, false, func(c *client.Client) string { return st.Answer(c.Standing(ctx, "PU")) }},
 		{"revoke-standing", supervised, true, func(c *client.Client) string { return st.Answer(c.RevokeStanding(ctx, x.standing)) }},
 
@@ -174,8 +179,10 @@ func prepare(t *testing.T, o *st.Office) things {
 	ctx := t.Context()
 	addPolarion(t, o)
 	o.Site("") // so that there is a bundle to roll back from
-	st.Must(o.Always(o.Lead, o.Analyst.Hold("tracker__create_issue", st.InScope)))(t)
+	o.Tracker.Handle("create_issue", func(*upstreamtest.Request) string { return `{"resultType":"later"}` })
 	x := things{
+		unknown:   st.Must(o.Always(o.Lead, o.Analyst.Hold("tracker__create_issue", st.InScope)))(t),
+		toEdit:    o.Show(o.Analyst.Hold("tracker__merge", `{"repo":"acme/app","title":"Theirs"}`)),
 		toApprove: o.Show(o.Analyst.Hold("tracker__merge", st.InScope)),
 		toDeny:    o.Show(o.Analyst.Hold("tracker__merge", `{"repo":"acme/app","force":true}`)),
 		standing:  o.Core().Roster().Roster.Standing[0].ID,
@@ -227,6 +234,10 @@ func TestEachPersonMayDoWhatTheStockBundleSays(t *testing.T) {
 				want := "403 refused"
 				if slices.Contains(strings.Fields(op.allowed), id) {
 					want = map[bool]string{true: "ok done", false: "ok"}[op.recorded]
+				}
+				if op.id == "edit-held" && want == "ok done" { // the new call is the person's too
+					want += " done"
+					ran++
 				}
 				if answer != want {
 					t.Errorf("%s: the answer and its records are %q, want %q", op.id, answer, want)

@@ -68,10 +68,12 @@ func (a *api) heldRoutes() {
 	route(a, "list-held", "GET /held", "List held calls", func(ctx context.Context, s ops.Session, f *wire.HeldFilter) ([]wire.Held, error) {
 		return s.HeldCalls(ctx, *f)
 	})
-	on(a, "get-held", "GET /held/{id}", "Get a held call with its arguments", ops.Session.Held)
+	on(a, "get-held", "GET /held/{id}", "Get a held call with its arguments", ops.Session.HeldDetail)
 	on(a, "get-held-images", "GET /held/{id}/images", "Get the images that a held call adds", ops.Session.HeldImages)
 	postOn(a, "approve-held", "POST /held/{id}/approve", "Approve a held call, and run it", ops.Session.Approve)
 	postOn(a, "deny-held", "POST /held/{id}/deny", "Deny a held call", ops.Session.Deny)
+	postOn(a, "edit-held", "POST /held/{id}/edit", "Approve a held call with other wording, as a new call of your own", ops.Session.EditHeld)
+	postOn(a, "acknowledge-held", "POST /held/{id}/acknowledge", "Say what became of a held call whose outcome is unknown", ops.Session.Acknowledge)
 }
 
 func (a *api) polarionRoutes() {

@@ -42,6 +42,8 @@ func (s Status) leadsTo(next Status) bool {
 		return slices.Contains([]Status{Pending, Denied, Withdrawn, Expired, Stale, Running}, next)
 	case Running:
 		return next == Done || next == Failed || next == Unknown
+	case Unknown: // it stays unknown when it is acknowledged
+		return next == Unknown
 	default:
 		return false
 	}
@@ -71,6 +73,20 @@ type Hold struct {
 	Note      string     `json:"note,omitzero"`    // the denier's, or why it did not run
 	Applied   string     `json:"applied,omitzero"` // Changes as they were when it ran, after those before it in its task
 	Result    string     `json:"result,omitzero"`  // the payload with the tool's result
+
+	Excerpt      string           `json:"excerpt,omitzero"`     // the payload with the place that it changes
+	Replaces     string           `json:"replaces,omitzero"`    // the hold that it is a person's edit of
+	ReplacedBy   string           `json:"replaced_by,omitzero"` // that edit, for which it was withdrawn
+	Editor       string           `json:"editor,omitzero"`      // who made that edit
+	Wording      string           `json:"wording,omitzero"`     // of an edit: what the agent is told of its new texts
+	Acknowledged *Acknowledgement `json:"acknowledged,omitzero"`
+}
+
+// Acknowledgement is a person's word on an unknown outcome.
+type Acknowledgement struct {
+	Person string    `json:"person"`
+	Time   time.Time `json:"time"`
+	Note   string    `json:"note"`
 }
 
 // Call says who calls which tool.

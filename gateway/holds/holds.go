@@ -59,7 +59,7 @@ func (h *Holds) Add(tx *store.Tx, hold *Hold, args store.Payload) error {
 		return err
 	case same > 0:
 		return ErrRace
-	case count >= MaxPending || size+int64(hold.Size) > MaxPendingBytes:
+	case count >= MaxPending && hold.Replaces == "" || size+int64(hold.Size) > MaxPendingBytes:
 		return ErrTooMany
 	}
 	if err := tx.Put(args); err != nil {
@@ -184,7 +184,7 @@ func (h *Holds) Due(now time.Time) ([]*Hold, error) {
 }
 
 func (h *Holds) read(where dbx.Expression, limit int64) ([]*Hold, error) {
-	const needsPerson = "(CASE status WHEN 'pending' THEN 0 WHEN 'unknown' THEN 1 ELSE 2 END)"
+	const needsPerson = "(CASE status WHEN 'pending' THEN 0 WHEN 'unknown' THEN 1 + (hold ->> '$.acknowledged' IS NOT NULL) ELSE 2 END)"
 	return store.Documents[*Hold](h.store.Reader().Select("hold").From("holds").Where(where).OrderBy(needsPerson, "created DESC", "id").Limit(limit))
 }
 

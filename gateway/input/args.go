@@ -3,6 +3,7 @@ package input
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -107,6 +108,41 @@ func (a *Args) Without(key string) (*Args, error) {
 	}
 	rest.json = append(rest.json, '}')
 	return rest, nil
+}
+
+// Reworded returns the object with other texts at some JSON Pointers. All else keeps its bytes.
+func (a *Args) Reworded(texts map[string]string) (*Args, error) {
+	var out []byte
+	longest := 0
+	for at := range texts {
+		longest = max(longest, len(at))
+	}
+	dec, copied, left := jsontext.NewDecoder(bytes.NewBuffer(a.json)), int64(0), maps.Clone(texts)
+	for len(left) > 0 {
+		before := dec.InputOffset()
+		token, err := dec.ReadToken()
+		if err != nil { // the end, since the object is valid
+			return nil, fmt.Errorf("the call has no text at %.200q", slices.Min(slices.Collect(maps.Keys(left))))
+		}
+		if within, n := dec.StackIndex(dec.StackDepth()); token.Kind() != '"' {
+			continue
+		} else if within == '{' && n%2 == 1 { // a member's name
+			if len(token.String()) > longest { // it would be copied for each text below it
+				_ = dec.SkipValue() // the object is valid
+			}
+			continue
+		}
+		at := string(dec.StackPointer())
+		if text, given := left[at]; given {
+			start := before + int64(bytes.IndexByte(a.json[before:], '"'))
+			if out, err = jsontext.AppendQuote(append(out, a.json[copied:start]...), text); err != nil {
+				return nil, fmt.Errorf("the text for %.200q is not UTF-8", at)
+			}
+			copied = dec.InputOffset()
+			delete(left, at)
+		}
+	}
+	return ParseArgs(append(out, a.json[copied:]...))
 }
 
 // MarshalJSON returns the object's bytes.

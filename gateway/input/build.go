@@ -17,6 +17,14 @@ type Caller struct {
 	Task    string `json:"task,omitzero"`
 	Run     string `json:"run,omitzero"`
 	Issuer  string `json:"issuer,omitzero"` // who made the token, if not its holder
+
+	Editor Editor `json:"editor,omitzero"` // set by the gateway when a person rewords an agent's held call
+}
+
+// Editor is the person whose wording an agent's call has.
+type Editor struct {
+	Person string `json:"person"`
+	Issuer string `json:"issuer,omitzero"` // who made their token, if not they
 }
 
 // Actor returns the id of the person or agent.
@@ -113,6 +121,7 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 	if f.Kind == KindTool {
 		in.Args = cmp.Or(in.Args, NoArgs())
 		in.Call, in.Approval, in.Polarion = call(s, f, in.Args), approval(s, f.Approval), polarion(s, f.Polarion)
+		in.WordedBy = caller.Editor.Person
 	}
 	if f.Kind != KindPerson && f.Origin == FromBuiltin {
 		in.Pool = pool(s, agent)

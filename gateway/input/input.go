@@ -66,6 +66,7 @@ type Input struct {
 	Workspace  *Workspace  `json:"workspace,omitzero" kinds:"tool?,offer?" doc:"Present for a tool that works on the files of a sandbox."`
 	Call       *Call       `json:"call,omitzero" kinds:"tool" doc:"What the gateway knows about this tool call. Offers have none."`
 	Approval   *Approval   `json:"approval,omitzero" kinds:"tool?" doc:"Present when a held call is judged again because a person approved it."`
+	WordedBy   string      `json:"worded_by,omitzero" kinds:"tool?" doc:"The person who edited the call's wording. It is left out if the words are the agent's."`
 
 	Person    *Person `json:"person,omitzero" kinds:"person" doc:"The person who acts."`
 	Operation string  `json:"operation,omitzero" kinds:"person" doc:"What the person wants to do, such as held.approve."`

@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,13 +38,62 @@ func (s Session) HeldCalls(ctx context.Context, f wire.HeldFilter) ([]wire.Held,
 
 // Held returns one held call with its arguments and result.
 func (s Session) Held(ctx context.Context, id string) (*wire.Held, error) {
+	h, err := s.readHold(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.showHold(h)
+}
+
+// HeldBrief is [Session.Held] as a list has it, which costs the same however large the call.
+func (s Session) HeldBrief(ctx context.Context, id string) (*wire.Held, error) {
+	h, err := s.readHold(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return new(describeHold(h)), nil
+}
+
+// HeldDetail is [Session.Held] with the place that it changes, and who has edited or acknowledged it.
+func (s Session) HeldDetail(ctx context.Context, id string) (*wire.HeldDetail, error) {
+	h, err := s.readHold(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	held, err := s.showHold(h)
+	if err != nil {
+		return nil, err
+	}
+	detail := &wire.HeldDetail{
+		Held: *held, WordedBy: h.Caller.Editor.Person, Replaces: h.Replaces, ReplacedBy: h.ReplacedBy,
+		Acknowledged: (*wire.Acknowledgement)(h.Acknowledged),
+	}
+	detail.Excerpt, err = s.Gateway.Excerpt(h.Excerpt)
+	return detail, err
+}
+
+func (s Session) readHold(ctx context.Context, id string) (*holds.Hold, error) {
 	h, err := s.Gateway.Held(id)
 	if err != nil {
 		return nil, err
 	}
 	facts := aboutHold("held.read", h)
 	facts.Read = true
-	return s.onHold(ctx, facts, func(*gateway.Permit) (*holds.Hold, error) { return h, nil })
+	return h, s.allow(ctx, facts)
+}
+
+// HeldImage returns one of the images that a held call adds.
+func (s Session) HeldImage(ctx context.Context, id, handle string) (*wire.Image, error) {
+	h, err := s.readHold(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := s.Gateway.Changes(h.Changes)
+	if !slices.ContainsFunc(changes, func(c wire.Change) bool { return slices.Contains(c.Images, handle) }) {
+		return nil, cmp.Or(err, notFound("image", handle))
+	}
+	image, content, err := provenance.GetImage(s.Gateway.Store, h.Caller.Agent, h.Caller.Project, handle)
+	return &wire.Image{ID: handle, MediaType: image.MediaType, Data: content}, err
 }
 
 // HeldImages returns the images that a held call adds.
@@ -57,11 +108,11 @@ func (s Session) HeldImages(ctx context.Context, id string) (images []wire.Image
 	}
 	slices.Sort(handles)
 	for _, handle := range slices.Compact(handles) {
-		image, content, err := provenance.GetImage(s.Gateway.Store, held.Agent, held.Project, handle)
+		image, err := s.HeldImage(ctx, id, handle)
 		if err != nil {
 			return nil, err
 		}
-		images = append(images, wire.Image{ID: handle, MediaType: image.MediaType, Data: content})
+		images = append(images, *image)
 	}
 	return images, nil
 }
@@ -95,6 +146,50 @@ func (s Session) Approve(ctx context.Context, id string, a wire.Approve) (*wire.
 	})
 }
 
+// EditHeld approves a held call with other wording. It returns the new call that takes its place.
+func (s Session) EditHeld(ctx context.Context, id string, e wire.HeldEdit) (*wire.Held, error) {
+	if len(e.Wording) == 0 {
+		return nil, invalid("an edit needs new wording for at least one argument")
+	}
+	h, err := s.Gateway.Held(id)
+	if err != nil {
+		return nil, err
+	}
+	// It is an approval as well, so a rule about approvals must not be passed by.
+	if approval := with(aboutHold("held.approve", h), wire.Approve{Digest: e.Digest}); !s.would(ctx, approval) {
+		if err := s.allow(ctx, approval); err != nil {
+			return nil, err
+		}
+	}
+	facts := with(aboutHold("held.edit", h), e)
+	facts.Decides = true
+	return s.onHold(ctx, facts, func(p *gateway.Permit) (*holds.Hold, error) {
+		edit, err := s.Gateway.Approve(ctx, p, gateway.Approval{ID: id, Digest: e.Digest, Wording: e.Wording})
+		if errors.Is(err, gateway.ErrUnfitEdit) {
+			err = InvalidError{err}
+		}
+		return edit, err
+	})
+}
+
+// Acknowledge records what a person found out about a held call whose outcome is unknown.
+func (s Session) Acknowledge(ctx context.Context, id string, a wire.Acknowledge) (*wire.Held, error) {
+	if a.Note = strings.TrimSpace(a.Note); a.Note == "" || len(a.Note) > maxDecisionNote {
+		return nil, invalid("say what you found, in a note of at most %d bytes", maxDecisionNote)
+	}
+	h, err := s.Gateway.Held(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.onHold(ctx, with(aboutHold("held.acknowledge", h), a), func(p *gateway.Permit) (*holds.Hold, error) {
+		h, err := s.Gateway.Acknowledge(p, id, a.Note)
+		if errors.Is(err, gateway.ErrNothingToAcknowledge) {
+			err = fmt.Errorf("%w: %w", ErrConflict, err)
+		}
+		return h, err
+	})
+}
+
 // Deny ends a held call without running it.
 func (s Session) Deny(ctx context.Context, id string, d wire.Deny) (*wire.Held, error) {
 	d.Note = strings.TrimSpace(d.Note)
@@ -110,10 +205,11 @@ func (s Session) Deny(ctx context.Context, id string, d wire.Deny) (*wire.Held, 
 	return s.onHold(ctx, facts, func(p *gateway.Permit) (*holds.Hold, error) { return s.Gateway.Deny(p, id, d.Note) })
 }
 
+const maxDecisionNote = 2000
+
 func checkNote(note string) error {
-	const maxNote = 2000
-	if strings.TrimSpace(note) == "" || len(note) > maxNote {
-		return invalid("a denial needs a note, of at most %d bytes, that tells the agent what to do instead", maxNote)
+	if strings.TrimSpace(note) == "" || len(note) > maxDecisionNote {
+		return invalid("a denial needs a note, of at most %d bytes, that tells the agent what to do instead", maxDecisionNote)
 	}
 	return nil
 }
@@ -131,6 +227,10 @@ func (s Session) onHold(ctx context.Context, facts gateway.Facts, work func(*gat
 	if err != nil {
 		return nil, err
 	}
+	return s.showHold(h)
+}
+
+func (s Session) showHold(h *holds.Hold) (*wire.Held, error) {
 	args, err := s.Gateway.Holds.Args(h)
 	if err != nil {
 		return nil, err

@@ -55,3 +55,62 @@ type ItemRef struct {
 	ID      string `query:"id" required:"true" maxLength:"1024"`
 	Project string `query:"project" maxLength:"128" doc:"Needed only if several projects have that id."`
 }
+
+// HeldDetail is a held call with all that a person is shown of it.
+type HeldDetail struct {
+	Held
+	Excerpt *Excerpt `json:"excerpt,omitzero"`
+
+	WordedBy   string `json:"worded_by,omitzero" doc:"The person whose wording it has, if not the agent's."`
+	Replaces   string `json:"replaces,omitzero" doc:"The held call that it is an edit of."`
+	ReplacedBy string `json:"replaced_by,omitzero" doc:"The edit that took its place."`
+
+	Acknowledged *Acknowledgement `json:"acknowledged,omitzero"`
+}
+
+// Excerpt is the place that a held call changes, as it read when the call was held.
+// It is only there to be read: an approval does not name it.
+type Excerpt struct {
+	Document string `json:"document,omitzero" doc:"Its space/name; left out for an item that is in no document."`
+	Title    string `json:"title,omitzero"`
+	Length   int    `json:"length" doc:"How many parts the document has."`
+	At       int    `json:"at" doc:"The number of the part that the call changes, or adds after."`
+	Parts    []Part `json:"parts" doc:"That part, its neighbours and the heading above them."`
+}
+
+// Part is a heading, a text or a work item in a document.
+type Part struct {
+	Number int    `json:"number" doc:"Its place, counted from 1."`
+	ID     string `json:"id,omitzero"`
+	Level  int    `json:"level,omitzero" doc:"Of a heading."`
+	Item   string `json:"item,omitzero"`
+	Title  string `json:"title,omitzero"`
+	Text   string `json:"text,omitzero" doc:"Markdown. A long one is shortened."`
+}
+
+// Wording has new texts for some of a call's arguments, each by its JSON Pointer, such as /value.
+type Wording map[string]string
+
+// HeldEdit approves a held call with other wording.
+type HeldEdit struct {
+	Digest  string  `json:"digest" doc:"Of the call as it was shown."`
+	Wording Wording `json:"wording" doc:"New texts for some arguments, each by its JSON Pointer, such as /value."`
+}
+
+// ChangeSetReview is a review in which approved calls may be given other wording.
+type ChangeSetReview struct {
+	ChangeReview
+	Wording map[string]Wording `json:"wording,omitempty" doc:"Edits, by the id of a held call that the review approves."`
+}
+
+// Acknowledge says that a person has looked into a held call whose outcome is unknown.
+type Acknowledge struct {
+	Note string `json:"note" doc:"What they found."`
+}
+
+// Acknowledgement is who looked into an unknown outcome, and what they found.
+type Acknowledgement struct {
+	Person string    `json:"person"`
+	Time   time.Time `json:"time"`
+	Note   string    `json:"note"`
+}

@@ -9,6 +9,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/roster"
 	"remit/gateway/tools"
+	"remit/gateway/wire"
 	"remit/polarion"
 )
 
@@ -50,6 +51,7 @@ func (a *action) Facts(ctx context.Context, s *roster.Snapshot) (facts gateway.F
 	switch {
 	case err == nil:
 		facts.Changes = a.call.changes
+		facts.Excerpt = func() (*wire.Excerpt, error) { return a.call.excerpt(ctx) }
 	case isMistake(err):
 		facts.Malformed = err
 	default: // it may pass, so a held call stays pending

@@ -20,6 +20,9 @@ func comment() tool {
 	}
 }
 
+// commentField names a new comment among a call's changes.
+const commentField = "comment"
+
 type commenting struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
@@ -58,8 +61,11 @@ func (c *call) signed(target, markdown string) (polarion.Comment, error) {
 	if agent, _ := c.roster.Agent(c.caller.Agent); agent != nil && agent.Role != "" {
 		signature += ", " + agent.Role
 	}
+	if c.editor() != "" {
+		signature = fmt.Sprintf("worded by %s for %s", c.editor(), signature)
+	}
 	text += fmt.Sprintf("<p>— %s %s</p>", html.EscapeString(signature), alm.AgentSignature)
-	c.willChange(wire.Change{Target: target, Field: "comment", New: richtext.Markdown(text), NewExact: text})
+	c.willChange(wire.Change{Target: target, Field: commentField, New: richtext.Markdown(text), NewExact: text})
 	return polarion.Comment{Text: polarion.HTML(text)}, nil
 }
 

@@ -2,7 +2,6 @@ package items
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"remit/gateway/input"
@@ -47,7 +46,7 @@ func planMoveToDocument(ctx context.Context, c *call, args placement) (work, err
 		if err != nil {
 			return nil, err
 		}
-		name, at.after = fmt.Sprintf("chapter %q", d.titleOf(d.body.Parts[heading])), m.anchor(d, d.body.ChapterEnd(heading))
+		name, at.after = d.chapterField(d.body.Parts[heading]), m.anchor(d, d.body.ChapterEnd(heading))
 	}
 	m.places = []place{at}
 	c.willChange(wire.Change{Target: d.String(), Field: name, New: c.willPlace(m, d, name, args.IDs)})

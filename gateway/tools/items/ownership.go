@@ -38,6 +38,9 @@ func madeBy(made provenance.Made, t input.Target) input.Target {
 
 func (c *call) owns(made provenance.Made) bool { return made.Intact() && made.Agent == c.caller.Agent }
 
+// editor returns the person whose wording the call has, or "". What it writes is nobody's own.
+func (c *call) editor() string { return c.caller.Editor.Person }
+
 // whose tells the agent how an object stands with it.
 func (c *call) whose(made provenance.Made) string {
 	switch {
@@ -66,6 +69,8 @@ func (c *call) carry(id string, made *provenance.Made, digest string, makersAlon
 	switch {
 	case !made.Intact() || made.Content == digest:
 		return nil
+	case c.editor() != "":
+		return c.release(id, made, c.editor()+" worded a change to it")
 	case !makersAlone:
 		return c.release(id, made, "someone else has changed it")
 	default:
@@ -102,6 +107,9 @@ type birth struct {
 func (c *call) register(births ...birth) error {
 	return c.g.Store.Write(func(tx *store.Tx) error {
 		for _, b := range births {
+			if c.editor() != "" {
+				b.digest = ""
+			}
 			if err := provenance.Add(tx, c.object(b.id), provenance.Made{Agent: c.caller.Agent, Content: b.digest}); err != nil {
 				return err
 			}
