@@ -33,7 +33,9 @@ func (a assets) add(files fs.FS) (added linked) {
 	return added
 }
 
-func (l linked) with(more linked) linked { return slices.Concat(l, more) }
+func (l linked) with(more linked) linked {
+	return slices.Concat(l, slices.DeleteFunc(more, func(name string) bool { return slices.Contains(l, name) }))
+}
 
 // Of returns those with an extension.
 func (l linked) Of(extension string) linked {

@@ -1,6 +1,7 @@
 package frame_test
 
 import (
+	"strings"
 	"testing"
 
 	ct "remit/gateway/console/consoletest"
@@ -8,7 +9,7 @@ import (
 )
 
 func TestInABrowser(t *testing.T) {
-	o := open(t)
+	o, top := open(t), t
 
 	t.Run("a live update never wipes a half-written note", func(t *testing.T) {
 		first := o.hold("The first")
@@ -51,6 +52,37 @@ func TestInABrowser(t *testing.T) {
 		b.WaitText("no longer yours to see")
 	})
 
+	t.Run("a page catches up after an outage, and goes on following", func(t *testing.T) {
+		cut := o.network.connect(top)
+		b := ct.Open(t, o.Gateway, "lead", "/waiting/PU")
+		o.hold("Before")
+		b.WaitText("Before")
+		cut()
+		o.hold("Meanwhile")
+		b.WaitText("Not connected")
+		o.network.connect(top)
+		b.WaitText("Meanwhile")
+		b.WaitGone("Not connected")
+		o.hold("Afterwards")
+		b.WaitText("Afterwards")
+	})
+
+	t.Run("a log stays at its end, unless someone has scrolled back", func(t *testing.T) {
+		say := func(text string) { o.hold(text + strings.Repeat("\nmore", 40)) }
+		const below = `(log => log.scrollHeight - log.scrollTop - log.clientHeight > 1)(document.getElementById("log"))`
+		say("Line one")
+		b := ct.Open(t, o.Gateway, "lead", "/log/PU")
+		st.Same(t, "more below, at first", b.Eval(below), "false")
+		b.Eval(`document.getElementById("log").style.overflowAnchor = "none"`) // or the browser would keep the place by itself
+		say("Line two")
+		b.WaitText("Line two")
+		st.Same(t, "more below, as it grows", b.Eval(below), "false")
+		b.Eval(`document.getElementById("log").scrollTop = 0`)
+		say("Line three")
+		b.WaitText("Line three")
+		st.Same(t, "more below, after scrolling back", b.Eval(below), "true")
+	})
+
 	t.Run("the gallery's controls work", func(t *testing.T) {
 		b := ct.Open(t, o.Gateway, "admin", "/gallery")
 		b.Screenshot("gallery")
@@ -58,6 +90,18 @@ func TestInABrowser(t *testing.T) {
 		b.WaitGone("The note goes with a denial only.")
 		b.Type("[name=note]", "No")
 		b.WaitText("The note goes with a denial only.")
+
+		b.Eval(`window.confirm = (question) => { window.asked = question; return false; }`)
+		b.Press("Deny")
+		st.Same(t, "a form that was not confirmed", b.Eval(`asked + " " + document.querySelectorAll("form[aria-busy]").length`), "Deny it? 0")
+
+		b.Eval(`navigator.clipboard.writeText = async (text) => { window.copied = text; }`)
+		b.Press("Copy")
+		b.WaitText("Copied")
+		st.Mentions(t, b.Eval("copied"), `"repo": "acme/app"`)
+		b.Eval(`delete Navigator.prototype.clipboard`) // as without TLS
+		b.Press("Copy")
+		st.Mentions(t, b.Eval("getSelection()"), `"repo": "acme/app"`)
 
 		b.Click("[data-select-all]")
 		st.Same(t, "the ticked boxes", b.Eval(`document.querySelectorAll("[name=tools]:checked").length`), "2")

@@ -22,6 +22,8 @@
 // whatever an agent, a tool or Polarion wrote through text, line, markdown or json.
 // testdata/templates/gallery.html has the markup of every component.
 //
+// To appear in another section's page, see [Section.Lends].
+//
 // Last, give each route a row in the section's table of roles: see package consoletest.
 //
 // # Forms

@@ -38,6 +38,10 @@ type Section struct {
 	Files   fs.FS  // templates/ and, if it has any, assets/
 	Funcs   template.FuncMap
 	Routes  []Route
+
+	// Lends marks a section whose templates/_*.html any page can show with
+	// [Visit.Fragment]. Every page loads its assets, since a live update may bring one in.
+	Lends bool
 }
 
 // Link is an entry in the navigation.
@@ -58,6 +62,7 @@ type console struct {
 	sections []Section
 	assets   assets
 	layout   *template.Template
+	lent     *template.Template
 	problem  *view
 	pages    *http.ServeMux // only the pages, to show one again after its form failed
 	origins  *http.CrossOriginProtection
@@ -76,7 +81,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options, identify Identify, s
 	// A proxy may pass on another Host. An address that is no origin leaves the stricter check.
 	_ = c.origins.AddTrustedOrigin(opts.PublicURL)
 	c.layout = template.Must(template.New("").Funcs(funcs(o.Gateway.Now)).ParseFS(files, "templates/_*.html"))
-	shared := c.assets.add(files)
+	shared := c.assets.add(files).with(c.lend())
 	c.problem = c.parse(Core, "problem", shared)
 	for _, s := range append([]Section{Core}, sections...) {
 		linked := shared.with(c.assets.add(s.Files))

@@ -123,7 +123,7 @@ type againKey struct{}
 
 func (v *Visit) showOrigin() bool {
 	a := &again{visit: *v}
-	address := v.origin()
+	address := v.Origin()
 	if v.sent.method == "get" { // a filter, whose page can do without it
 		address = v.URL.EscapedPath()
 	}

@@ -36,7 +36,7 @@ func (v *Visit) refill(page *bytes.Buffer) error {
 		controls = slices.DeleteFunc(dom.All(form, "input", "textarea", "select"), func(n *html.Node) bool {
 			return dom.Get(n, "type") == "hidden" || dom.Has(n, "disabled")
 		})
-		dom.Fill(slices.DeleteFunc(slices.Clone(controls), isSecret), v.sent.values)
+		v.sent.fill(slices.DeleteFunc(slices.Clone(controls), isSecret))
 		dom.Toggle(form, "data-typed", true) // a live update is to leave it alone
 	}
 	if v.sent.problem != nil {
@@ -52,6 +52,25 @@ func (v *Visit) refill(page *bytes.Buffer) error {
 		}
 	}
 	return html.Render(page, doc)
+}
+
+// fill also brings each text area that was written in into view, with what the page had there as data-was.
+func (s *sentForm) fill(controls []*html.Node) {
+	for _, n := range controls {
+		if name := dom.Get(n, "name"); n.Data == "textarea" && s.values.Has(name) && typed(s.values.Get(name)) != dom.Text(n) {
+			dom.Set(n, "data-was", dom.Text(n))
+			unfold(n)
+		}
+	}
+	dom.Fill(controls, s.values)
+}
+
+func unfold(n *html.Node) {
+	for around := range n.Ancestors() {
+		if around.Data == "details" {
+			dom.Toggle(around, "open", true)
+		}
+	}
 }
 
 func isSecret(n *html.Node) bool {
@@ -109,10 +128,6 @@ func (v *Visit) explain(doc, form *html.Node, controls []*html.Node) error {
 	}
 	message := &html.Node{Type: html.RawNode, Data: markup.String()}
 	parent.InsertBefore(message, before)
-	for around := range message.Ancestors() {
-		if around.Data == "details" {
-			dom.Toggle(around, "open", true)
-		}
-	}
+	unfold(message)
 	return nil
 }

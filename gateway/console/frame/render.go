@@ -32,6 +32,25 @@ func (c *console) parse(s Section, name string, linked linked) *view {
 	return &view{t, linked}
 }
 
+// lend parses the templates that sections lend, and returns their assets.
+func (c *console) lend() (needed linked) {
+	c.lent = template.Must(c.layout.Clone())
+	for _, s := range c.sections {
+		if s.Lends {
+			template.Must(c.lent.Funcs(s.Funcs).ParseFS(s.Files, "templates/_*.html"))
+			needed = needed.with(c.assets.add(s.Files))
+		}
+	}
+	return needed
+}
+
+// Fragment renders a template of a section that [Section.Lends], for whichever page is being shown.
+func (v *Visit) Fragment(name string, data any) (template.HTML, error) {
+	var b strings.Builder
+	err := v.console.lent.ExecuteTemplate(&b, name, data)
+	return template.HTML(b.String()), err
+}
+
 // A shell is what the layout shows around a page.
 type shell struct {
 	Options

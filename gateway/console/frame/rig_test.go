@@ -1,9 +1,11 @@
 package frame_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,6 +35,7 @@ var sample = frame.Section{
 			return frame.Done{}, frame.Invalid("name", "%s is taken", f.Name)
 		}),
 		frame.Page("/waiting/{project}", "waiting", waiting),
+		frame.Page("/log/{project}", "log", waiting),
 		frame.Action("/waiting/{id}/deny", func(v *frame.Visit, f denial) (frame.Done, error) {
 			_, err := v.Deny(v.Context(), v.PathValue("id"), wire.Deny(f))
 			return frame.Done{Notice: "Denied."}, err
@@ -70,7 +73,33 @@ func waiting(v *frame.Visit) (queue, error) {
 // An office is a gateway whose console has the sample section, and only the links of the real ones.
 type office struct {
 	*st.Office
-	ops *ops.Ops
+	ops     *ops.Ops
+	network *network
+}
+
+// A network stands between browsers and the console, and can fail.
+type network struct {
+	console http.Handler
+	up      atomic.Pointer[context.Context] // ends with the next outage
+}
+
+// connect ends an outage, and returns what starts the next.
+func (n *network) connect(t *testing.T) (cut func()) {
+	up, cut := context.WithCancel(t.Context())
+	n.up.Store(&up)
+	return cut
+}
+
+func (n *network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	up := *n.up.Load()
+	if up.Err() != nil {
+		w.WriteHeader(http.StatusBadGateway)
+		return
+	}
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	defer context.AfterFunc(up, stop)()
+	n.console.ServeHTTP(w, r.WithContext(ctx))
 }
 
 func open(t *testing.T) office {
@@ -84,7 +113,10 @@ func open(t *testing.T) office {
 	mux := http.NewServeMux()
 	mux.Handle("/api/", o.Handler)
 	mux.Handle("/mcp", o.Handler)
-	o.Handler = frame.Register(mux, o.ops, frame.Options{PublicURL: o.URL, Closing: t.Context()}, signin.Identify, sections...)
+	o.network = &network{console: frame.Register(http.NewServeMux(), o.ops, frame.Options{PublicURL: o.URL, Closing: t.Context()}, signin.Identify, sections...)}
+	o.network.connect(t)
+	mux.Handle("/", o.network)
+	o.Handler = mux
 	return o
 }
 

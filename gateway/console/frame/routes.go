@@ -52,7 +52,7 @@ func Action[F any](path string, act func(*Visit, F) (Done, error)) Route {
 			return err
 		}
 		v.leaveNotice(done)
-		return Redirect(cmp.Or(done.To, v.origin(), "/"))
+		return Redirect(cmp.Or(done.To, v.Origin(), "/"))
 	}}
 }
 
@@ -65,7 +65,7 @@ func Reply[F, T any](path, name string, act func(*Visit, F) (T, error)) Route {
 		if err != nil {
 			return err
 		}
-		v.address = cmp.Or(v.origin(), "/")
+		v.address = cmp.Or(v.Origin(), "/")
 		return v.render(data)
 	}}
 }

@@ -67,7 +67,7 @@ func (v *Visit) signInFirst() error {
 	case v.byScript():
 		return Fail(http.StatusUnauthorized, "You are signed out.")
 	case v.Method == http.MethodPost:
-		next = v.origin()
+		next = v.Origin()
 		v.leaveNotice(Done{Notice: "You were signed out, so nothing was done. Sign in and try again.", Warning: true})
 	}
 	if next == "/" || next == "" {
@@ -89,8 +89,8 @@ func (v *Visit) readForm(limit int64) error {
 	return nil
 }
 
-// origin returns the page that a posted form was on, or "".
-func (v *Visit) origin() string {
+// Origin returns the page that a posted form was on, or "".
+func (v *Visit) Origin() string {
 	if page := v.PostForm.Get(pageField); page != "" {
 		return Local(page)
 	}

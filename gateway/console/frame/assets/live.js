@@ -7,7 +7,7 @@ const idOf = (node) => attribute(node, "id");
 const within = (node, selector) => [...(is(node, selector) ? [node] : []), ...(node.querySelectorAll?.(selector) ?? [])];
 
 // These attributes are the person's doing or a script's, and the server knows nothing of them.
-const OURS = ["open", "autofocus", "aria-busy", "aria-invalid", "aria-describedby", "data-off", "data-typed"];
+const OURS = ["open", "autofocus", "aria-busy", "aria-invalid", "aria-describedby", "data-off", "data-typed", "data-was"];
 const ANSWERS = ["value", "checked", "selected"];
 const TYPED = "[data-typed] :is(input:not([type=hidden]), textarea, option)";
 const WRITING = "[data-typed] :is(textarea, input:not([type]), input[type=text])";
