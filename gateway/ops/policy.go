@@ -46,15 +46,11 @@ func (s Session) History(ctx context.Context) ([]wire.Revision, error) {
 
 // Bundle returns the bundle that ref names: [wire.Active], [reload.Stock], a time, or the start of a revision.
 func (s Session) Bundle(ctx context.Context, ref string) (*wire.Bundle, error) {
-	if err := s.allow(ctx, reading("policy.read", "")); err != nil {
-		return nil, err
-	}
-	activation, err := s.activationAt(ref)
+	e, err := s.PolicyEdition(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.Reloader.Archive.Files(activation)
-	return &wire.Bundle{ID: activation.Bundle, Files: files}, err
+	return &wire.Bundle{ID: e.ID, Files: e.Files}, nil
 }
 
 func (s Session) activationAt(ref string) (store.Revision, error) {
