@@ -104,7 +104,7 @@ func (c chain) storeBlocks(want int) {
 	follower.Go(func() { c.KeepIndex(ctx, slog.Default()) })
 	st.Eventually(c.t, "the blocks are stored", func() bool {
 		var stored int
-		return c.store.Reader().NewQuery("SELECT count(*) FROM index_blocks JOIN ledger USING (hash)").Row(&stored) == nil && stored == want
+		return c.store.Reader().NewQuery("SELECT count(*) FROM index_blocks").Row(&stored) == nil && stored == want
 	})
 	stop()
 	follower.Wait()
@@ -161,4 +161,22 @@ func TestASearchReportsADamagedRecord(t *testing.T) {
 	for _, last = range l.Search(t.Context(), ledger.Filter{Actor: "agent1"}) {
 	}
 	st.Mentions(t, fmt.Sprint(last), "record 1 is damaged")
+}
+
+// BenchmarkIndex measures what the follower spends, off the call path, on each decision with its outcome.
+func BenchmarkIndex(b *testing.B) {
+	const blocks, decisions = 10, 10 * 4096 / 2
+	l := openChain(b, store.Options{})
+	for n := range decisions {
+		l.Post(decision(3 * n))
+		l.Post(ledger.Entry{Record: ledger.Record{Outcome: &ledger.Outcome{Of: ledger.ID(2*n + 1), Status: ledger.Done}}})
+	}
+	for b.Loop() {
+		b.StopTimer()
+		l.exec("DELETE FROM index_blocks")
+		l = l.reopened()
+		b.StartTimer()
+		l.storeBlocks(blocks)
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*decisions), "µs/decision")
 }

@@ -31,6 +31,7 @@ type Filter struct {
 	Effect       policy.Effect
 	Rule         string
 	HeldID       string
+	AnyHeld      bool // those about any held call
 
 	Newest bool // newest first
 	Inputs bool // with their inputs
@@ -145,6 +146,7 @@ func (f Filter) conditions() (conditions []string, args []any) {
 	add(f.Name != "", "name = ?", f.Name)
 	add(f.Effect != "", "effect = ?", string(f.Effect))
 	add(f.HeldID != "", "held = ?", f.HeldID)
+	add(f.AnyHeld, "held IS NOT NULL")
 	add(f.Rule != "", "EXISTS (SELECT 1 FROM json_each(record, '$.decision.findings') WHERE value ->> 'rule' = ?)", f.Rule)
 	add(f.Projects != nil, "project "+inList, listOf(f.Projects))
 	add(len(f.Except) > 0, "coalesce(project, '') NOT "+inList, listOf(f.Except))

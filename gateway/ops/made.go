@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -112,35 +113,38 @@ func (s Session) describeMade(ctx context.Context, f provenance.Filter, limit in
 	}
 	items, changes := make([]MadeItem, len(found)), map[string][]wire.Change{} // many items may come from one call
 	for i, made := range found {
-		items[i] = MadeItem{Place: made.Place, Agent: made.Agent, Own: made.Intact()}
-		for _, touch := range touches[made.Object] {
-			d := decisions[touch.Decision]
-			if d == nil {
-				return nil, notFound("decision", ledger.ID(touch.Decision).String())
-			}
-			if items[i].add(touch, d); touch.Decision != made.Decision {
-				continue
-			}
-			if changes[d.Changes] == nil {
-				if changes[d.Changes], err = s.Gateway.Changes(d.Changes); err != nil {
-					return nil, err
-				}
-			}
-			items[i].name(touch.Label, changes[d.Changes])
+		history := touches[made.Object]
+		if len(history) == 0 || decisions[history[0].Decision] == nil {
+			return nil, fmt.Errorf("the decision that made %s is missing from the ledger", made.ID)
 		}
+		making := decisions[history[0].Decision]
+		if changes[making.Changes] == nil {
+			if changes[making.Changes], err = s.Gateway.Changes(making.Changes); err != nil {
+				return nil, err
+			}
+		}
+		items[i] = MadeItem{Place: made.Place, Agent: made.Agent, Own: made.Intact(), Made: making.Time, Task: making.Task, Reason: making.Reason}
+		items[i].name(history[0].Label, changes[making.Changes])
+		items[i].sumUp(history, decisions)
 	}
 	return items, nil
 }
 
+// decisionsBehind returns the first and the last decision of each object, and those that people may have approved.
 func (s Session) decisionsBehind(ctx context.Context, touches map[provenance.Object][]provenance.Touch) (map[int64]*ledger.Decision, error) {
-	ids, decisions := []ledger.ID{}, map[int64]*ledger.Decision{}
-	for _, ofObject := range touches {
-		for _, touch := range ofObject {
-			ids = append(ids, ledger.ID(touch.Decision))
+	ends, between := []ledger.ID{}, []ledger.ID{}
+	for _, history := range touches {
+		for i, touch := range history {
+			if i == 0 || i == len(history)-1 {
+				ends = append(ends, ledger.ID(touch.Decision))
+			} else {
+				between = append(between, ledger.ID(touch.Decision))
+			}
 		}
 	}
-	for some := range slices.Chunk(ids, 512) {
-		for row, err := range s.Gateway.Ledger.Read(ctx, ledger.Filter{IDs: some}) {
+	decisions := map[int64]*ledger.Decision{}
+	for _, f := range []ledger.Filter{{IDs: ends}, {IDs: between, AnyHeld: true}} {
+		for row, err := range s.Gateway.Ledger.Read(ctx, f) {
 			if err != nil {
 				return nil, err
 			}
@@ -150,17 +154,17 @@ func (s Session) decisionsBehind(ctx context.Context, touches map[provenance.Obj
 	return decisions, nil
 }
 
-func (item *MadeItem) add(touch provenance.Touch, d *ledger.Decision) {
-	if touch.Decision == item.Decision {
-		item.Made, item.Task, item.Reason = d.Time, d.Task, d.Reason
-	} else {
-		item.Changes, item.Changed = item.Changes+1, d.Time
-	}
-	for _, person := range d.DecidedBy {
-		if !slices.Contains(item.Approvers, person) {
-			item.Approvers = append(item.Approvers, person)
+func (item *MadeItem) sumUp(history []provenance.Touch, decisions map[int64]*ledger.Decision) {
+	item.Changes = len(history) - 1
+	for i, touch := range history {
+		if d := decisions[touch.Decision]; d != nil {
+			if item.Approvers = append(item.Approvers, d.DecidedBy...); i > 0 {
+				item.Changed = d.Time
+			}
 		}
 	}
+	slices.Sort(item.Approvers)
+	item.Approvers = slices.Compact(item.Approvers)
 }
 
 func (item *MadeItem) name(label string, changes []wire.Change) {

@@ -98,6 +98,14 @@ type itemPlace struct {
 	Project, URL string
 }
 
+// lookUp answers the form, which cannot put what was typed into a path.
+func lookUp(project, id string) error {
+	if id == "" {
+		return frame.Redirect(frame.Address("/items", "project", project))
+	}
+	return frame.Redirect(itemAddress(project, id))
+}
+
 func itemHistory(v *frame.Visit) (*itemPage, error) {
 	const changesAPage = 20
 	q, err := frame.Query[struct {
@@ -107,8 +115,8 @@ func itemHistory(v *frame.Visit) (*itemPage, error) {
 	id := v.PathValue("id")
 	if err != nil {
 		return nil, err
-	} else if id == "" { // the form that looks one up
-		return nil, frame.Redirect(strings.TrimSuffix(itemAddress(q.Project, strings.TrimSpace(q.ID)), "/"))
+	} else if id == "" {
+		return nil, lookUp(q.Project, strings.TrimSpace(q.ID))
 	}
 	h, err := v.ItemHistory(v.Context(), wire.ItemRef{ID: id, Project: q.Project}, q.Before, changesAPage)
 	if err != nil {

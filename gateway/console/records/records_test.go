@@ -130,6 +130,7 @@ func TestAnItemsHistoryAndTheAuditTellWhoMadeChangedAndApproved(t *testing.T) {
 	list.Follow(s.own).Shows("3 changes by agents", "No longer its own").In("article").Shows("tester", "Air alarm", "Approved by", "lead")
 	theirs := list.Submit("Show history", "id", s.theirs).Shows("A person, or not through this gateway", "The agent's reason "+hostile[:50]+"U+202E")
 	st.Same(t, "the old and new title", theirs.In("del").Text()+" → "+theirs.In("ins").Text(), "Occlusion alarm → Downstream occlusion alarm")
+	st.Same(t, "a blank id", auditor.Get("/items/?project=PU&id=+").Path, "/items?project=PU")
 	auditor.Get("/items/PU-999").Shows("No agent has changed this")
 
 	approved := auditor.Get(theirs.In("article .actions a").Attr("href")).Shows("Why it was allowed", "Judged again with the approval of lead", "Done")
