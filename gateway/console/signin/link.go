@@ -31,6 +31,7 @@ type invitation struct {
 	Person, URL, Issuer string
 	Expires             time.Time
 	Replaces            bool // a password
+	Own                 bool
 }
 
 func invite(v *frame.Visit, f personForm) (invitation, error) {
@@ -38,7 +39,10 @@ func invite(v *frame.Visit, f personForm) (invitation, error) {
 	if err != nil {
 		return invitation{}, err
 	}
-	return invitation{t.Person, v.Options().PublicURL + linkPath + t.Token, t.Issuer, t.Expires, v.Gateway.Store.Password(t.Person).ID != ""}, nil
+	return invitation{
+		Person: t.Person, URL: v.Options().PublicURL + linkPath + t.Token, Issuer: t.Issuer, Expires: t.Expires,
+		Replaces: v.Gateway.Store.Password(t.Person).ID != "", Own: t.Person == v.Token.Person,
+	}, nil
 }
 
 func linkOf(v *frame.Visit) (store.Token, error) {
@@ -51,13 +55,14 @@ func linkOf(v *frame.Visit) (store.Token, error) {
 
 type welcome struct {
 	Person, Path string
+	Present      string // who is signed in at this browser
 	Invite, Demo bool
 }
 
 // linkPage uses nothing up: mail scanners and chat programs fetch the links that they see.
 func linkPage(v *frame.Visit) (welcome, error) {
 	link, err := linkOf(v)
-	return welcome{link.Person, v.URL.Path, link.Kind() == store.KindInvite, v.Options().Demo.Label != ""}, err
+	return welcome{link.Person, v.URL.Path, v.Token.Person, link.Kind() == store.KindInvite, v.Options().Demo.Label != ""}, err
 }
 
 func withLink(v *frame.Visit, f newPassword) (frame.Done, error) {

@@ -70,7 +70,7 @@ func loginStep[T any](name string, step func(*frame.Visit) (T, error)) frame.Rou
 	}).Public().Limit(smallForm)
 }
 
-// Codes have no character that looks like another.
+// Codes have no letter that could be taken for a one or a zero.
 var unmistakable = strings.NewReplacer("I", "8", "O", "9")
 
 func startLogin(v *frame.Visit) (answer wire.Login, err error) {
