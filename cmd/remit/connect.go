@@ -46,6 +46,7 @@ func connectCommand() *cobra.Command {
 		}
 		return in.show(wanted, func() {
 			in.write("# Make the agent's token, and start the client where REMIT_TOKEN is not set: with that, it could approve its own calls.\n" +
+				"# So could a client that can run commands as you while you are signed in, so run remit logout first.\n" +
 				"#   export REMIT_AGENT_TOKEN=$(remit token create --agent AGENT --project PROJECT)\n")
 			for _, s := range wanted {
 				in.write("\n# " + s.Title + "\n" + s.Text + "\n")
@@ -62,7 +63,7 @@ func mcpCommand() *cobra.Command {
 		}
 		token := strings.TrimSpace(os.Getenv("REMIT_AGENT_TOKEN"))
 		if token == "" {
-			return errors.New("set REMIT_AGENT_TOKEN to the agent's token; REMIT_TOKEN is a person's, and is never used here")
+			return errors.New("set REMIT_AGENT_TOKEN to the agent's token; REMIT_TOKEN is a person's, and is never used here, nor is a login")
 		}
 		return bridge.Run(in, url+"/mcp", token, in.cmd.InOrStdin(), in.out)
 	})

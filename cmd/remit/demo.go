@@ -11,11 +11,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"remit/cmd/remit/internal/demo"
 	"remit/cmd/remit/internal/demo/script"
+	"remit/gateway/console/signin"
+	"remit/gateway/roster"
 )
 
 func demoCommand() *cobra.Command {
@@ -27,12 +30,11 @@ func demoCommand() *cobra.Command {
 			return err
 		}
 		return h.run(in, func(ctx context.Context, listener net.Listener) error {
-			d, err := demo.Open(ctx, h.Options, model)
+			d, err := demo.Open(ctx, h.Options, demo.Choices{Model: model, Tasks: true})
 			if err != nil {
 				return err
 			}
-			w := welcome{h.PublicURL, d.PolarionURL, d.PolicyDir, d.AdminToken, d.Models, script.Samples}
-			if err = in.show(w, func() { w.print(in.printer) }); err == nil {
+			if err = h.greet(in, d); err == nil {
 				err = h.serve(ctx, listener, d.Server)
 			}
 			return errors.Join(err, d.Close())
@@ -43,9 +45,24 @@ func demoCommand() *cobra.Command {
 	return cmd
 }
 
+func (h *host) greet(in invocation, d *demo.Demo) error {
+	person := demo.Lead
+	if d.Server.Gateway.Roster().Person(person) == nil { // the team is the user's to change
+		person = roster.Admin
+	}
+	link, err := signin.NewLink(d.Server.Gateway, person, 24*time.Hour)
+	if err != nil {
+		return err
+	}
+	w := welcome{h.PublicURL, person, h.PublicURL + link, d.PolarionURL, d.PolicyDir, d.AdminToken, d.Models, script.Samples}
+	return in.show(w, func() { w.print(in.printer) })
+}
+
 // A welcome says where a demo's parts are.
 type welcome struct {
 	URL        string `json:"id"`
+	Person     string `json:"person"`
+	SignIn     string `json:"sign_in"`
 	Polarion   string `json:"standin"`
 	Policy     string `json:"policy"`
 	AdminToken string `json:"admin_token_file"`
@@ -86,6 +103,9 @@ Or become lead, with export REMIT_TOKEN=$LEAD, and start a sample task. Each com
 		p.line("  remit task create --project PU --agent %s --title %s --wait    # %s", s.Agent, shellWord(s.Title), s.Shows)
 	}
 	p.write("  remit chat start --project PU --agent analyst 'What do we have on alarms?'\n\n")
+
+	p.line("To do all of this in the console, open this link. It signs you in as %s, once:", w.Person)
+	p.write("\n  " + w.SignIn + "\n\n")
 }
 
 func (w welcome) describeModels() string {

@@ -48,9 +48,16 @@ func TestDemoPrintsCommandsThatWork(t *testing.T) {
 	const held = `testdata/call tracker__create_issue '{"repo": "pump/ui", "title": "Too dim"}' >/dev/null; `
 	const list = "REMIT_TOKEN=$LEAD remit held list"
 	wantIn(t, asWelcomed(t, other, held+list), "pending", "tracker__create_issue")
-	if got := asWelcomed(t, one, list); got != "" {
+	if got := asWelcomed(t, one, list); strings.Contains(got, "tracker__create_issue") {
 		t.Errorf("the demos share held calls:\n%s", got)
 	}
+	wantIn(t, asWelcomed(t, one, list+"; remit task list --needs-person"), "pending", "PU-7", "waiting_input", "waiting_changes")
+	servertest.Same(t, "the revisions", asWelcomed(t, one, "remit policy history | grep -c policy.load"), "2")
+	if log := readFile(t, one.logFile); strings.Contains(log, "level=WARN") || strings.Contains(log, "level=ERROR") {
+		t.Errorf("the first start complains:\n%s", log)
+	}
+	browser := signInWith(t, one.await(t, signInLink))
+	wantIn(t, browser.post("/signin/demo", "person", "auditor"), `value="auditor" aria-pressed="true"`)
 	wantIn(t, readFile(t, filepath.Join(dir, "demo-data/policy/site/example.rego")), "package remit.site")
 	wantIn(t, fetch(t, one.await(t, `Polarion stand-in: +(http://127\.0\.0\.1:\S+)`)), "This is not Polarion", "Occlusion alarm")
 }

@@ -43,12 +43,12 @@ func passes(ok bool) error {
 func root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
-		serveCommand(), demoCommand(), runnerCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
+		serveCommand(), demoCommand(), runnerCommand(), loginCommand(), logoutCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
 		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 
-Commands that need the gateway read REMIT_URL (default ` + defaultURL + `) and REMIT_TOKEN.
+Commands that need the gateway read REMIT_URL (default ` + defaultURL + `), and REMIT_TOKEN or else your login.
 The exit status is 1 when a check finds something, and 2 for an error.`
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.PersistentFlags().Bool("json", false, "print JSON")
@@ -157,10 +157,10 @@ func gatewayURL() (string, error) {
 
 func newClient() (*client.Client, error) {
 	url, err := gatewayURL()
-	token := strings.TrimSpace(os.Getenv("REMIT_TOKEN"))
-	if err == nil && token == "" {
-		err = errors.New("set REMIT_TOKEN to your token; the first admin's is in the file admin.token in the gateway's data folder")
+	if err != nil {
+		return nil, err
 	}
+	token, err := personalToken()
 	return client.New(url, token), err
 }
 

@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -18,8 +20,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"remit/gateway/console/signin"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
+	"remit/gateway/roster"
 	"remit/gateway/server"
 	"remit/runner"
 )
@@ -32,11 +36,18 @@ func serveCommand() *cobra.Command {
 		}
 		h.PolicySource.Token = os.Getenv("REMIT_POLICY_TOKEN")
 		return h.run(in, func(ctx context.Context, listener net.Listener) error {
+			_, noToken := os.Stat(filepath.Join(h.Store.Dir, server.AdminTokenFile))
 			s, err := server.Open(ctx, h.Options)
 			if err != nil {
 				return err
 			}
-			return errors.Join(h.serve(ctx, listener, s), s.Close())
+			if noToken != nil { // the first start, or an admin who is locked out
+				err = h.printLink(in, s)
+			}
+			if err == nil {
+				err = h.serve(ctx, listener, s)
+			}
+			return errors.Join(err, s.Close())
 		})
 	})
 	f := cmd.Flags()
@@ -46,6 +57,20 @@ func serveCommand() *cobra.Command {
 	f.DurationVar(&h.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
 	_ = cmd.MarkFlagRequired("data")
 	return cmd
+}
+
+func (h *host) printLink(in invocation, s *server.Server) error {
+	path, err := signin.NewLink(s.Gateway, roster.Admin, time.Hour)
+	if err != nil {
+		return err
+	}
+	link := struct {
+		URL    string `json:"id"`
+		SignIn string `json:"sign_in"`
+	}{h.PublicURL, h.PublicURL + path}
+	return in.show(link, func() {
+		in.write("\nOpen this link within an hour. It signs you in as admin, once:\n\n  " + link.SignIn + "\n\n")
+	})
 }
 
 // A host runs a gateway in this process, for serve and for demo.
@@ -66,6 +91,7 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 		h.PublicURL = strings.TrimRight(text, "/")
 		return nil
 	})
+	h.addSignInFlags(f)
 	f.BoolVar(&h.noRunner, "no-runner", false, "leave agents' tasks to other processes of remit runner")
 	addSandboxFlags(f, &h.runner)
 	f.BoolVar(&h.AllowCommands, "allow-commands", false, "let connections run programs on this host")
@@ -83,13 +109,31 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 	})
 }
 
+func (h *host) addSignInFlags(f *pflag.FlagSet) {
+	oidc := &h.SignIn.OIDC
+	f.StringVar(&oidc.Issuer, "oidc-issuer", "", "let people on the roster sign in with the OIDC provider at this `URL`")
+	f.StringVar(&oidc.ClientID, "oidc-client-id", "", "the gateway's `id` at that provider; its secret is read from REMIT_OIDC_SECRET")
+	f.StringVar(&oidc.Name, "oidc-name", "", "the provider's `name` on the sign-in page (default: its host)")
+	f.Func("trusted-proxy", "believe X-Forwarded-For from this `address` or network; may be repeated", func(text string) error {
+		network, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			network, err = address.Prefix(address.BitLen())
+		}
+		if h.SignIn.Proxies = append(h.SignIn.Proxies, network); err != nil {
+			return errors.New("give an address or a network, such as 127.0.0.1 or 10.0.0.0/24")
+		}
+		return nil
+	})
+}
+
 // run takes the address and completes the options, before use touches the data
 // folder. A request waits until use serves it. A signal ends the context.
 func (h *host) run(in invocation, use func(context.Context, net.Listener) error) error {
+	h.SignIn.OIDC.Secret = strings.TrimSpace(os.Getenv("REMIT_OIDC_SECRET"))
 	// Either is likely a variable that was not set, and would mean this folder, or every interface.
 	if h.Store.Dir == "" || h.address == "" {
 		return errors.New("neither --data nor --listen may be empty")
-	} else if err := h.runner.Sandbox.Validate(); err != nil {
+	} else if err := cmp.Or(h.runner.Sandbox.Validate(), h.SignIn.OIDC.Validate()); err != nil {
 		return err
 	}
 	// The live heap is a few megabytes, so under load the collector would run

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"remit/gateway/client"
+	"remit/gateway/reload"
 	"remit/gateway/server"
 )
 
@@ -36,23 +37,28 @@ type Demo struct {
 	log     *slog.Logger
 }
 
-// Open opens the demo in opts.Store.Dir, making it if need be. It sets
-// opts.Policy itself, and needs opts.Logger. With a nil model, the agents keep
-// theirs. Ctx limits only the opening.
-func Open(ctx context.Context, opts server.Options, model *Model) (*Demo, error) {
+// Choices may be zero.
+type Choices struct {
+	Model *Model // with nil, the agents keep theirs
+	Tasks bool   // whether a new demo opens with tasks that need a person
+}
+
+// Open opens the demo in opts.Store.Dir, making it if need be. It sets opts.Policy
+// and opts.Demo itself, and needs opts.Logger. Ctx limits only the opening.
+func Open(ctx context.Context, opts server.Options, choices Choices) (*Demo, error) {
 	f, err := openFolder(opts.Store.Dir)
 	if err != nil {
 		return nil, err
 	}
 	d := &Demo{folder: f, log: opts.Logger, PolicyDir: f.path(policyDir), AdminToken: f.path(server.AdminTokenFile)}
-	if err := d.start(ctx, opts, model); err != nil {
+	if err := d.start(ctx, opts, choices); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	d.Models = d.models()
 	return d, nil
 }
 
-func (d *Demo) start(ctx context.Context, opts server.Options, model *Model) (err error) {
+func (d *Demo) start(ctx context.Context, opts server.Options, choices Choices) (err error) {
 	if err := d.folder.initPolicy(); err != nil {
 		return err
 	}
@@ -60,7 +66,43 @@ func (d *Demo) start(ctx context.Context, opts server.Options, model *Model) (er
 		return err
 	}
 	d.PolarionURL = polarionURL(d.systems.address) + "/"
-	opts.Policy = d.PolicyDir
+	isNew := !d.folder.Loaded
+	if isNew {
+		// The demo's rules name the team's tools, so they come after it. That also leaves two revisions to compare.
+		opts.Policy = reload.Stock
+		if err := d.openGateway(ctx, opts, func(_ string, admin *client.Client) error { return d.load(ctx, admin) }); err != nil {
+			return err
+		}
+		if err, d.Server = d.Server.Close(), nil; err != nil {
+			return err
+		}
+	}
+	opts.Policy, opts.Demo = d.PolicyDir, bar
+	return d.openGateway(ctx, opts, func(url string, admin *client.Client) error {
+		// The user's own rules may refuse either, and are no reason not to start.
+		if !isNew {
+			d.warn(ctx, "agents may not reach the sample systems", d.resume(ctx, admin))
+		} else if choices.Tasks {
+			d.warn(ctx, "the opening tasks did not start", d.startTasks(ctx, url, admin))
+		}
+		if ctx.Err() != nil || choices.Model == nil {
+			return ctx.Err()
+		}
+		if err := d.useModel(ctx, admin, *choices.Model); err != nil {
+			return fmt.Errorf("changing the agents' model: %w", err)
+		}
+		return nil
+	})
+}
+
+func (d *Demo) warn(ctx context.Context, message string, err error) {
+	if err != nil && ctx.Err() == nil {
+		d.log.Warn(message, "error", err)
+	}
+}
+
+// openGateway opens the gateway, and has prepare use its API on a port of its own, so that nobody meets a half-loaded demo.
+func (d *Demo) openGateway(ctx context.Context, opts server.Options, prepare func(url string, admin *client.Client) error) (err error) {
 	if d.Server, err = server.Open(ctx, opts); err != nil {
 		return err
 	}
@@ -68,31 +110,13 @@ func (d *Demo) start(ctx context.Context, opts server.Options, model *Model) (er
 	if err != nil {
 		return err
 	}
-	// The API gets a port of its own for this, so that nobody meets a half-loaded demo.
 	api, err := listenOnLoopback("")
 	if err != nil {
 		return err
 	}
 	defer serve(api, d.Server).Close()
-	admin := client.New("http://"+api.Addr().String(), strings.TrimSpace(string(token)))
-	if err := d.loadOrResume(ctx, admin); err != nil || model == nil {
-		return err
-	}
-	if err := d.useModel(ctx, admin, *model); err != nil {
-		return fmt.Errorf("changing the agents' model: %w", err)
-	}
-	return nil
-}
-
-func (d *Demo) loadOrResume(ctx context.Context, admin *client.Client) error {
-	if !d.folder.Loaded {
-		return d.load(ctx, admin)
-	}
-	// The user's own rules may refuse this, and are no reason not to start.
-	if err := d.resume(ctx, admin); err != nil && ctx.Err() == nil {
-		d.log.Warn("agents may not reach the sample systems", "error", err)
-	}
-	return ctx.Err()
+	url := "http://" + api.Addr().String()
+	return prepare(url, client.New(url, strings.TrimSpace(string(token))))
 }
 
 // load may be cut off anywhere: until its last step, the next start empties the

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -103,6 +104,13 @@ func (f *folder) initPolicy() error {
 	}
 	draft := f.path(".policy.new")
 	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	site, err := fs.Sub(sample, "sample/site")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(filepath.Join(draft, "site"), site); err != nil { // in place of Init's example
 		return err
 	}
 	if _, err := check.Init(draft, check.InitOptions{}); err != nil {

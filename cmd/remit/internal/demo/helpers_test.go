@@ -39,7 +39,7 @@ func options(dir string) server.Options {
 
 func startDemo(t *testing.T, dir string) *running {
 	t.Helper()
-	r := &running{t: t, Demo: servertest.Must(Open(t.Context(), options(dir), nil))(t)}
+	r := &running{t: t, Demo: servertest.Must(Open(t.Context(), options(dir), Choices{}))(t)}
 	r.web = httptest.NewServer(r.Server)
 	r.admin = client.New(r.web.URL, strings.TrimSpace(read(t, r.AdminToken)))
 	t.Cleanup(r.stop)

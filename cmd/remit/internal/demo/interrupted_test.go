@@ -21,7 +21,7 @@ func TestAnInterruptedFirstStartIsTakenUpAgain(t *testing.T) {
 			}
 			return commit()
 		}
-		if d, err := Open(t.Context(), opts, nil); err == nil {
+		if d, err := Open(t.Context(), opts, Choices{}); err == nil {
 			_ = d.Close() // which may be cut off too
 			break
 		}

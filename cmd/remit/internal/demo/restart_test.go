@@ -143,7 +143,7 @@ func TestAFolderInUseOrIncompleteIsRefused(t *testing.T) {
 
 func wantRefusal(t *testing.T, dir, want string) {
 	t.Helper()
-	if _, err := Open(t.Context(), options(dir), nil); err == nil || !strings.Contains(err.Error(), want) {
+	if _, err := Open(t.Context(), options(dir), Choices{}); err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("opening %s: got %v, want an error with %q", dir, err, want)
 	}
 }

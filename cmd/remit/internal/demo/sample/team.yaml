@@ -14,6 +14,8 @@ providers:
 
 people:
   - {id: lead, polarion_user: lead, projects: [PU]}
+  - {id: security, roles: [security]}
+  - {id: auditor, roles: [auditor]}
 
 skills:
   - id: engineering

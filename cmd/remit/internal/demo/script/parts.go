@@ -27,6 +27,12 @@ var Samples = []Sample{
 	{"triager", "List the open issues", "an access question", listIssues},
 }
 
+// Opening are the tasks that a new demo starts by itself.
+var Opening = []Sample{
+	{"analyst", "Set the loudness at night", "a question", setNightLoudness},
+	{"tester", "Make PU-7 measurable", "a held change", makeMeasurable},
+}
+
 const testCaseFor = "Write a test case for "
 
 // Reply is the [scripted.Script].
@@ -43,9 +49,10 @@ func Reply(c scripted.Conversation) scripted.Reply {
 }
 
 func work(s *scene, title, task string) {
-	i := slices.IndexFunc(Samples, func(sample Sample) bool { return strings.EqualFold(sample.Title, strings.TrimSuffix(title, ".")) })
+	parts := slices.Concat(Samples, Opening)
+	i := slices.IndexFunc(parts, func(sample Sample) bool { return strings.EqualFold(sample.Title, strings.TrimSuffix(title, ".")) })
 	if i >= 0 {
-		Samples[i].play(s)
+		parts[i].play(s)
 	} else if id := find("^"+testCaseFor+itemID, title); id != "" {
 		writeTestCase(s, id)
 	} else {
@@ -76,6 +83,30 @@ func makeTestable(s *scene) {
 		return
 	}
 	s.delegate("tester", testCaseFor+id, "The requirement now has a figure to test against.")
+}
+
+func setNightLoudness(s *scene) {
+	const id = "PU-9"
+	s.read(id)
+	answers := s.ask(question{
+		"PU-9 lets staff turn an alarm down to 45 dB(A). What is the quietest that it may be at night, when fewer are on the ward?",
+		[]string{"45 dB(A)", "55 dB(A)", "60 dB(A)"},
+	})
+	if answers != nil {
+		s.create(args{
+			"type": "requirement", "title": "Alarm loudness at night",
+			"description": "In night mode, a high-priority alarm shall be no quieter than " + strings.TrimSuffix(answers[0], ".") + " at 1 m.",
+		}, "refines", id)
+	}
+}
+
+func makeMeasurable(s *scene) {
+	const id = "PU-7"
+	s.read(id)
+	s.write("update_field", "a test needs a time limit, and a rate at which to measure", args{
+		"id": id, "field": "description",
+		"value": "Within 10 seconds of an occlusion alarm, the pump shall run backwards until clearing the line would release less than 0.3 mL, measured at 25 mL/h.",
+	})
 }
 
 func writeTestCase(s *scene, id string) {
