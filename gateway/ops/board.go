@@ -100,17 +100,3 @@ func (s Session) addTasks(b *Board, projects []string) {
 	}
 	b.Waiting = slices.DeleteFunc(b.Waiting, func(w Wait) bool { return w.Held && inTask[w.ID] })
 }
-
-// HeldInBrief returns a held call as a list has it.
-func (s Session) HeldInBrief(ctx context.Context, id string) (*wire.Held, error) {
-	h, err := s.Gateway.Holds.Get(id)
-	if err != nil {
-		return nil, err
-	}
-	facts := aboutHold("held.read", h)
-	facts.Read = true
-	if err := s.allow(ctx, facts); err != nil {
-		return nil, err
-	}
-	return new(describeHold(h)), nil
-}

@@ -134,7 +134,7 @@ func rowOf(v *frame.Visit, w ops.Wait) (row, error) {
 	case w.Memory != nil:
 		return row{w, "Remember: " + w.Memory.Text, frame.Address("/memories", "project", w.Project, "status", wire.MemoryProposed) + "#memory-" + w.ID, wire.MemoryProposed}, nil
 	}
-	h, err := v.HeldInBrief(v.Context(), w.ID)
+	h, err := v.HeldBrief(v.Context(), w.ID)
 	if err != nil {
 		return row{}, err
 	}
