@@ -203,7 +203,7 @@ func TestPasswords(t *testing.T) {
 		}
 	})
 
-	o.run("guesses from a network are limited, whatever it claims to forward", func(t *testing.T, o office) {
+	o.run("guesses from a network are limited, whatever it claims to forward", func(_ *testing.T, o office) {
 		guess := func(address string) *ct.Page {
 			return o.from(address).Post("/signin/token", url.Values{"token": {"remit_guess"}})
 		}
