@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
@@ -75,7 +73,7 @@ func (d diffFlags) report(in invocation, before, after side) error {
 	if err != nil {
 		return err
 	}
-	report, err := diff.Bundles(in, before.bundle, after.bundle, opts)
+	report, err := check.Diff(in, before.bundle, after.bundle, opts)
 	if err != nil {
 		return err
 	}
@@ -104,13 +102,6 @@ func (d diffFlags) options(in invocation, before, after side) (opts diff.Options
 		if opts.Roster, err = loadRoster(in, d.team); err != nil {
 			return opts, err
 		}
-	}
-	for _, b := range slices.Compact([]*policy.Bundle{before.bundle, after.bundle}) {
-		samples, err := check.Samples(in, b)
-		if err != nil {
-			return opts, fmt.Errorf("the tests of bundle %s: %w", short(b.Revision), err)
-		}
-		opts.Tests = append(opts.Tests, samples...)
 	}
 	switch {
 	case d.replay:

@@ -17,9 +17,8 @@ var migrations = []*core.Migration{
 	{File: "remit_0005_tasks", Up: execute(taskTables)},
 	{File: "remit_0006_mirrored_items", Up: execute(mirroredItemTables)},
 	{File: "remit_0007_git", Up: execute(gitTables)},
-	{File: "remit_0008_sign_in", Up: createSignIn},
-	{File: "remit_0009_reports", Up: createReports},
-	{File: "remit_0010_board", Up: execute(boardIndexes)},
+	{File: "remit_0008_reports", Up: createReports},
+	{File: "remit_0009_board", Up: execute(boardIndexes)},
 }
 
 func (s *Store) migrate() error {

@@ -117,7 +117,7 @@ _may_ask if "admin" in input.person.roles
 # description: An agent that is retired, or was let go from the project, is given no task or chat. A paused one's waits.
 refuse contains {
 	"rule": "task.not_engaged",
-	"reason": $"{input.agent.id} does not work in {input.project}; remit engagement list shows who does",
+	"reason": $"{input.agent.id} does not work in {input.project}; choose an agent that does",
 } if {
 	input.kind == "person"
 	input.operation in {"chat.create", "task.create"}

@@ -178,7 +178,7 @@ test_only_an_engaged_agent_is_given_work if {
 		every changes in [{"engagement": {"status": "ended"}}, {"agent": {"status": "retired"}}] {
 			decide(base, changes) == refused(
 				"task.not_engaged",
-				"analyst does not work in PU; remit engagement list shows who does",
+				"analyst does not work in PU; choose an agent that does",
 			)
 		}
 	}

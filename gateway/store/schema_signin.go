@@ -1,5 +1,0 @@
-package store
-
-import "github.com/pocketbase/pocketbase/core"
-
-func createSignIn(core.App) error { return nil }
