@@ -46,7 +46,7 @@ func (r *Roster) Put(e Entry) error {
 	r.Team.merge(*teamOf(located{entry: e}), false)
 	own := newReport("")
 	e.check(own.at(located{entry: e}))
-	if faults := append(own.faults, r.Team.dangling()...); len(faults) > 0 {
+	if faults := slices.Concat(own.faults, r.Team.dangling()); len(faults) > 0 {
 		return faults[0]
 	}
 	return nil

@@ -136,6 +136,7 @@ func TestConnections(t *testing.T) {
 
 	t.Run("a program needs the gateway's leave", func(t *testing.T) {
 		admin.Get("/admin/connections/~new").Submit("Save", "id", "local", "command", "/nonexistent/server").In(".field-error").Shows("--allow-commands")
+		st.Same(t, "connections", len(o.Core().Roster().Roster.Team.Connections), 1)
 	})
 
 	t.Run("no page has a secret, even if its server repeats it", func(t *testing.T) {

@@ -31,10 +31,11 @@ func secretName(name string, p *string) field {
 // A credential is a secret that is set, or is needed. Nothing here ever has its value.
 type credential struct {
 	wire.Secret
-	UsedBy  []link
-	Expiry  expiry
-	MaySet  bool
-	MayDrop bool
+	UsedBy   []link
+	Expiry   expiry
+	Unusable string // why, if it is a Polarion token that the gateway will not send
+	MaySet   bool
+	MayDrop  bool
 }
 
 type link struct{ Label, Path string }
@@ -59,7 +60,7 @@ func (d *desk) credentials() (all []credential, _ error) {
 		return nil, err
 	}
 	accounts, err := d.v.PolarionAccounts(d.v.Context(), false)
-	uses, set, expires := usesOf(d.Team), map[string]wire.Secret{}, map[string]time.Time{}
+	uses, set, opens := usesOf(d.Team), map[string]wire.Secret{}, map[string]wire.Account{}
 	for name := range uses {
 		set[name] = wire.Secret{ID: name}
 	}
@@ -67,10 +68,11 @@ func (d *desk) credentials() (all []credential, _ error) {
 		set[s.ID] = s
 	}
 	for _, a := range accounts {
-		expires[a.Secret] = a.Expires
+		opens[a.Secret] = a
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
-		all = append(all, credential{set[name], uses[name], d.expiry(expires[name]), d.May("secret.set"), d.May("secret.delete")})
+		a := opens[name]
+		all = append(all, credential{set[name], uses[name], d.expiry(a.Expires), a.Unusable, d.May("secret.set"), d.May("secret.delete")})
 	}
 	return all, err
 }

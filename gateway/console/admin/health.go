@@ -116,9 +116,12 @@ func (d *desk) checkSecrets(c *check) error {
 			c.fault("%s is not set", secret.ID)
 			continue
 		}
-		if set++; secret.Expiry.Past {
+		switch set++; {
+		case secret.Unusable != "":
+			c.fault("%s", secret.Unusable)
+		case secret.Expiry.Past:
 			c.fault("%s expired on %s", secret.ID, day(secret.Expiry.Time))
-		} else if secret.Expiry.Soon {
+		case secret.Expiry.Soon:
 			c.warn("%s expires on %s", secret.ID, day(secret.Expiry.Time))
 		}
 	}

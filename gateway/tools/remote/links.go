@@ -103,7 +103,7 @@ func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
 	}
 	secret, err := t.g.Store.Secret(c.Secret)
 	if errors.Is(err, store.ErrNotFound) {
-		return config, fmt.Errorf("its secret is not set; an administrator must set %s", c.Secret)
+		return config, fmt.Errorf("its secret is not set; an administrator must set the secret %s", c.Secret)
 	}
 	config.Secrets = []string{secret}
 	switch {

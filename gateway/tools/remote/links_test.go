@@ -43,7 +43,7 @@ func TestCallWithoutItsSecretIsNotSent(t *testing.T) {
 	g := lease(t)
 	r := g.Rig(t, "up", st.RigOptions{})
 	g.Apply("connections: [{id: up, url: " + r.Upstream.URL + ", secret: unset, tools: {echo: read}}]")
-	has(t, r.Expect("error: The call was allowed, but did not run", "up__echo", `{}`).Text(), "remit secret set unset")
+	has(t, r.Expect("error: The call was allowed, but did not run", "up__echo", `{}`).Text(), "must set the secret unset")
 	r.Saw()
 }
 
