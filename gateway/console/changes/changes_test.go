@@ -266,3 +266,23 @@ func TestInABrowser(t *testing.T) {
 		b.WaitText("has a standing approval")
 	})
 }
+
+func BenchmarkPages(b *testing.B) {
+	o := st.StartOffice(b, server.Options{})
+	task := o.Assign("analyst", "Work")
+	agent, lead := o.Worker(task), ct.As(b, o.Gateway, "lead")
+	for i := range 100 {
+		agent.Hold(create, titled(fmt.Sprint("Issue ", i)))
+	}
+	for name, path := range map[string]string{
+		"a set of 100":    "/tasks/" + task + "/changes",
+		"a small call":    "/held/" + o.Analyst.Hold(create, titled("Small")),
+		"a call of 4 MiB": "/held/" + o.Analyst.Hold(create, titled(strings.Repeat("One two ", 512<<10))),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				lead.Get(path).Is(http.StatusOK)
+			}
+		})
+	}
+}
