@@ -90,24 +90,25 @@ func (y *year) must(errs ...error) {
 }
 
 func (y *year) hire() {
-	team := `providers: [{id: maker, format: anthropic, url: "http://127.0.0.1:1", models: {small: {input_usd: 1, output_usd: 4}}}]
+	var team strings.Builder
+	team.WriteString(`providers: [{id: maker, format: anthropic, url: "http://127.0.0.1:1", models: {small: {input_usd: 1, output_usd: 4}}}]
 people: [{id: other, projects: [HR, VENT, DIAL, IMG, LAB]}]
 skills: [{id: engineering, approved: true, instructions: Be thorough., tools: [create_work_item, update_field, ask_human, submit_for_approval]}]
-agents:`
+agents:`)
 	for _, agent := range agents {
 		bot := ""
 		if agent == "analyst" || agent == "tester" {
 			bot = fmt.Sprintf(", polarion: {user: bot-%s, secret: bot-%[1]s}", agent)
 		}
-		team += fmt.Sprintf("\n  - {id: %s, role: Engineer, model: 'maker:small', skills: [engineering], connections: [tracker]%s}", agent, bot)
+		fmt.Fprintf(&team, "\n  - {id: %s, role: Engineer, model: 'maker:small', skills: [engineering], connections: [tracker]%s}", agent, bot)
 	}
-	team += "\nengagements:"
+	team.WriteString("\nengagements:")
 	for _, project := range slices.Compact(slices.Clone(projects)) {
 		for _, agent := range agents {
-			team += fmt.Sprintf("\n  - {agent: %s, project: %s, supervisor: %s, budget_usd: 1000, connections: {tracker: {}}}", agent, project, supervisorOf(project))
+			fmt.Fprintf(&team, "\n  - {agent: %s, project: %s, supervisor: %s, budget_usd: 1000, connections: {tracker: {}}}", agent, project, supervisorOf(project))
 		}
 	}
-	y.Apply(team)
+	y.Apply(team.String())
 }
 
 func supervisorOf(project string) string {

@@ -157,10 +157,11 @@ func TestASearchReportsADamagedRecord(t *testing.T) {
 	l := openChain(t, store.Options{})
 	l.fill(2)
 	l.exec("UPDATE ledger SET record = '{' WHERE id = 1")
-	var last error
-	for _, last = range l.Search(t.Context(), ledger.Filter{Actor: "agent1"}) {
+	var errs []error
+	for _, err := range l.Search(t.Context(), ledger.Filter{Actor: "agent1"}) {
+		errs = append(errs, err)
 	}
-	st.Mentions(t, fmt.Sprint(last), "record 1 is damaged")
+	st.Mentions(t, fmt.Sprint(errs), "record 1 is damaged")
 }
 
 // BenchmarkIndex measures what the follower spends, off the call path, on each decision with its outcome.
