@@ -88,13 +88,15 @@ func TestRoles(t *testing.T) {
 func TestAHeldCall(t *testing.T) {
 	o := st.ParallelOffice(t)
 	o.Site(`hold contains {"rule": "site.pair", "reason": "two must agree", "approvers": {"count": 2}} if input.args.title == "Pair"`)
-	lead, deputy := ct.As(t, o.Gateway, "lead"), ct.As(t, o.Gateway, "deputy")
+	var lead, deputy *ct.Client
+	signIn := func(t *testing.T) { lead, deputy = ct.As(t, o.Gateway, "lead"), ct.As(t, o.Gateway, "deputy") }
 	page := func(tool, args string) *ct.Page {
 		return lead.Get("/held/" + o.Analyst.Hold(tool, args)).Is(http.StatusOK)
 	}
 	lastSent := func() string { calls := o.Tracker.Calls(); return calls[len(calls)-1].Args }
 
 	t.Run("shows why it is held and every argument, as text", func(t *testing.T) {
+		signIn(t)
 		const hostile = `</textarea><script>alert(1)</script>` + "\u202e"
 		p := page(merge, args(`{"repo":"acme/app","title":%s,%[1]s:{"n":1.50,"none":null,"list":[],"blank":""},"remit_reason":%[1]s,
 			"files":[{"path":"a.go","content":"one\ntwo\n"}],"old_text":"for 5 s","new_text":"for 9 s","patch":"-was\n+is\n","screen":%s}`, hostile, picture()))
@@ -109,6 +111,7 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("says what did not fit, and has all of it a link away", func(t *testing.T) {
+		signIn(t)
 		for _, large := range []string{
 			args(`{"repo":"acme/app","title":%s}`, strings.Repeat("word ", 200_000)+"The end"),
 			`{"repo":"acme/app","all":[` + strings.Repeat("0,", 5000) + `"The end"]}`,
@@ -120,12 +123,14 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("an approval names what was shown", func(t *testing.T) {
+		signIn(t)
 		p, other := page(create, titled("Shown")), o.Show(o.Analyst.Hold(create, titled("Other")))
 		lead.Post(p.Path+"/approve", url.Values{"digest": {other.Digest}}).Is(http.StatusConflict).Shows("look at it again")
 		lead.Get(p.Path).Shows("Pending")
 	})
 
 	t.Run("a denial needs a note, and the second to decide is told who did", func(t *testing.T) {
+		signIn(t)
 		p := page(create, titled("Twice"))
 		late, field := deputy.Get(p.Path), "wording."+strings.TrimPrefix(p.Path, "/held/")+"/title"
 		again := p.Submit("Deny", field, "Half an edit").Is(http.StatusUnprocessableEntity).Shows("A denial needs a note")
@@ -135,12 +140,14 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("waits for every approver", func(t *testing.T) {
+		signIn(t)
 		p := page(create, titled("Pair")).Shows("Needs 2 approvers")
 		p.Submit("Approve and run").Shows("still waits for an approval", "Approved by lead")
 		deputy.Get(p.Path).Submit("Approve and run").Shows("Approved by lead and deputy. It has run.")
 	})
 
 	t.Run("runs with the person's wording", func(t *testing.T) {
+		signIn(t)
 		p := page(create, `{"repo":"acme/app","title":"Theirs","body":"\nTwo\nlines"}`)
 		field := "wording." + strings.TrimPrefix(p.Path, "/held/") + "/title"
 		p.Submit("Always allow", field, "Mine").Is(http.StatusUnprocessableEntity).Shows("Undo your edit")
@@ -149,6 +156,7 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("an unknown outcome needs someone until it is acknowledged", func(t *testing.T) {
+		signIn(t)
 		loseAnswers(o, "merge")
 		p := page(merge, titled("Lost")).Submit("Approve and run").Shows("nobody knows whether it took effect")
 		p.Submit("Acknowledge").Is(http.StatusUnprocessableEntity).Shows("Say what you found")
@@ -156,6 +164,7 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("goes stale, or expires", func(t *testing.T) {
+		signIn(t)
 		stale, expiring := page(create, titled("Stale")), page(create, titled("Expiring"))
 		o.Apply(o.Team("scope: [acme/app]", "scope: [acme/lib]"))
 		stale.Submit("Approve and run").Shows("it had gone stale and did not run", "it is now refused")
@@ -165,6 +174,7 @@ func TestAHeldCall(t *testing.T) {
 	})
 
 	t.Run("is always allowed", func(t *testing.T) {
+		signIn(t)
 		page(create, titled("Always")).Submit("Always allow").Shows("analyst has a standing approval")
 		o.Analyst.Expect("ran", create, titled("Unasked"))
 	})

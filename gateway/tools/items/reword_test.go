@@ -63,11 +63,11 @@ func TestAPersonsWordingIsWrittenAsTheirs(t *testing.T) {
 
 func TestAHeldChangeKeepsTheTextAroundIt(t *testing.T) {
 	s := open(t, standin.Options{})
-	body := "<h1>Specification</h1><h2>Scope</h2>"
+	var texts strings.Builder
 	for i := 1; i <= 7; i++ {
-		body += fmt.Sprintf(`<p id="polarion_%d">Text %[1]d</p>`, i)
+		fmt.Fprintf(&texts, `<p id="polarion_%d">Text %[1]d</p>`, i)
 	}
-	document, id := s.writeDocument("_default", body+"<h2>End</h2>"), s.Write("requirement", "Alarm", "<p>Loud</p>")
+	document, id := s.writeDocument("_default", "<h1>Specification</h1><h2>Scope</h2>"+texts.String()+"<h2>End</h2>"), s.Write("requirement", "Alarm", "<p>Loud</p>")
 	around := func(held string) string {
 		e := servertest.Must(s.Lead.HeldDetail(t.Context(), held))(t).Excerpt
 		var parts []string
