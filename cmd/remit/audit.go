@@ -54,7 +54,7 @@ func printItemChange(p *printer, c wire.ItemChange) {
 	}
 	fields = append(fields, "Bundle", short(c.Bundle), "Held call", c.HeldID)
 	fields = append(fields, approvalFields(c.HeldBecause, c.Approvals)...)
-	p.fields(append(fields, "The agent says", c.Reason)...)
+	p.fields(append(fields, "Worded by", c.WordedBy, "The agent says", c.Reason)...)
 	if c.HeldID == "" {
 		printChanges(p, "Changes", c.Changes)
 	} else {

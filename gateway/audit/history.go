@@ -59,7 +59,7 @@ func noteOf(row *ledger.Row) (note, by string) {
 	switch {
 	case row.Notice != nil:
 		return row.Notice.Note, row.Notice.Actor
-	case row.Outcome != nil && row.Decision.Name != "held.deny": // that note is a person's own
+	case row.Outcome != nil && row.Decision.Name != "held.deny" && row.Decision.Name != "held.acknowledge": // those notes are a person's own
 		return row.Outcome.Note, row.Decision.Actor
 	default:
 		return "", ""

@@ -129,6 +129,14 @@ func TestAStaleApprovalIsNotReportedAsAStandingOne(t *testing.T) {
 	servertest.Mentions(t, report(t, o, wire.Period{}).Text, "approved, with no standing approval added, held call "+held)
 }
 
+func TestAnEditIsReportedAsADecision(t *testing.T) {
+	t.Parallel()
+	o := servertest.StartOffice(t, server.Options{})
+	held := o.Analyst.Hold("tracker__create_issue", `{"repo": "acme/app", "title": "Old"}`)
+	servertest.Must(o.Lead.EditHeld(t.Context(), held, wire.HeldEdit{Digest: o.Show(held).Digest, Wording: wire.Wording{"/title": "New"}}))(t)
+	servertest.Mentions(t, report(t, o, wire.Period{}).Text, "approved other wording for held call "+held)
+}
+
 func TestAReportIsRefusedToSomeoneFromWhomAProjectIsKept(t *testing.T) {
 	t.Parallel()
 	o := servertest.StartOffice(t, server.Options{})

@@ -97,7 +97,10 @@ func (r *report) roster(revision store.Revision) (*roster.Roster, error) {
 	return snapshot.Roster, nil
 }
 
-var decisionVerbs = map[string]string{"held.approve": "approved", "held.always": "approved, and always allowed,", "held.deny": "denied"}
+var decisionVerbs = map[string]string{
+	"held.approve": "approved", "held.always": "approved, and always allowed,", "held.deny": "denied",
+	"held.edit": "approved other wording for", "held.acknowledge": "looked into the outcome of",
+}
 
 // decisions lists what people decided about held calls. It is taken from the
 // ledger alone, which unlike the held calls' own rows is verified.

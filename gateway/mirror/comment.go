@@ -31,6 +31,9 @@ func decisionText(verdict string, h *holds.Hold, fields []string, mark string) p
 	if len(fields) > 0 {
 		what += " (" + listFields(fields) + ")"
 	}
+	if editor := h.Caller.Editor; editor.Person != "" {
+		what += ", as reworded by " + signature(editor.Person, editor.Issuer)
+	}
 	texts := []string{what + ".", outcomes[h.Status]}
 	if h.Status == holds.Denied {
 		texts = append(texts, "Note: "+h.Note)

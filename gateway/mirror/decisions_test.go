@@ -72,6 +72,14 @@ func TestADecisionIsPosted(t *testing.T) {
 		st.Same(t, "the agent's reason is in it", strings.Contains(comment.Text.Value, "board"), false)
 	})
 
+	run(t, w, "once for an edit, naming who worded it", func(t *testing.T, s shop) {
+		item, held := s.heldChange()
+		st.Must(s.Lead.EditHeld(t.Context(), held, wire.HeldEdit{Digest: s.Show(held).Digest, Wording: wire.Wording{"/value": "Air alarm"}}))(t)
+		s.onlyComment(item, "by the agent analyst (title), as reworded by lead (token from admin).", "The change was made.")
+		changes := st.Must(s.Lead.ItemChanges(t.Context(), wire.ItemRef{ID: item}))(t)
+		st.Same(t, "the item's history", changes[0].Agent+" "+changes[0].WordedBy, "analyst lead")
+	})
+
 	run(t, w, "with a denial's note as text", func(t *testing.T, s shop) {
 		item, held := s.heldChange()
 		s.deny(held, "No <script>alert(1)</script> & *Größe* 流量\r\nthen\x00this")

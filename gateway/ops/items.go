@@ -100,6 +100,7 @@ func (s Session) addApproval(change *wire.ItemChange, heldID string) error {
 	if err != nil {
 		return err
 	}
+	change.Agent, change.WordedBy = h.Caller.Agent, h.Caller.Editor.Person // the actor of an edit is its editor
 	held := describeHold(h)
 	change.HeldID, change.HeldBecause, change.Approvals, change.Args = h.ID, held.Findings, held.Approvals, args.JSON()
 	return nil

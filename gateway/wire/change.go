@@ -47,6 +47,7 @@ type ItemChange struct {
 	HeldID      string         `json:"held_id,omitzero"`
 	HeldBecause []Finding      `json:"held_because,omitempty"`
 	Approvals   []Approval     `json:"approvals,omitempty"`
+	WordedBy    string         `json:"worded_by,omitzero" doc:"The person who edited the agent's wording."`
 	Args        jsontext.Value `json:"args,omitzero" doc:"The held call's arguments."`
 }
 

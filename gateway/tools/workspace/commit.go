@@ -59,7 +59,15 @@ func (p *push) statusOf(earlier files.Push) (holds.Status, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return h.Status, nil
+	if h.ReplacedBy == "" {
+		return h.Status, nil
+	}
+	earlier.Held = h.ReplacedBy
+	status, err := p.statusOf(earlier)
+	if status == holds.Done { // a person reworded it, so the files may not be those that were sent
+		status = holds.Unknown
+	}
+	return status, err
 }
 
 func (t *target) add(blobs map[string]string, sameBranch, sure bool) {

@@ -42,6 +42,15 @@ func TestALaterPushSendsWhatIsNeeded(t *testing.T) {
 		mentions(t, d.unsent("ran", branch), "Nothing was sent", `stay on the branch: "added"`)
 	}
 
+	// A push whose message a person edited has still been sent.
+	d.Apply(d.team())
+	d.sh("echo 2 > app/README")
+	held := d.coder.Hold("push_workspace", pushTo("agent/edited"))
+	servertest.Must(d.Lead.EditHeld(t.Context(), held, wire.HeldEdit{Digest: d.Show(held).Digest, Wording: wire.Wording{"/message": "Better"}}))(t)
+	d.sh("echo 3 > app/README")
+	d.same(d.land("agent/edited"), "README")
+	d.sh("cd app; git checkout README")
+
 	d.Apply(d.team("push_files: approve", "push_files: read"))
 	d.hub.MCP.Handle("push_files", func(*upstreamtest.Request) string {
 		return `{"isError":true,"content":[{"type":"text","text":"protected branch"}]}`

@@ -132,4 +132,9 @@ func TestTheScriptSubmitsWhateverItIsAskedAndSaysWhatItDid(t *testing.T) {
 	task := lead.then(wire.TaskWaitingInput)(lead.assign("triager", "List the open issues"))
 	task = lead.then(wire.TaskAwaitingApproval)(lead.Answer(t.Context(), task.ID, wire.Answer{Question: "q1", Text: "none"}))
 	wantIn(t, task.Submission.Summary, "I listed nothing")
+
+	task = lead.then(wire.TaskWaitingChanges)(lead.assign("tester", "Make PU-7 measurable"))
+	held := servertest.Must(lead.ChangeSet(t.Context(), task.ID))(t).Held[0]
+	_, err := lead.EditHeld(t.Context(), held.ID, wire.HeldEdit{Digest: held.Digest, Wording: wire.Wording{"/value": "Within 5 s."}})
+	wantIn(t, lead.then(wire.TaskAwaitingApproval)(task, err).Submission.Summary, "lead reworded it")
 }

@@ -61,6 +61,9 @@ func newScene(c scripted.Conversation) *scene {
 			if strings.HasPrefix(m[1], teach) && len(s.messages) > 0 {
 				s.messages[len(s.messages)-1].taught = true
 			}
+			if id := find(`This was your held call (\w+)`, m[2]); id != "" { // a person's edit is a call of its own
+				m[1] = heldNews + id
+			}
 			s.messages = append(s.messages, message{heading: m[1], text: strings.TrimSpace(strings.ReplaceAll(m[2], "\n  ", "\n"))})
 		}
 	}
