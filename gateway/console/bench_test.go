@@ -40,7 +40,7 @@ const promised = 100 * time.Millisecond
 //	go test ./gateway/console -run '^$' -bench Pages -benchtime 5x -timeout 30m
 func BenchmarkPages(b *testing.B) {
 	y := buildYear(b, *decisions)
-	routes := routesOf(signin.Section, team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
+	routes := routesOf(signin.Section(signin.Options{}), team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
 	chat := st.Must(y.Person("lead").StartChat(b.Context(), wire.NewChat{Agent: "analyst", Project: "PU", Text: "Which alarms have no test?"}))(b)
 	behindForms := map[string][]string{"lead": {"/chats/" + chat.ID}, "admin": {"/hire/HR/reader/terms", "/hire/PU/analyst/done"}}
 	var pages []*timedPage

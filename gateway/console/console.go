@@ -17,6 +17,6 @@ import (
 )
 
 // Register adds the console's routes to mux. It returns mux, with a page for a browser that has lost its way.
-func Register(mux *http.ServeMux, o *ops.Ops, opts frame.Options) http.Handler {
-	return frame.Register(mux, o, opts, signin.Identify, signin.Section, team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
+func Register(mux *http.ServeMux, o *ops.Ops, opts frame.Options, signIn signin.Options) http.Handler {
+	return frame.Register(mux, o, opts, signin.Identify, signin.Section(signIn), team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
 }

@@ -56,7 +56,7 @@ func (s Session) newToken(id, person string, life time.Duration) store.Token {
 	now := s.Gateway.Now()
 	t := store.Token{ID: id, Person: person, Issuer: s.caller.Person, Created: now, Expires: now.Add(life)}
 	if person == s.caller.Person {
-		t.Issuer = s.caller.Issuer
+		t.Issuer = s.caller.Issuer // making oneself another token does not hide who made the first
 	}
 	return t
 }

@@ -39,14 +39,8 @@ func (s Session) CreateToken(ctx context.Context, n wire.NewToken) (*wire.Token,
 	if err != nil {
 		return nil, err
 	}
-	now := s.Gateway.Now()
-	t := store.Token{
-		ID: store.NewID(), Person: n.Person, Agent: n.Agent, Project: n.Project, Task: n.Task, Runner: n.Runner,
-		Issuer: s.caller.Person, Created: now, Expires: now.Add(time.Duration(n.Seconds) * time.Second),
-	}
-	if t.Person == s.caller.Person {
-		t.Issuer = s.caller.Issuer // making oneself another token does not hide who made the first
-	}
+	t := s.newToken(store.NewID(), n.Person, time.Duration(n.Seconds)*time.Second)
+	t.Agent, t.Project, t.Task, t.Runner = n.Agent, n.Project, n.Task, n.Runner
 	facts := with(about("token.create", t.ID), n)
 	facts.Agent, facts.Project, facts.Malformed = n.Agent, n.Project, cmp.Or(facts.Malformed, s.checkNewToken(n))
 	if task != nil && (task.Agent != n.Agent || task.Project != n.Project) {

@@ -152,8 +152,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", s.health)
-	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo})
-	s.Handler = signin.With(opts.SignIn, s.Handler)
+	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo}, opts.SignIn)
 	return nil
 }
 

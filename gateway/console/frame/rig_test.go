@@ -106,7 +106,7 @@ func open(t *testing.T) office {
 	t.Parallel()
 	o := office{Office: st.StartOffice(t, server.Options{})}
 	o.ops = &ops.Ops{Gateway: o.Core(), Budget: o.Budget}
-	sections := []frame.Section{signin.Section, sample}
+	sections := []frame.Section{signin.Section(signin.Options{}), sample}
 	for _, s := range []frame.Section{team.Section, agent.Section, admin.Section, rules.Section, records.Section} {
 		sections = append(sections, frame.Section{Title: s.Title, Links: s.Links, Files: sample.Files})
 	}

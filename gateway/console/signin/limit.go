@@ -49,8 +49,8 @@ func (l *limiter) giveBack(key string) {
 
 // attempt counts a try against the visitor's address and any account. It counts
 // beforehand, so that tries at the same moment gain nothing; succeeded takes it back.
-func attempt(v *frame.Visit, account string) (succeeded func(), _ error) {
-	d, now, from := deskOf(v), v.Gateway.Now(), networkOf(addressOf(v))
+func (d *desk) attempt(v *frame.Visit, account string) (succeeded func(), _ error) {
+	now, from := v.Gateway.Now(), networkOf(d.addressOf(v))
 	wait := d.addresses.take(from, now)
 	if wait == 0 && account != "" {
 		if wait = d.accounts.take(account, now); wait > 0 {
@@ -69,10 +69,10 @@ func attempt(v *frame.Visit, account string) (succeeded func(), _ error) {
 }
 
 // addressOf returns the nearest hop that is not a trusted proxy. What is further away could be made up.
-func addressOf(v *frame.Visit) netip.Addr {
+func (d *desk) addressOf(v *frame.Visit) netip.Addr {
 	address := parseHop(v.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(v.Header.Values("X-Forwarded-For"), ","), ",")) {
-		trusted := slices.ContainsFunc(deskOf(v).Proxies, func(p netip.Prefix) bool { return p.Contains(address) })
+		trusted := slices.ContainsFunc(d.Proxies, func(p netip.Prefix) bool { return p.Contains(address) })
 		if !trusted || !parseHop(hop).IsValid() {
 			break
 		}

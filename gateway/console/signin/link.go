@@ -65,8 +65,8 @@ func linkPage(v *frame.Visit) (welcome, error) {
 	return welcome{link.Person, v.URL.Path, v.Token.Person, link.Kind() == store.KindInvite, v.Options().Demo.Label != ""}, err
 }
 
-func withLink(v *frame.Visit, f newPassword) (frame.Done, error) {
-	succeeded, err := attempt(v, "")
+func (d *desk) withLink(v *frame.Visit, f newPassword) (frame.Done, error) {
+	succeeded, err := d.attempt(v, "")
 	if err != nil {
 		return frame.Done{}, err
 	}
@@ -80,14 +80,14 @@ func withLink(v *frame.Visit, f newPassword) (frame.Done, error) {
 		return errors.Join(err, revoke(v, tx, link))
 	}
 	if link.Kind() == store.KindLink && f == (newPassword{}) {
-		return frame.Done{To: "/"}, startWith(v, store.Token{Person: link.Person}, "with "+link.ID, use)
+		return frame.Done{To: "/"}, d.startWith(v, store.Token{Person: link.Person}, "with "+link.ID, use)
 	}
-	verifier, err := f.verifier(v)
+	verifier, err := d.verifier(v, f)
 	if err != nil {
 		return frame.Done{}, err
 	}
 	password := store.NewPassword(link.Person, link.Issuer, verifier, v.Gateway.Now())
-	return frame.Done{To: "/", Notice: "Your password is set."}, startWith(v, password, "setting a password with "+link.ID, func(tx *store.Tx) error {
+	return frame.Done{To: "/", Notice: "Your password is set."}, d.startWith(v, password, "setting a password with "+link.ID, func(tx *store.Tx) error {
 		return errors.Join(use(tx), tx.SetPassword(password))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"net/netip"
 	"strings"
 	"sync"
 	"time"
@@ -26,10 +27,11 @@ const (
 )
 
 type login struct {
-	code, from string
-	expires    time.Time
-	claimed    bool
-	token      wire.Token
+	code    string
+	from    netip.Addr
+	expires time.Time
+	claimed bool
+	token   wire.Token
 }
 
 // logins are those under way.
@@ -42,15 +44,8 @@ type logins struct {
 func (l *logins) current(now time.Time, f func(map[string]*login)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.bySecret == nil {
-		l.bySecret = map[string]*login{}
-	}
 	maps.DeleteFunc(l.bySecret, func(_ string, in *login) bool { return !now.Before(in.expires) })
 	f(l.bySecret)
-}
-
-func withLogins(v *frame.Visit, f func(map[string]*login)) {
-	deskOf(v).logins.current(v.Gateway.Now(), f)
 }
 
 // loginStep is a route for the command line, which answers as the API does.
@@ -73,25 +68,43 @@ func loginStep[T any](name string, step func(*frame.Visit) (T, error)) frame.Rou
 // Codes have no letter that could be taken for a one or a zero.
 var unmistakable = strings.NewReplacer("I", "8", "O", "9")
 
-func startLogin(v *frame.Visit) (answer wire.Login, err error) {
-	if _, err := attempt(v, ""); err != nil {
+func (d *desk) startLogin(v *frame.Visit) (answer wire.Login, err error) {
+	if _, err := d.attempt(v, ""); err != nil {
 		return answer, err
 	}
-	code := unmistakable.Replace(rand.Text()[:8])
+	code, from := unmistakable.Replace(rand.Text()[:8]), d.addressOf(v)
 	answer = wire.Login{Secret: rand.Text(), Code: code[:4] + "-" + code[4:], URL: v.Options().PublicURL + loginPath}
-	withLogins(v, func(all map[string]*login) {
-		if len(all) >= mostLogins {
+	d.logins.current(v.Gateway.Now(), func(all map[string]*login) {
+		if len(all) >= mostLogins && !makeRoom(all, from) {
 			err = frame.Fail(http.StatusTooManyRequests, "%d logins are under way, which is the limit; try again in a few minutes", mostLogins)
 			return
 		}
-		all[answer.Secret] = &login{code: code, from: addressOf(v).String(), expires: v.Gateway.Now().Add(loginLife)}
+		all[answer.Secret] = &login{code: code, from: from, expires: v.Gateway.Now().Add(loginLife)}
 	})
 	return answer, err
 }
 
-func collectLogin(v *frame.Visit) (token wire.Token, err error) {
+// makeRoom drops a login of the network that has the most under way, unless the asker's would then
+// have more. So a few machines that fill the table keep nobody else from signing in.
+func makeRoom(all map[string]*login, asker netip.Addr) bool {
+	waiting, most := map[string][]string{}, ""
+	for secret, in := range all {
+		if network := networkOf(in.from); !in.claimed {
+			if waiting[network] = append(waiting[network], secret); len(waiting[network]) > len(waiting[most]) {
+				most = network
+			}
+		}
+	}
+	if len(waiting[most]) <= len(waiting[networkOf(asker)])+1 {
+		return false
+	}
+	delete(all, waiting[most][0])
+	return true
+}
+
+func (d *desk) collectLogin(v *frame.Visit) (token wire.Token, err error) {
 	secret := strings.TrimPrefix(v.Header.Get("Authorization"), "Bearer ")
-	withLogins(v, func(all map[string]*login) {
+	d.logins.current(v.Gateway.Now(), func(all map[string]*login) {
 		if in := all[secret]; in == nil {
 			err = frame.Fail(http.StatusNotFound, "the login was refused, or not confirmed in time; run remit login again")
 		} else if token = in.token; token.ID != "" {
@@ -117,30 +130,30 @@ type codeForm struct {
 	Code string `form:"code,required"`
 }
 
-func confirmLogin(v *frame.Visit, f codeForm) (frame.Done, error) {
-	succeeded, err := attempt(v, "code "+v.Token.Person)
+func (d *desk) confirmLogin(v *frame.Visit, f codeForm) (frame.Done, error) {
+	succeeded, err := d.attempt(v, "code "+v.Token.Person)
 	if err != nil {
 		return frame.Done{}, err
 	}
-	secret, in := claim(v, strings.NewReplacer("-", "", " ", "").Replace(strings.ToUpper(f.Code)))
+	secret, in := d.claim(v, strings.NewReplacer("-", "", " ", "").Replace(strings.ToUpper(f.Code)))
 	if in == nil {
 		return frame.Done{}, frame.Invalid("code", "no command line is waiting with this code; check it, or run remit login again")
 	}
 	succeeded()
-	token, err := v.LogIn(v.Context(), v.Token.Parent(), in.from)
-	withLogins(v, func(all map[string]*login) {
+	token, err := v.LogIn(v.Context(), v.Token.Parent(), in.from.String())
+	d.logins.current(v.Gateway.Now(), func(all map[string]*login) {
 		if err != nil {
 			delete(all, secret)
 		} else {
 			in.token = *token
 		}
 	})
-	return frame.Done{To: loginPath, Notice: "The command line at " + in.from + " is signed in. You can go back to it."}, err
+	return frame.Done{To: loginPath, Notice: "The command line at " + in.from.String() + " is signed in. You can go back to it."}, err
 }
 
 // claim finds the login with a code, for only one person to confirm.
-func claim(v *frame.Visit, code string) (secret string, found *login) {
-	withLogins(v, func(all map[string]*login) {
+func (d *desk) claim(v *frame.Visit, code string) (secret string, found *login) {
+	d.logins.current(v.Gateway.Now(), func(all map[string]*login) {
 		for s, in := range all {
 			if in.code == code && !in.claimed {
 				secret, found, in.claimed = s, in, true

@@ -28,12 +28,12 @@ type trip struct {
 }
 
 // withProvider reads the discovery document each time, so that the gateway starts while the provider is down, and follows its changes.
-func withProvider(v *frame.Visit, use func(provider) error) error {
-	o := deskOf(v).OIDC
+func (d *desk) withProvider(v *frame.Visit, use func(provider) error) error {
+	o := d.OIDC
 	if o.Issuer == "" {
 		return frame.Fail(http.StatusNotFound, "This gateway has no OIDC provider.")
 	}
-	succeeded, err := attempt(v, "")
+	succeeded, err := d.attempt(v, "")
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func withProvider(v *frame.Visit, use func(provider) error) error {
 	defer cancel()
 	e, err := o.discover(ctx)
 	if err != nil {
-		return providerFailed(v, err)
+		return d.providerFailed(v, err)
 	}
 	if err = use(o.provider(ctx, e, v.Options().PublicURL+CallbackPath)); err == nil {
 		succeeded()
@@ -49,13 +49,13 @@ func withProvider(v *frame.Visit, use func(provider) error) error {
 	return err
 }
 
-func providerFailed(v *frame.Visit, cause error) error {
+func (d *desk) providerFailed(v *frame.Visit, cause error) error {
 	v.Gateway.Log.Warn("signing in through OIDC failed", "error", plain.Shorten(cause.Error(), 500))
-	return frame.Fail(http.StatusBadGateway, "Signing in with %s did not work. The gateway's log has the cause.", deskOf(v).OIDC.label())
+	return frame.Fail(http.StatusBadGateway, "Signing in with %s did not work. The gateway's log has the cause.", d.OIDC.label())
 }
 
-func toProvider(v *frame.Visit) error {
-	return withProvider(v, func(p provider) error {
+func (d *desk) toProvider(v *frame.Visit) error {
+	return d.withProvider(v, func(p provider) error {
 		t := trip{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
 		if next := v.URL.Query().Get("next"); len(next) < 1000 { // or the cookie may be too large to keep
 			t.Next = next
@@ -71,7 +71,7 @@ func toProvider(v *frame.Visit) error {
 	})
 }
 
-func fromProvider(v *frame.Visit) error {
+func (d *desk) fromProvider(v *frame.Visit) error {
 	var t trip
 	answer := v.URL.Query()
 	if json.Unmarshal([]byte(v.Kept(tripCookie)), &t) != nil || t.State == "" || subtle.ConstantTimeCompare([]byte(t.State), []byte(answer.Get("state"))) != 1 {
@@ -79,14 +79,14 @@ func fromProvider(v *frame.Visit) error {
 	}
 	v.Keep(tripCookie, "", -time.Second)
 	if answer.Has("error") {
-		return frame.Fail(http.StatusForbidden, "%s did not sign you in: %.60q.", deskOf(v).OIDC.label(), answer.Get("error"))
+		return frame.Fail(http.StatusForbidden, "%s did not sign you in: %.60q.", d.OIDC.label(), answer.Get("error"))
 	}
-	err := withProvider(v, func(p provider) error {
+	err := d.withProvider(v, func(p provider) error {
 		user, err := p.user(answer.Get("code"), t)
 		if err != nil {
-			return providerFailed(v, err)
+			return d.providerFailed(v, err)
 		}
-		return admit(v, user.Id, user.Email)
+		return d.admit(v, user.Id, user.Email)
 	})
 	if err != nil {
 		return err
@@ -95,17 +95,17 @@ func fromProvider(v *frame.Visit) error {
 }
 
 // admit signs in the person whom the provider vouches for, if the roster has them.
-func admit(v *frame.Visit, subject, email string) error {
-	o := deskOf(v).OIDC
+func (d *desk) admit(v *frame.Visit, subject, email string) error {
+	o := d.OIDC
 	who := fmt.Sprintf("subject %.255q of %s", subject, o.Issuer)
 	switch person := byEmail(v.Gateway.Roster(), email); {
 	case email == "":
-		recordFailure(v, who, "no verified e-mail address")
+		d.recordFailure(v, who, "no verified e-mail address")
 		return frame.Fail(http.StatusForbidden, "%s has not verified an e-mail address of yours, and Remit knows people by that.", o.label())
 	case person == "":
-		recordFailure(v, who, fmt.Sprintf("%.255q is not the address of exactly one person", email))
+		d.recordFailure(v, who, fmt.Sprintf("%.255q is not the address of exactly one person", email))
 		return frame.Fail(http.StatusForbidden, "Nobody on the roster has the address %.255s to themselves. Ask an admin to add you.", email)
 	default:
-		return start(v, store.Token{Person: person}, fmt.Sprintf("through OIDC as %q, %s,", email, who))
+		return d.start(v, store.Token{Person: person}, fmt.Sprintf("through OIDC as %q, %s,", email, who))
 	}
 }

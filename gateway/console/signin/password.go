@@ -33,11 +33,10 @@ var decoy = sync.OnceValue(func() string {
 func spelt(password string) []byte { return norm.NFKC.Bytes([]byte(password)) }
 
 // inTurn runs a slow hash when a processor is free for it.
-func inTurn(v *frame.Visit, hash func() error) error {
-	turns := deskOf(v).hashing
+func (d *desk) inTurn(v *frame.Visit, hash func() error) error {
 	select {
-	case turns <- struct{}{}:
-		defer func() { <-turns }()
+	case d.hashing <- struct{}{}:
+		defer func() { <-d.hashing }()
 		return hash()
 	case <-v.Context().Done():
 		return v.Context().Err()
@@ -47,20 +46,20 @@ func inTurn(v *frame.Visit, hash func() error) error {
 }
 
 // verify returns a person's password token if typed is their password, and otherwise wrong.
-func verify(v *frame.Visit, account, person, typed string, wrong error) (store.Token, error) {
-	succeeded, err := attempt(v, account)
+func (d *desk) verify(v *frame.Visit, account, person, typed string, wrong error) (store.Token, error) {
+	succeeded, err := d.attempt(v, account)
 	if err != nil {
 		return store.Token{}, err
 	}
 	password := v.Gateway.Store.Password(person)
-	return password, inTurn(v, func() error {
+	return password, d.inTurn(v, func() error {
 		err := bcrypt.CompareHashAndPassword([]byte(cmp.Or(password.Verifier, decoy())), spelt(typed))
 		if err == nil && password.ID != "" && len(spelt(typed)) <= longestPassword {
 			succeeded()
 			return nil
 		}
 		if person != "" { // any other name may be a password in the wrong field
-			recordFailure(v, person, "a wrong password")
+			d.recordFailure(v, person, "a wrong password")
 		}
 		return wrong
 	})
@@ -72,24 +71,24 @@ type passwordForm struct {
 	Password string `form:"password,required"`
 }
 
-func withPassword(v *frame.Visit, f passwordForm) (frame.Done, error) {
+func (d *desk) withPassword(v *frame.Visit, f passwordForm) (frame.Done, error) {
 	name, snapshot := strings.TrimSpace(f.Name), v.Gateway.Roster()
 	person := byEmail(snapshot, name)
 	if snapshot.Person(name) != nil {
 		person = name
 	}
 	// The limit goes by what was typed, or it would tell whose address that is.
-	password, err := verify(v, "name "+strings.ToLower(name), person, f.Password, frame.Invalid("password", "the name or the password is wrong"))
+	password, err := d.verify(v, "name "+strings.ToLower(name), person, f.Password, frame.Invalid("password", "the name or the password is wrong"))
 	if err != nil {
 		return frame.Done{}, err
 	}
-	return frame.Done{To: f.page()}, start(v, password, "with a password")
+	return frame.Done{To: f.page()}, d.start(v, password, "with a password")
 }
 
 // newPassword is the fields of the template "new-password".
 type newPassword struct{ Password, Again string }
 
-func (p newPassword) verifier(v *frame.Visit) (verifier string, err error) {
+func (d *desk) verifier(v *frame.Visit, p newPassword) (verifier string, err error) {
 	switch text := spelt(p.Password); {
 	case utf8.RuneCount(text) < shortestPassword:
 		return "", frame.Invalid("password", "use at least %d characters", shortestPassword)
@@ -98,7 +97,7 @@ func (p newPassword) verifier(v *frame.Visit) (verifier string, err error) {
 	case p.Again != p.Password:
 		return "", frame.Invalid("again", "the two passwords differ")
 	}
-	err = inTurn(v, func() error {
+	err = d.inTurn(v, func() error {
 		hash, err := bcrypt.GenerateFromPassword(spelt(p.Password), bcrypt.DefaultCost)
 		verifier = string(hash)
 		return err
@@ -123,12 +122,12 @@ type changeForm struct {
 }
 
 // changePassword needs the current one, so that no session can turn itself into something that lasts.
-func changePassword(v *frame.Visit, f changeForm) (frame.Done, error) {
-	old, err := verify(v, "change "+v.Token.Person, v.Token.Person, f.Current, frame.Invalid("current", "this is not your password"))
+func (d *desk) changePassword(v *frame.Visit, f changeForm) (frame.Done, error) {
+	old, err := d.verify(v, "change "+v.Token.Person, v.Token.Person, f.Current, frame.Invalid("current", "this is not your password"))
 	if err != nil {
 		return frame.Done{}, err
 	}
-	verifier, err := f.verifier(v)
+	verifier, err := d.verifier(v, f.newPassword)
 	if err != nil {
 		return frame.Done{}, err
 	}
@@ -136,5 +135,5 @@ func changePassword(v *frame.Visit, f changeForm) (frame.Done, error) {
 	if err != nil {
 		return frame.Done{}, err
 	}
-	return frame.Done{To: passwordPath, Notice: "Your password is changed, and you are signed out everywhere else."}, start(v, password, "with a new password")
+	return frame.Done{To: passwordPath, Notice: "Your password is changed, and you are signed out everywhere else."}, d.start(v, password, "with a new password")
 }

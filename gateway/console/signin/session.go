@@ -29,15 +29,15 @@ func Identify(v *frame.Visit) (store.Token, error) {
 
 // start signs the browser in as proof.Person, in place of any session that it has, and records how.
 // The session has the proof's issuer and, if that is a stored token, ends when it does.
-func start(v *frame.Visit, proof store.Token, how string) error {
-	return startWith(v, proof, how, func(*store.Tx) error { return nil })
+func (d *desk) start(v *frame.Visit, proof store.Token, how string) error {
+	return d.startWith(v, proof, how, func(*store.Tx) error { return nil })
 }
 
 // startWith is start with a change that commits along with the session. No two run at once.
-func startWith(v *frame.Visit, proof store.Token, how string, change func(*store.Tx) error) error {
+func (d *desk) startWith(v *frame.Visit, proof store.Token, how string, change func(*store.Tx) error) error {
 	now := v.Gateway.Now()
 	session := store.Token{ID: store.NewSessionID(proof.ID), Person: proof.Person, Issuer: proof.Issuer, Created: now, Expires: now.Add(ops.SessionLife)}
-	note := fmt.Sprintf("%s from %s", how, addressOf(v))
+	note := fmt.Sprintf("%s from %s", how, d.addressOf(v))
 	if proof.Issuer != "" {
 		note += "; issuer: " + proof.Issuer
 	}
@@ -79,9 +79,9 @@ func record(v *frame.Visit, name string, t store.Token) gateway.Author {
 }
 
 // recordFailure does not wait for the disk, which would show whether there was anything to record.
-func recordFailure(v *frame.Visit, who, why string) {
+func (d *desk) recordFailure(v *frame.Visit, who, why string) {
 	v.Gateway.Ledger.Post(ledger.Entry{Record: ledger.Record{Notice: &ledger.Notice{
-		Time: v.Gateway.Now(), Actor: gateway.Self, Name: "session.refuse", Targets: []string{who}, Note: fmt.Sprintf("%s, from %s", why, addressOf(v)),
+		Time: v.Gateway.Now(), Actor: gateway.Self, Name: "session.refuse", Targets: []string{who}, Note: fmt.Sprintf("%s, from %s", why, d.addressOf(v)),
 	}}})
 }
 

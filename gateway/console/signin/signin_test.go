@@ -346,6 +346,20 @@ func TestTheCommandLine(t *testing.T) {
 		st.Same(t, "collecting", st.Answer(collect()), "404")
 	})
 
+	o.run("a few networks that fill the table keep nobody else out", func(t *testing.T, o office) {
+		early, collect := ask(t)
+		start := func(network int) *ct.Page {
+			return o.from(fmt.Sprintf("2001:db8:%d::1", network)).Post("/signin/cli/start", nil)
+		}
+		for i := range 999 {
+			start(i % 100).Is(http.StatusOK)
+		}
+		st.Mentions(t, start(0).Is(http.StatusTooManyRequests).Body, "1000 logins are under way")
+		st.Same(t, "a newcomer's login", o.works(o.logIn(ct.As(t, o.Gateway, "lead"))), "ok")
+		confirm(t, "lead", early.Code).Shows("is signed in")
+		st.Same(t, "the login that was waiting", o.works(st.Must(collect())(t)), "ok")
+	})
+
 	o.run("a site's rule can refuse it", func(t *testing.T, o office) {
 		asked, collect := ask(t)
 		o.Site(`refuse contains {"rule": "site.no_cli", "reason": "use the console"} if input.operation == "token.login"`)
@@ -379,7 +393,7 @@ func TestEachRouteAnswersOnlyThoseWhoMay(t *testing.T) {
 	}
 	first := func(row ct.Row) ct.Row { row.Reset(&row); return row }
 	o.enrol("ana")
-	table := ct.Roles{Section: signin.Section, Rows: []ct.Row{
+	table := ct.Roles{Section: signin.Section(signin.Options{}), Rows: []ct.Row{
 		{Get: "/signin", May: ct.Everyone},
 		{Get: "/signin/oidc", May: ct.Everyone},
 		{Get: o.invite("deputy"), May: ct.Everyone},
