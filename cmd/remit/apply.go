@@ -78,6 +78,9 @@ func printApplied(p *printer, applied wire.Applied) {
 	for _, warning := range applied.Warnings {
 		p.note("note: %s", warning)
 	}
+	for _, command := range applied.Commands {
+		p.note("next: %s", command)
+	}
 }
 
 func exportCommand() *cobra.Command {

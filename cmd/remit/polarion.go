@@ -104,8 +104,7 @@ func printPolarionStatus(p *printer, status wire.PolarionStatus) {
 }
 
 func expiry(t time.Time) string {
-	const warning = 14 * 24 * time.Hour
-	if left := time.Until(t); left > 0 && left < warning {
+	if left := time.Until(t); left > 0 && left < wire.ExpiryWarning {
 		return stamp(t) + " (soon)"
 	}
 	return stamp(t)

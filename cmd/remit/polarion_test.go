@@ -43,7 +43,7 @@ func TestAnAdminSetsUpPolarion(t *testing.T) {
 	admin := terminalOf(t, w, "admin")
 
 	wantIn(t, terminalOf(t, w, "lead").exits(2, "polarion", "setup"), "refused")
-	wantIn(t, admin.exits(0, "polarion", "setup", "--dry-run"), "This is a dry run", "\n create the user bot-analyst", "--drop-link-rules")
+	wantIn(t, admin.exits(0, "polarion", "setup", "--dry-run"), "This is a dry run", "\n create the user bot-analyst", "the option to drop link rules")
 	w.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/users", Status: http.StatusForbidden})
 	wantIn(t, admin.exits(2, "polarion", "setup"), "safe to run again", "\nDone:\n POOL: add the item types", "\nStill to do:\n create the user bot-analyst")
 	wantIn(t, admin.exits(0, "polarion", "setup", "--project", "PU"), "Made 6 changes", "bot-analyst has no working token", "remit secret set bot-analyst")

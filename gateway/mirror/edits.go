@@ -103,7 +103,7 @@ func (m *Mirror) readEdits(ctx context.Context, s *roster.Snapshot) (*Edits, err
 		if ready, err := m.Ready(project, alm.TypeTask); err != nil {
 			return nil, err
 		} else if !ready {
-			edits.Warnings = append(edits.Warnings, "nothing is mirrored in "+project+" until it is set up: remit polarion setup")
+			edits.Warnings = append(edits.Warnings, "nothing is mirrored in "+project+" until the Polarion setup has been run for it")
 		}
 	}
 	edits.fillIn(s)

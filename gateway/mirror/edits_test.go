@@ -137,7 +137,7 @@ func TestAnEmptyGatewayIsRebuilt(t *testing.T) {
 	st.Must(s.Admin.SetSecret(t.Context(), "service", s.Polarion.Token("service")))(t)
 	s.Apply(strings.SplitAfter(s.Team(), "\n")[0])
 	s.setUp(wire.Setup{}) // too early, and yet it erases nothing
-	st.Mentions(t, lines(s.takeIn(wire.FromPolarion{}).Warnings), "the variable KEY", "the query of", "a memory takes", "remit secret set bot-analyst", "remit polarion setup")
+	st.Mentions(t, lines(s.takeIn(wire.FromPolarion{}).Warnings), "the variable KEY", "the query of", "a memory takes", "the secret bot-analyst is not set", "until the Polarion setup has been run")
 	rebuilt := s.Core().Roster()
 	st.Same(t, "the team", string(st.Must(rebuilt.Roster.Team.YAML())(t)), want)
 	st.Same(t, "what is stopped", fmt.Sprint(rebuilt.Roster.Engagements), "map[tester/PU:paused]")

@@ -36,7 +36,7 @@ func (v *survey) options(ctx context.Context, p polarion.Project, a addition) er
 		leave("Polarion shows none there, so a list of the project's own could hide those that it inherits.")
 	case a.to == polarion.LinkRoles && metadata.Release < polarion.Release2606 && !v.request.DropLinkRules:
 		leave(fmt.Sprintf("Release %d does not show link rules over REST, so adding a role that way could erase them. "+
-			"If %s has none to lose, run the setup with --drop-link-rules.", metadata.Release, p.ID))
+			"If %s has none to lose, run the setup with the option to drop link rules.", metadata.Release, p.ID))
 	default:
 		v.plan(fmt.Sprintf("%s: add the %s %s", p.ID, a.noun, join(lacking, optionID)), func(ctx context.Context) error {
 			return p.AddOptions(ctx, a.to, lacking...)

@@ -58,7 +58,7 @@ func TestASecretIsSentOnAndShownNowhere(t *testing.T) {
 	o := openLogging(t)
 	const mark = "8675309424242"
 	team := o.Team("url: URL", "url: URL\n    secret: key")
-	st.Mentions(t, fmt.Sprint(st.Must(o.Admin.Apply(t.Context(), wire.Apply{}, []byte(team)))(t).Warnings), "remit secret set key")
+	st.Mentions(t, fmt.Sprint(st.Must(o.Admin.Apply(t.Context(), wire.Apply{}, []byte(team)))(t)), "the secret key is not set", "remit secret set key")
 	for i, value := range []string{"first-" + mark, "second-" + mark} {
 		st.Same(t, "set by", st.Must(o.Admin.SetSecret(t.Context(), "key", value))(t).SetBy, "admin")
 		o.Analyst.Expect("ran", get, st.InScope)

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,28 +32,38 @@ func (o *Ops) BuiltinTools() []string { return o.Remote.Builtins().Names(o.Gatew
 
 // AddEntry adds to the roster what fill makes of an empty entry, which is to have that id.
 func AddEntry[E roster.Entry](ctx context.Context, s Session, id string, fill func(*E) error) error {
-	return applyTo[E](ctx, s, id, func(r *roster.Roster) error {
+	_, err := applyTo[E](ctx, s, id, func(r *roster.Roster) error {
 		if roster.Find[E](&r.Team, id) != nil {
 			return InvalidError{roster.FieldError{Entry: roster.Name[E](id), Field: "id", Reason: "this id is taken"}}
 		}
 		return put(s, r, new(E), fill)
 	})
+	return err
 }
 
 // EditEntry changes one entry, provided that it is still as it was in the revision that the person has seen.
-func EditEntry[E roster.Entry](ctx context.Context, s Session, id string, seen int64, change func(*E) error) error {
-	return applyTo[E](ctx, s, id, func(r *roster.Roster) error {
+// Even with an error, it returns the revision as of which they now know the entry: a conflict lists the changes.
+func EditEntry[E roster.Entry](ctx context.Context, s Session, id string, seen int64, change func(*E) error) (known int64, _ error) {
+	known = seen
+	saved, err := applyTo[E](ctx, s, id, func(r *roster.Roster) error {
 		e, err := asSeen[E](s, r, id, seen)
+		if errors.Is(err, ErrConflict) {
+			known = s.Gateway.Roster().Revision
+		}
 		if err != nil {
 			return err
 		}
 		return put(s, r, e, change)
 	})
+	if err != nil {
+		return known, err
+	}
+	return saved.Revision, nil
 }
 
 // RemoveEntry removes one entry, on the same condition as [EditEntry].
 func RemoveEntry[E roster.Entry](ctx context.Context, s Session, id string, seen int64) error {
-	return applyTo[E](ctx, s, id, func(r *roster.Roster) error {
+	_, err := applyTo[E](ctx, s, id, func(r *roster.Roster) error {
 		if _, err := asSeen[E](s, r, id, seen); err != nil {
 			return err
 		}
@@ -61,12 +72,13 @@ func RemoveEntry[E roster.Entry](ctx context.Context, s Session, id string, seen
 		}
 		return nil
 	})
+	return err
 }
 
 // applyTo has a change of one entry judged and recorded as a team file is, with the entry's name for the file's.
-func applyTo[E roster.Entry](ctx context.Context, s Session, id string, change func(*roster.Roster) error) error {
+func applyTo[E roster.Entry](ctx context.Context, s Session, id string, change func(*roster.Roster) error) (*roster.Snapshot, error) {
 	how := wire.Apply{Name: roster.Name[E](id)}
-	_, err := perform(ctx, s, with(about("roster.apply", how.Name), how), func(p *gateway.Permit) (*roster.Snapshot, error) {
+	return perform(ctx, s, with(about("roster.apply", how.Name), how), func(p *gateway.Permit) (*roster.Snapshot, error) {
 		return s.Gateway.EditRoster(p.Author(), func(r *roster.Roster) (func(*store.Tx) error, error) {
 			if err := change(r); err != nil {
 				return nil, err
@@ -74,7 +86,6 @@ func applyTo[E roster.Entry](ctx context.Context, s Session, id string, change f
 			return s.revokeOrphans(roster.NewSnapshot(0, r)), nil
 		})
 	})
-	return err
 }
 
 func put[E roster.Entry](s Session, r *roster.Roster, e *E, change func(*E) error) error {

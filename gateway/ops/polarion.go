@@ -66,6 +66,13 @@ func (s Session) polarionStatus(ctx context.Context, find func() (*wire.Polarion
 	return status, nil
 }
 
+// OverlapError names the edits in Polarion whose entries have changed in the gateway too.
+type OverlapError struct{ Edits []string }
+
+func (e OverlapError) Error() string {
+	return "the gateway's entry has changed too since the edit of " + strings.Join(e.Edits, ", ")
+}
+
 // ApplyFromPolarion applies the definitions that were edited in Polarion, or that the gateway lacks, all or none.
 func (s Session) ApplyFromPolarion(ctx context.Context, how wire.FromPolarion) (*wire.TakenIn, error) {
 	asFile := wire.Apply{Name: "Polarion", DryRun: how.DryRun, Force: how.Force}
@@ -79,8 +86,7 @@ func (s Session) ApplyFromPolarion(ctx context.Context, how wire.FromPolarion) (
 				return fmt.Errorf("%w: the items have been edited since that dry run; run it again", ErrConflict)
 			}
 			if len(edits.Overlaps) > 0 && !how.Force {
-				return fmt.Errorf("%w: the gateway's entry has changed too since the edit of %s; use --force to overwrite it, "+
-					"or drop the edit by emptying the item's definition", ErrConflict, strings.Join(edits.Overlaps, ", "))
+				return fmt.Errorf("%w: %w; use --force to overwrite it, or drop the edit by emptying the item's definition", ErrConflict, OverlapError{edits.Overlaps})
 			}
 			applied, err := s.applyEdits(ctx, p, edits, asFile)
 			if err == nil {

@@ -116,24 +116,26 @@ func (s Session) plan(r *roster.Roster, file *roster.File, how wire.Apply, appli
 	} else if err != nil {
 		return nil, err
 	}
-	applied.Warnings, err = s.stepsLeft(next)
-	return next, err
+	return next, s.noteStepsLeft(next, applied)
 }
 
-// stepsLeft lists what must still be done before a team can work.
-func (s Session) stepsLeft(r *roster.Roster) (steps []string, err error) {
+// noteStepsLeft warns of what must still be done before a team can work.
+func (s Session) noteStepsLeft(r *roster.Roster, applied *wire.Applied) error {
+	step := func(warning, command string) {
+		applied.Warnings, applied.Commands = append(applied.Warnings, warning), append(applied.Commands, command)
+	}
 	secrets, err := s.Gateway.Store.Secrets()
 	for _, name := range r.Team.Secrets() {
 		if !slices.ContainsFunc(secrets, func(s store.SecretInfo) bool { return s.Name == name }) {
-			steps = append(steps, fmt.Sprintf("the secret %s is not set: remit secret set %[1]s", name))
+			step("the secret "+name+" is not set", "remit secret set "+name)
 		}
 	}
 	for _, c := range r.Team.Connections {
 		if len(r.Reviews[c.ID]) == 0 && c.HasServer() {
-			steps = append(steps, fmt.Sprintf("the tools of %s are not offered until they are reviewed: remit connection review %[1]s", c.ID))
+			step("the tools of "+c.ID+" are not offered until they are reviewed", "remit connection review "+c.ID)
 		}
 	}
-	return steps, err
+	return err
 }
 
 // revokeOrphans revokes the tokens of whoever is not in next, so that they do

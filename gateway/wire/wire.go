@@ -43,6 +43,7 @@ type Applied struct {
 	Changes   []roster.Change `json:"changes"`
 	Widenings []string        `json:"widenings" doc:"For a dry run, what agents and people could then do that they cannot now."`
 	Warnings  []string        `json:"warnings"`
+	Commands  []string        `json:"commands" doc:"What to run for the warnings that a command can settle."`
 }
 
 // Agent is a member of the pool.

@@ -8,10 +8,7 @@ package admin
 import (
 	"embed"
 	"html/template"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"remit/gateway/console/frame"
 	"remit/gateway/roster"
@@ -35,7 +32,7 @@ var Section = frame.Section{
 		{Label: "Sandboxes", Path: "/admin/sandboxes", Icon: "box", Needs: "sandbox.list"},
 		{Label: "Health", Path: "/admin/health", Icon: "pulse", Needs: "roster.read"},
 	},
-	Funcs: template.FuncMap{"advice": advice, "price": exactly},
+	Funcs: template.FuncMap{"price": exactly},
 	Routes: slices.Concat(
 		agentRoutes, skillRoutes, peopleRoutes, connectionRoutes, toolRoutes, credentialRoutes, tokenRoutes,
 		modelRoutes, polarionRoutes, sandboxRoutes, healthRoutes,
@@ -78,28 +75,3 @@ func button(path, notice string, act func(v *frame.Visit, id string) error) fram
 }
 
 func errOf[T any](_ T, err error) error { return err }
-
-var (
-	commandAdvice = regexp.MustCompile(`: remit (secret set|connection review|polarion setup).*$`)
-	flagAdvice    = strings.NewReplacer("with --drop-link-rules", "with “Add link roles in any case” ticked", "use --force", "tick “Overwrite”")
-)
-
-// advice rewords for the console what an operation has worded for the command line.
-func advice(s string) string { return flagAdvice.Replace(commandAdvice.ReplaceAllString(s, "")) }
-
-const pageSize = 100
-
-// A pager is the part of a long list that a page shows.
-type pager struct {
-	Skip, Total int
-	Address     string
-}
-
-func paged[T any](v *frame.Visit, all []T) ([]T, pager) {
-	skip, _ := strconv.Atoi(v.URL.Query().Get("skip")) // anything else is the first page
-	skip = min(max(skip, 0), len(all))
-	return all[skip:min(skip+pageSize, len(all))], pager{skip, len(all), v.URL.RequestURI()}
-}
-
-func (p pager) End() int      { return min(p.Skip+pageSize, p.Total) }
-func (p pager) Previous() int { return max(p.Skip-pageSize, 0) }

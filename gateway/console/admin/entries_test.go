@@ -11,6 +11,7 @@ import (
 	"remit/gateway/client"
 	ct "remit/gateway/console/consoletest"
 	"remit/gateway/roster"
+	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
 	"remit/gateway/wire"
 )
@@ -140,6 +141,23 @@ func TestAnOldFormDoesNotOverwriteUnnoticed(t *testing.T) {
 
 	person.Submit("Save", "email", "lead@example.com").Is(http.StatusOK) // others' edits of other entries are no conflict
 	o.changed("~ person lead email: (none) → lead@example.com")
+}
+
+func TestAFormThatFailedForAnotherReasonStillNoticesAChange(t *testing.T) {
+	own := st.StartOffice(t, server.Options{}) // a leased gateway would keep the site's rules
+	own.Apply("people: [{id: ana, projects: [PU, HR]}]")
+	o := &office{own.Gateway, ct.As(t, own.Gateway, "admin"), t, own.Core().Roster()}
+	form := o.Get("/admin/people/ana/edit")
+	o.Get("/admin/people/ana/edit").Submit("Save", "projects", "QA")
+	o.changed("~ person ana projects: [PU, HR] → [QA]")
+
+	own.Site(`refuse contains {"rule": "site.frozen", "reason": "the team is frozen"} if input.target == "person ana"`)
+	form = form.Submit("Save", "email", "ana@example.com").Is(http.StatusForbidden)
+	own.Site(`refuse contains {"rule": "site.frozen", "reason": "the team is frozen"} if input.target == "person nobody"`)
+	form = form.Submit("Save").Is(http.StatusConflict).Shows("projects: [PU, HR] → [QA]")
+	o.changed()
+	form.Submit("Save").Shows("Saved.")
+	o.changed("~ person ana email: (none) → ana@example.com", "~ person ana projects: [QA] → [PU, HR]")
 }
 
 func TestAddingAndRemoving(t *testing.T) {

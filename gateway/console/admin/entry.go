@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remit/gateway/console/frame"
@@ -105,8 +106,11 @@ func (n noun[E]) save(v *frame.Visit, s seen, f form[E]) error {
 	return submit(v, f, func(read func(*E) error) error { return n.edit(v, s, read) })
 }
 
+// edit moves the form's basis on only past changes that the person has made or is told of, should the form come back.
 func (n noun[E]) edit(v *frame.Visit, s seen, change func(*E) error) error {
-	return ops.EditEntry(v.Context(), v.Session, v.PathValue("id"), s.Revision, change)
+	known, err := ops.EditEntry(v.Context(), v.Session, v.PathValue("id"), s.Revision, change)
+	v.PostForm.Set("revision", strconv.FormatInt(known, 10))
+	return err
 }
 
 // withID is the noun's form for an entry that has yet to be given its id.

@@ -45,7 +45,7 @@ type polarionPage struct {
 	*entry[roster.Polarion]
 	Backlog    *wire.PolarionStatus // nil without a Polarion
 	Waiting    []wire.WaitingJob
-	Pager      pager
+	Pager      frame.Pager
 	Credential *credential
 }
 
@@ -56,7 +56,7 @@ func showPolarion(v *frame.Visit) (p polarionPage, err error) {
 	if p.Backlog, err = v.PolarionBacklog(v.Context()); err != nil {
 		return p, err
 	}
-	p.Waiting, p.Pager = paged(v, p.Backlog.Waiting)
+	p.Waiting, p.Pager = frame.Paged(v, p.Backlog.Waiting)
 	p.Credential, err = p.credential(p.Entry.Secret)
 	return p, err
 }
@@ -97,8 +97,8 @@ func takeIn(v *frame.Visit, f editsForm) (editsPage, error) {
 			sides = append(sides, fmt.Sprintf("%s %s %s is %s here and %s in Polarion", c.Kind, c.ID, c.Field, cmp.Or(c.Live, "not set"), cmp.Or(c.InFile, "not set")))
 		}
 		err = frame.Fail(http.StatusConflict, "The edits would undo what was set in the gateway: %s. Tick “Overwrite” to take them in even so.", strings.Join(sides, "; "))
-	} else if errors.Is(err, ops.ErrConflict) {
-		err = frame.Fail(http.StatusConflict, "%s", advice(err.Error()))
+	} else if overlap, ok := errors.AsType[ops.OverlapError](err); ok {
+		err = frame.Fail(http.StatusConflict, "%v; tick “Overwrite” to replace it, or drop the edit by emptying the item's definition", overlap)
 	}
 	return editsPage{taken, f.Force}, err
 }

@@ -49,7 +49,7 @@ func TestPolarion(t *testing.T) {
 	t.Run("is set up after a dry run", func(t *testing.T) {
 		check("analyst").Shows("No such user", "Not set", "No token to try")
 		admin.Get("/admin/health").Shows("Not set up yet", "bot-analyst is not set")
-		admin.Get("/admin/polarion").Submit("Preview the set-up").Shows("“Add link roles in any case” ticked").Lacks("--drop")
+		admin.Get("/admin/polarion").Submit("Preview the set-up").Shows("the option to drop link rules").Lacks("--drop")
 		preview := admin.Get("/admin/polarion").Submit("Preview the set-up", "drop_link_rules", "on").Shows("create the user bot-analyst", "link roles")
 		st.Same(t, "writes", slices.ContainsFunc(w.Polarion.Requests(), func(r standin.Request) bool { return r.Method != http.MethodGet }), false)
 		photograph(t, w.Gateway, "admin", "/admin/polarion", "polarion-setup", "Preview the set-up")

@@ -18,14 +18,14 @@ var sandboxRoutes = []frame.Route{
 
 type sandboxesPage struct {
 	Rows               []wire.Sandbox
-	Pager              pager
+	Pager              frame.Pager
 	MayStop, MayRemove bool
 }
 
 func listSandboxes(v *frame.Visit) (p sandboxesPage, _ error) {
 	v.Watch(ops.Interest{})
 	all, err := v.ListSandboxes(v.Context())
-	p.Rows, p.Pager = paged(v, all)
+	p.Rows, p.Pager = frame.Paged(v, all)
 	p.MayStop, p.MayRemove = v.May(v.Context(), "sandbox.stop", ""), v.May(v.Context(), "sandbox.remove", "")
 	return p, err
 }

@@ -24,7 +24,7 @@ type tokenFilter struct{ Person, Agent string }
 // A tokenList is the tokens that are still valid, the newest first.
 type tokenList struct {
 	Rows      []tokenRow
-	Pager     pager
+	Pager     frame.Pager
 	Holders   bool // whether they are of more than one
 	MayRevoke bool
 }
@@ -66,7 +66,7 @@ func (d *desk) tokensOf(f tokenFilter) (*tokenList, error) {
 func (d *desk) tokenList(f tokenFilter) (*tokenList, error) {
 	rows, err := d.validTokens(f)
 	list := &tokenList{Holders: f == tokenFilter{}, MayRevoke: d.May("token.revoke")}
-	list.Rows, list.Pager = paged(d.v, rows)
+	list.Rows, list.Pager = frame.Paged(d.v, rows)
 	return list, err
 }
 

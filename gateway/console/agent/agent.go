@@ -5,7 +5,6 @@ import (
 	"embed"
 	"html/template"
 	"net/url"
-	"strconv"
 
 	"remit/gateway/console/frame"
 )
@@ -58,36 +57,4 @@ func pageOf(agent, project string) string { return under("/agents", agent, proje
 
 func under(root, agent, project string) string {
 	return root + "/" + url.PathEscape(project) + "/" + url.PathEscape(agent)
-}
-
-// pageSize bounds a list, and with it the decisions that a page asks of the policy.
-const pageSize = 100
-
-// A pager is a list's place, and the addresses on either side of it.
-type pager struct {
-	First, Last, Total int
-	Previous, Next     string
-}
-
-func skipped(v *frame.Visit) int {
-	n, _ := strconv.Atoi(v.URL.Query().Get("skip")) // anything else is the first page
-	return max(n, 0)
-}
-
-func pagerOf(v *frame.Visit, total int) pager {
-	skip := min(skipped(v), total)
-	p := pager{First: skip + 1, Last: min(skip+pageSize, total), Total: total}
-	at := func(n int) string { return frame.Address(v.URL.RequestURI(), "skip", strconv.Itoa(n)) }
-	if skip > 0 {
-		p.Previous = at(max(skip-pageSize, 0))
-	}
-	if p.Last < total {
-		p.Next = at(p.Last)
-	}
-	return p
-}
-
-func paged[T any](v *frame.Visit, all []T) ([]T, pager) {
-	p := pagerOf(v, len(all))
-	return all[p.First-1 : p.Last], p
 }

@@ -19,7 +19,7 @@ type brainPage struct {
 	// Only those of the view are set.
 	Equipment    *ops.Equipment
 	Groups       []*toolGroup
-	Pager        pager
+	Pager        frame.Pager
 	Instructions string
 	Memories     []wire.Memory
 	Standing     *standingTable
@@ -59,13 +59,13 @@ func (p *brainPage) loadView(v *frame.Visit) (err error) {
 		p.Instructions, err = v.Instructions(v.Context(), p.Agent, p.Project, p.Mode)
 	case "memories":
 		p.Memories, err = v.MemoriesOf(v.Context(), p.Agent, p.Project)
-		p.Memories, p.Pager = paged(v, p.Memories)
+		p.Memories, p.Pager = frame.Paged(v, p.Memories)
 	case "standing":
 		p.Standing, err = standingOf(v, p.Agent, p.Project)
 	default:
 		p.View = ""
-		if p.Equipment, err = v.Equipment(v.Context(), p.Agent, p.Project, ops.ToolQuery{Mode: p.Mode, Text: p.Search, Skip: skipped(v), Limit: pageSize}); err == nil {
-			p.Groups, p.Pager = grouped(p.Equipment.Tools), pagerOf(v, p.Equipment.Total)
+		if p.Equipment, err = v.Equipment(v.Context(), p.Agent, p.Project, ops.ToolQuery{Mode: p.Mode, Text: p.Search, Skip: v.Skipped(), Limit: frame.PageSize}); err == nil {
+			p.Groups, p.Pager = grouped(p.Equipment.Tools), v.PagerOf(p.Equipment.Total)
 		}
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 type agentsPage struct {
 	Project    string
 	Placements []ops.Placement
-	Pager      pager
+	Pager      frame.Pager
 	MayHire    bool
 }
 
@@ -21,7 +21,7 @@ func listAgents(v *frame.Visit) (*agentsPage, error) {
 	v.Watch(ops.Interest{Project: v.Project})
 	all, err := v.Placements(v.Context(), v.Project)
 	p := &agentsPage{Project: v.Project, MayHire: v.May(v.Context(), "roster.apply", v.Project)}
-	p.Placements, p.Pager = paged(v, all)
+	p.Placements, p.Pager = frame.Paged(v, all)
 	return p, err
 }
 

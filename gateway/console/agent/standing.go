@@ -12,7 +12,7 @@ import (
 type standingTable struct {
 	Agent, Project string // that it is narrowed to
 	Rows           []standingRow
-	Pager          pager
+	Pager          frame.Pager
 }
 
 type standingRow struct {
@@ -32,7 +32,7 @@ func standingOf(v *frame.Visit, agent, project string) (*standingTable, error) {
 	all = slices.DeleteFunc(all, func(a roster.StandingApproval) bool { return agent != "" && a.Agent != agent })
 	slices.Reverse(all)
 	t := &standingTable{Agent: agent, Project: project}
-	all, t.Pager = paged(v, all)
+	all, t.Pager = frame.Paged(v, all)
 	for _, a := range all {
 		t.Rows = append(t.Rows, standingRow{a, v.MayRevoke(v.Context(), a)})
 	}

@@ -32,7 +32,8 @@
 // markup. When an action fails, the page that the form was on is shown again with
 // what was typed, and with the message beside the field that [At] or [Invalid]
 // names, or else above the form. Passwords and fields marked data-secret are not
-// filled in again. See [Query] for how fields are read.
+// filled in again. Nor are hidden fields, except one marked data-basis, which has the
+// version that the form is an edit of. See [Query] for how fields are read.
 //
 // # Live updates
 //

@@ -87,6 +87,7 @@ func TestPages(t *testing.T) {
 			{Get: "/live", May: ct.SignedIn},
 			{Get: "/live?project=PU", May: ct.Supervisor | ct.Staff},
 			{Get: "/waiting/PU", May: ct.Supervisor | ct.Staff, Shows: "Deny"},
+			{Get: "/log/PU", May: ct.Supervisor | ct.Staff},
 			{Post: deny, Form: url.Values{"note": {"no"}}, May: ct.Supervisor},
 		}}
 		table.Check(t, o.Gateway)

@@ -32,9 +32,10 @@ func (v *Visit) refill(page *bytes.Buffer) error {
 	form := v.sent.find(doc)
 	var controls []*html.Node
 	if form != nil {
-		// Hidden fields say which version is being decided, which must be the one now shown.
+		// Hidden fields say which version is being decided, which must be the one now shown,
+		// unless it is the one that what was typed was based on.
 		controls = slices.DeleteFunc(dom.All(form, "input", "textarea", "select"), func(n *html.Node) bool {
-			return dom.Get(n, "type") == "hidden" || dom.Has(n, "disabled")
+			return dom.Get(n, "type") == "hidden" && !dom.Has(n, "data-basis") || dom.Has(n, "disabled")
 		})
 		v.sent.fill(slices.DeleteFunc(slices.Clone(controls), isSecret))
 		dom.Toggle(form, "data-typed", true) // a live update is to leave it alone
