@@ -64,6 +64,11 @@ func TestRoles(t *testing.T) {
 
 	// A chat is its starter's alone, and its routes do not act on a task.
 	ct.As(t, s.Gateway, "member").Get(writer).Lacks("confidential")
+	for _, person := range []string{"outsider", "admin", "security"} {
+		ct.As(t, s.Gateway, person).Get("/tasks/" + id + "/transcript").Is(http.StatusForbidden).Lacks("confidential")
+	}
+	asked := s.Ledger(wire.LedgerFilter{Task: id, Kind: "model"})[0]
+	ct.As(t, s.Gateway, "auditor").Get("/ledger/" + asked.ID).Follow("Transcript").Shows("confidential")
 	lead := ct.As(t, s.Gateway, "lead")
 	lead.Post("/chats/"+s.Assign("analyst", "A task")+"/end", nil).Is(http.StatusNotFound)
 	lead.Get("/agents/PU/nobody").Is(http.StatusNotFound)

@@ -25,12 +25,13 @@ const (
 
 type decisionPage struct {
 	*ops.Decision
-	MoreChanges int
-	InputFits   bool
-	Args        jsontext.Value // unless its changes say it better
-	Story       []wire.Entry   // of its held call, oldest first
-	MaySeeTask  bool
-	MaySeeRules bool
+	MoreChanges       int
+	InputFits         bool
+	Args              jsontext.Value // unless its changes say it better
+	Story             []wire.Entry   // of its held call, oldest first
+	MaySeeTask        bool
+	MaySeeRules       bool
+	MayReadTranscript bool
 }
 
 func decisionID(v *frame.Visit) (int64, error) {
@@ -54,6 +55,7 @@ func decision(v *frame.Visit) (*decisionPage, error) {
 		Decision: d, MoreChanges: max(len(d.Changes)-maxShownChanges, 0), InputFits: len(d.Input) <= maxShownInput,
 		MaySeeTask: d.Task != "" && v.MayOnTask(v.Context(), "read", d.Task), MaySeeRules: v.May(v.Context(), "policy.read", ""),
 	}
+	p.MayReadTranscript = d.Run != "" && v.MayOnEngagement(v.Context(), "transcript.read", d.Actor, d.Project)
 	d.Changes = d.Changes[:len(d.Changes)-p.MoreChanges]
 	if p.InputFits && len(d.Changes) == 0 {
 		p.Args = argsIn(d.Input)

@@ -50,22 +50,26 @@ func showRun(v *frame.Visit) (p runPage, err error) {
 }
 
 type transcript struct {
-	*wire.Task
+	Of            *wire.Task // nil for someone who may read only the transcript, as of another's chat
+	Agent         string
 	Events        []wire.RunEvent
 	Before, Later string
 }
 
 // showTranscript watches nothing, since each reading is recorded.
 func showTranscript(v *frame.Visit) (*transcript, error) {
-	t, err := taskAt(v, v.PathValue("id"))
-	if err != nil {
-		return nil, err
-	}
-	w := windowOf(v, "after", 100)
-	read, err := v.Excerpt(v.Context(), t.ID, int64(w.skip), int64(w.size+1))
+	id, w := v.PathValue("id"), windowOf(v, "after", 100)
+	read, err := v.Excerpt(v.Context(), id, int64(w.skip), int64(w.size+1))
 	if err != nil {
 		return nil, err
 	}
 	events, p := cut(w, read.Events)
-	return &transcript{t, events, p.Newer, p.Older}, nil
+	t := &transcript{Agent: "the agent", Events: events, Before: p.Newer, Later: p.Older}
+	if !v.MayOnTask(v.Context(), "read", id) {
+		return t, nil
+	}
+	if t.Of, err = taskAt(v, id); err == nil {
+		t.Agent = t.Of.Agent
+	}
+	return t, err
 }
