@@ -193,8 +193,15 @@ func TestASetDecidesOnlyWhatItShows(t *testing.T) {
 	p = p.Submit("Deny all", "note", "Too many").Shows("40 denied.", "Issue 41")
 	late.Submit("Approve and run").Is(http.StatusConflict).Shows("Denied by lead")
 	o.Ran(0)
-	agent.Hold(create, titled("Unseen"))
+	unseen := agent.Hold(create, titled("Unseen"))
 	p.Submit("Approve and run").Shows("1 approved and run.", "Unseen")
+	o.Ran(1)
+
+	// Always allow for one call does not throw away an edit of another.
+	other := agent.Hold(create, titled("Theirs"))
+	ct.As(t, o.Gateway, "lead").Post("/held/"+unseen+"/always", url.Values{
+		"_page": {path}, "digest": {o.Show(unseen).Digest}, "shown." + other: {o.Show(other).Digest}, "wording." + other + "/title": {"My wording"},
+	}).Is(http.StatusUnprocessableEntity).Shows("keeps no edit", "My wording")
 	o.Ran(1)
 }
 

@@ -57,10 +57,12 @@ func approve(v *frame.Visit, d decision) (frame.Done, error) {
 
 func always(v *frame.Visit, d decision) (frame.Done, error) {
 	id := v.PathValue("id")
-	if edits, err := d.edits(v, id); err != nil {
-		return frame.Done{}, err
-	} else if len(edits) > 0 {
-		return frame.Done{}, frame.Fail(http.StatusUnprocessableEntity, "Always allow runs the call as the agent worded it. Undo your edit, or choose Approve and run.")
+	for _, shown := range slices.AppendSeq([]string{id}, maps.Keys(d.Shown)) { // an edit of another call in its set would be lost
+		if edits, err := d.edits(v, shown); err != nil {
+			return frame.Done{}, err
+		} else if len(edits) > 0 {
+			return frame.Done{}, frame.Fail(http.StatusUnprocessableEntity, "Always allow runs the call as the agent worded it, and keeps no edit. Undo your edit, or choose Approve and run.")
+		}
 	}
 	held, err := v.Approve(v.Context(), id, wire.Approve{Digest: d.Digest, Always: true})
 	done, err := told(held, err)
