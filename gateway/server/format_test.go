@@ -12,6 +12,8 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/client"
+	"remit/gateway/console/consoletest"
+	"remit/gateway/door/git/gittest"
 	"remit/gateway/ledger"
 	"remit/gateway/replay"
 	"remit/gateway/roster"
@@ -88,6 +90,37 @@ func TestFormat2StillOpensWhole(t *testing.T) {
 	lease := st.Must(client.New(o.URL, o.RunnerToken()).Lease(ctx, wire.LeaseRequest{Harnesses: []string{"builtin"}}))(t)
 	st.Same(t, "the conversation", len(lease.History), 8)
 	st.Mentions(t, lease.Inbox.Text, "approved by lead")
+}
+
+// It has an office in which lead has set a password and edited a held call, and an agent has pushed a commit.
+func TestFormat3StillOpensWhole(t *testing.T) {
+	t.Parallel()
+	dir, ctx := unpack(t, "format-3.zip"), t.Context()
+	g := st.Start(t, server.Options{Store: store.Options{Dir: dir}, Now: written})
+	st.Same(t, "the ledger's problems", strings.Join(st.Must(g.Admin.Verify(ctx, wire.Verify{}))(t).Problems, "; "), "")
+
+	lead := consoletest.As(t, g, "")
+	lead.Get("/signin").Submit("Sign in", "name", "lead", "password", "a dummy password").Shows("Needs you")
+	lead.Get("/ledger?rule=held.editor").Shows("held.edit")
+	edit := st.Must(g.Admin.HeldCalls(ctx, wire.HeldFilter{Status: "done"}))(t)[0]
+	lead.Get("/held/"+edit.ID).Shows("New", "lead")
+
+	host := gittest.New(t)
+	host.Create("acme/app")
+	host.Bare("acme/app").Git("fetch", filepath.Join(dir, "app.bundle"), "+refs/heads/*:refs/heads/*")
+	work := gittest.Clone(t, asCoder(t, g, host))
+	work.Commit("mine", "2")
+	work.Git("push", "--force", "origin", "HEAD:agent/x") // which discards a commit that must be known as its own
+}
+
+// asCoder engages an agent on a git host's acme/app, and returns the URL that it clones.
+func asCoder(t *testing.T, g *st.Gateway, host *gittest.Server) string {
+	st.Must(g.Admin.SetSecret(t.Context(), "code", host.Secret))(t)
+	g.Apply(`
+connections: [{id: code, secret: code, git: "` + host.URL + `"}]
+agents: [{id: coder, connections: [code]}]
+engagements: [{agent: coder, project: PU, supervisor: lead, connections: {code: {scope: [acme/app]}}}]`)
+	return strings.Replace(g.URL, "://", "://agent:"+g.Token(wire.Holder{Agent: "coder", Project: "PU"})+"@", 1) + "/git/code/acme/app.git"
 }
 
 func moveServers(t *testing.T, dir, polarionURL string) {

@@ -30,7 +30,7 @@ func (g *Guide) passage(rule *ast.Rule) Passage {
 		}
 	}
 	for _, helper := range g.program.withHelpersThat(rule, func(r *ast.Rule) bool { return !addsFindings(r) })[1:] {
-		h := Helper{helper.Head.Ref().String(), helper.Location.File, helper.Location.Row}
+		h := Helper{helper.Head.Ref().GroundPrefix().String(), helper.Location.File, helper.Location.Row}
 		if !slices.ContainsFunc(p.Helpers, func(other Helper) bool { return other.Name == h.Name && other.File == h.File }) {
 			p.Helpers = append(p.Helpers, h)
 		}
