@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"gateway/client", "gateway/bridge"},
 	{"gateway/wire"},
 	{"gateway/roster"},
-	{"gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
+	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/inflight"
 	"remit/gateway/plain"
 	"remit/gateway/policy"
@@ -57,18 +58,6 @@ type exchange struct {
 	answering bool // whether the caller has had a status
 }
 
-// A problem is an answer of the gateway's own.
-type problem struct {
-	status  int
-	message string
-}
-
-func (p *problem) Error() string { return p.message }
-
-func problemf(status int, message string, args ...any) error {
-	return &problem{status, fmt.Sprintf(message, args...)}
-}
-
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e := &exchange{door: d, w: w}
 	switch err := e.serve(r); {
@@ -88,7 +77,7 @@ func (e *exchange) serve(r *http.Request) (err error) {
 		return err
 	}
 	if !e.requests.Take(e.caller.Agent, 1) {
-		return problemf(http.StatusTooManyRequests, "an agent may have %d git requests under way; try again shortly", maxPerAgent)
+		return problem.New(http.StatusTooManyRequests, "an agent may have %d git requests under way; try again shortly", maxPerAgent)
 	}
 	defer e.requests.Return(e.caller.Agent, 1)
 	if r.Method == http.MethodGet {
@@ -114,10 +103,10 @@ func (e *exchange) authenticate(r *http.Request) error {
 	}
 	token, err := e.g.Authenticate(authorization)
 	if err != nil {
-		return problemf(http.StatusUnauthorized, "%v; give an agent's token as the password", err)
+		return problem.New(http.StatusUnauthorized, "%v; give an agent's token as the password", err)
 	}
 	if e.caller = gateway.CallerOf(token); e.caller.Agent == "" {
-		return problemf(http.StatusUnauthorized, "this is not an agent's token, and %s takes no other", Prefix)
+		return problem.New(http.StatusUnauthorized, "this is not an agent's token, and %s takes no other", Prefix)
 	}
 	return nil
 }
@@ -126,12 +115,12 @@ func (e *exchange) authenticate(r *http.Request) error {
 func (e *exchange) do(ctx context.Context, action gateway.Action) error {
 	verdict, err := e.g.Do(ctx, e.caller, action)
 	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problemf(http.StatusUnauthorized, "%v", err)
+		return problem.New(http.StatusUnauthorized, "%v", err)
 	} else if err != nil || verdict.Effect == policy.Allow {
 		return err
 	}
 	e.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	return problemf(http.StatusForbidden, "refused: %s", policy.Reasons(verdict.Findings))
+	return problem.New(http.StatusForbidden, "refused: %s", policy.Reasons(verdict.Findings))
 }
 
 // Write passes part of a successful answer on at once.
@@ -159,10 +148,7 @@ func (e *exchange) answer(data []byte) error {
 // writeProblem answers in plain text, which git prints if it had asked for the refs.
 // An error that has no status is the ledger's or the disk's, and may pass.
 func (e *exchange) writeProblem(err error) {
-	status := http.StatusServiceUnavailable
-	if p, ok := errors.AsType[*problem](err); ok {
-		status = p.status
-	}
+	status := problem.Status(err, http.StatusServiceUnavailable)
 	if status == http.StatusUnauthorized {
 		e.w.Header().Set("WWW-Authenticate", `Basic realm="Remit"`)
 	}

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
+	"remit/gateway/inflight"
 	"remit/gateway/mask"
 	"remit/gateway/plain"
 	"remit/gateway/roster"
@@ -51,18 +53,18 @@ type host struct {
 func (e *exchange) hostIn(s *roster.Snapshot) (*host, error) {
 	c, _ := s.Connection(e.connection)
 	if c == nil || c.Git == "" {
-		return nil, problemf(http.StatusNotFound, "connection %s has no git host; an administrator sets its git in the team file", e.connection)
+		return nil, problem.New(http.StatusNotFound, "connection %s has no git host; an administrator sets its git in the team file", e.connection)
 	}
 	base, err := url.Parse(c.Git)
 	if err != nil {
-		return nil, problemf(http.StatusFailedDependency, "the git of connection %s is not a URL", c.ID)
+		return nil, problem.New(http.StatusFailedDependency, "the git of connection %s is not a URL", c.ID)
 	}
 	h := &host{door: e.door, connection: c.ID, url: base.JoinPath("/", e.repository+".git"), user: cmp.Or(c.GitUser, defaultUser)}
 	if c.Secret == "" {
 		return h, nil
 	}
 	if h.secret, err = e.g.Store.Secret(c.Secret); errors.Is(err, store.ErrNotFound) {
-		return nil, problemf(http.StatusFailedDependency, "connection %s has no secret; an administrator sets it with remit secret set %s", c.ID, c.Secret)
+		return nil, problem.New(http.StatusFailedDependency, "connection %s has no secret; an administrator sets it with remit secret set %s", c.ID, c.Secret)
 	}
 	if _, token, hasScheme := strings.Cut(h.secret, " "); hasScheme && c.SecretHeader != "" {
 		h.secret = strings.TrimSpace(token)
@@ -88,7 +90,7 @@ func (h *host) ask(ctx context.Context, to route, body io.Reader) (reply, error)
 	var connected atomic.Bool
 	req := h.request(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}), to)
 	if body != nil {
-		req.Body = io.NopCloser(watched{body, alive})
+		req.Body = io.NopCloser(inflight.Watched(body, alive))
 	}
 	resp, err := h.transport.RoundTrip(req) //nolint:bodyclose // ending ctx closes it
 	if err == nil {
@@ -100,7 +102,7 @@ func (h *host) ask(ctx context.Context, to route, body io.Reader) (reply, error)
 		end()
 		return reply{}, err
 	}
-	return reply{watched{resp.Body, alive}, end}, nil
+	return reply{inflight.Watched(resp.Body, alive), end}, nil
 }
 
 // request has nothing in it of the agent's own headers.
@@ -154,7 +156,7 @@ func (h *host) explanation(resp *http.Response, kind string) string {
 }
 
 func (h *host) problemf(status int, message string, args ...any) error {
-	return problemf(status, "the git host of %s %s", h.connection, h.mask.Text(fmt.Sprintf(message, args...)))
+	return problem.New(status, "the git host of %s %s", h.connection, h.mask.Text(fmt.Sprintf(message, args...)))
 }
 
 func (h *host) brokeOff(err error) error {
@@ -167,15 +169,4 @@ func (to route) mayHaveRun(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; %w, so fetch before you push again", err, gateway.ErrMayHaveRun)
-}
-
-// watched is a reader that tells of each read.
-type watched struct {
-	io.Reader
-	alive func()
-}
-
-func (w watched) Read(p []byte) (int, error) {
-	defer w.alive()
-	return w.Reader.Read(p)
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remit/gateway/door/internal/problem"
 )
 
 // Git's two services.
@@ -31,7 +33,7 @@ type route struct {
 // A segment has one spelling, which no host reads as anything but a name.
 var segment = regexp.MustCompile(`^\.?[A-Za-z0-9_~][A-Za-z0-9_~.+-]*$`)
 
-var errNotServed = problemf(http.StatusNotFound,
+var errNotServed = problem.New(http.StatusNotFound,
 	"%s/CONNECTION/REPOSITORY.git serves only git's smart HTTP protocol; the dumb protocol, LFS and archives are not served", Prefix)
 
 func routeOf(r *http.Request) (to route, err error) {
@@ -46,7 +48,7 @@ func routeOf(r *http.Request) (to route, err error) {
 	}
 	to.connection, to.repository, _ = strings.Cut(strings.TrimSuffix(path, ".git"), "/")
 	if len(path) > maxPath || slices.ContainsFunc(append(strings.Split(to.repository, "/"), to.connection), isOddSegment) {
-		return to, problemf(http.StatusBadRequest, "the path must be %s/CONNECTION/REPOSITORY.git, in up to %d letters, digits and _~.+-/, "+
+		return to, problem.New(http.StatusBadRequest, "the path must be %s/CONNECTION/REPOSITORY.git, in up to %d letters, digits and _~.+-/, "+
 			"with no escapes, no .. and no name that starts with a dash", Prefix, maxPath)
 	}
 	to.v2 = to.service == uploadPack && slices.Contains(strings.Split(r.Header.Get(protocolHeader), ":"), protocolV2)

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"remit/gateway/door/internal/problem"
 )
 
 // maxFetch limits what a fetch asks for, as git's own server does.
@@ -34,7 +36,7 @@ func (u *upload) drain() { _, _ = io.CopyN(io.Discard, u, 2*u.limit) }
 // open returns a request's body, unzipped and limited.
 func (e *exchange) open(r *http.Request) (packets, error) {
 	if r.Header.Get("Content-Type") != e.requestType() {
-		return packets{}, problemf(http.StatusUnsupportedMediaType, "the Content-Type must be %s", e.requestType())
+		return packets{}, problem.New(http.StatusUnsupportedMediaType, "the Content-Type must be %s", e.requestType())
 	}
 	e.body = &upload{Reader: r.Body, conn: http.NewResponseController(e.w), silence: e.opts.Silence, limit: maxFetch}
 	if e.service == receivePack {
@@ -51,7 +53,7 @@ func (e *exchange) open(r *http.Request) (packets, error) {
 		}
 		return readPackets(e.limited(unzipped)), nil
 	}
-	return packets{}, problemf(http.StatusUnsupportedMediaType, "send the request as it is, or in gzip")
+	return packets{}, problem.New(http.StatusUnsupportedMediaType, "send the request as it is, or in gzip")
 }
 
 func (e *exchange) limited(r io.Reader) io.Reader {
@@ -61,7 +63,7 @@ func (e *exchange) limited(r io.Reader) io.Reader {
 // unreadable words what is wrong with a request's body.
 func unreadable(err error) error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return problemf(http.StatusRequestEntityTooLarge, "the request is over the limit of %d MiB; send it in smaller parts", tooLarge.Limit>>20)
+		return problem.New(http.StatusRequestEntityTooLarge, "the request is over the limit of %d MiB; send it in smaller parts", tooLarge.Limit>>20)
 	}
-	return problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
+	return problem.New(http.StatusBadRequest, "the request cannot be read: %v", err)
 }

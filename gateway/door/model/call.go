@@ -7,6 +7,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/budget"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/door/model/internal/format"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
@@ -96,12 +97,12 @@ func (c *call) Facts(_ context.Context, s *roster.Snapshot) (gateway.Facts, erro
 func (c *call) prepare() (err error) {
 	switch p := c.provider; {
 	case p == nil:
-		return problemf(http.StatusBadRequest, "agent %s has no model in the team file", c.caller.Agent)
+		return problem.New(http.StatusBadRequest, "agent %s has no model in the team file", c.caller.Agent)
 	case p.Format != c.request.Name:
-		return problemf(http.StatusBadRequest, "provider %s has the format %s, and this request is in %s", p.ID, p.Format, c.request.Name)
+		return problem.New(http.StatusBadRequest, "provider %s has the format %s, and this request is in %s", p.ID, p.Format, c.request.Name)
 	case p.Secret != "":
 		if c.key, err = c.g.Store.Secret(p.Secret); errors.Is(err, store.ErrNotFound) {
-			return problemf(http.StatusFailedDependency, "provider %s has no key; an administrator sets it with remit secret set %s", p.ID, p.Secret)
+			return problem.New(http.StatusFailedDependency, "provider %s has no key; an administrator sets it with remit secret set %s", p.ID, p.Secret)
 		}
 		const shortest = 8 // anything shorter stands in for a key, and would match by chance
 		if len(c.key) >= shortest {

@@ -21,6 +21,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/budget"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/door/model/internal/format"
 	"remit/gateway/inflight"
 	"remit/gateway/policy"
@@ -58,18 +59,6 @@ func New(g *gateway.Gateway, b *budget.Budget, opts Options) http.Handler {
 	}
 }
 
-// A problem is an answer of the gateway's own.
-type problem struct {
-	status  int
-	message string
-}
-
-func (p *problem) Error() string { return p.message }
-
-func problemf(status int, message string, args ...any) error {
-	return &problem{status, fmt.Sprintf(message, args...)}
-}
-
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	endpoint, found := format.At(strings.TrimPrefix(r.URL.Path, Prefix))
 	c := &call{door: d, w: w}
@@ -85,13 +74,13 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) error {
 	token, err := c.g.Authenticate(endpoint.Authorization(r.Header))
 	if err != nil {
-		return problemf(http.StatusUnauthorized, "%v; use an agent's token as the API key", err)
+		return problem.New(http.StatusUnauthorized, "%v; use an agent's token as the API key", err)
 	}
 	if c.caller = gateway.CallerOf(token); c.caller.Agent == "" {
-		return problemf(http.StatusUnauthorized, "this is a person's token, and %s takes an agent's", Prefix)
+		return problem.New(http.StatusUnauthorized, "this is a person's token, and %s takes an agent's", Prefix)
 	}
 	if !found || r.Method != http.MethodPost {
-		return problemf(http.StatusNotFound, "%s takes only a POST to /v1/messages, /v1/chat/completions, /v1/responses, "+
+		return problem.New(http.StatusNotFound, "%s takes only a POST to /v1/messages, /v1/chat/completions, /v1/responses, "+
 			"/v1beta/models/NAME:generateContent or :streamGenerateContent", Prefix)
 	}
 	body, free, err := c.read(r)
@@ -100,27 +89,27 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 	}
 	defer free()
 	if c.request, err = endpoint.Parse(r.Header, r.URL.Query(), body); err != nil {
-		return problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
+		return problem.New(http.StatusBadRequest, "the request cannot be read: %v", err)
 	}
 	verdict, err := c.do(r.Context())
 	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problemf(http.StatusUnauthorized, "%v", err)
+		return problem.New(http.StatusUnauthorized, "%v", err)
 	} else if err != nil || verdict.Effect == policy.Allow {
 		return err
 	}
 	c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	return problemf(refusalStatus(verdict.Decision), "refused: %s", policy.Reasons(verdict.Findings))
+	return problem.New(refusalStatus(verdict.Decision), "refused: %s", policy.Reasons(verdict.Findings))
 }
 
 // read returns a request's whole body, which counts against the limits until free is called.
 func (c *call) read(r *http.Request) (_ []byte, free func(), _ error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, nil, problemf(http.StatusUnsupportedMediaType, "send the request uncompressed")
+		return nil, nil, problem.New(http.StatusUnsupportedMediaType, "send the request uncompressed")
 	}
 	var body bytes.Buffer
 	free, p := c.bodies.Read(&body, r, c.caller.Agent)
 	if p != nil {
-		return nil, nil, &problem{p.Status, p.Message}
+		return nil, nil, problem.New(p.Status, "%s", p.Message)
 	}
 	return body.Bytes(), free, nil
 }
@@ -139,10 +128,7 @@ func refusalStatus(d policy.Decision) int {
 
 // writeProblem answers with an error. One that has no status is the ledger's or the disk's, and may pass.
 func writeProblem(w http.ResponseWriter, f *format.Format, err error) {
-	status := http.StatusServiceUnavailable
-	if p, ok := errors.AsType[*problem](err); ok {
-		status = p.status
-	}
+	status := problem.Status(err, http.StatusServiceUnavailable)
 	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
 		w.Header().Set("X-Should-Retry", "false")
 	}

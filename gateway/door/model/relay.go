@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/door/model/internal/format"
 )
 
@@ -107,7 +108,7 @@ func (c *call) settle(meter *format.Meter) string {
 
 // broken charges a call that the provider may have billed in full, and returns its error.
 func (c *call) broken(cause error) error {
-	return fmt.Errorf("%w (%w)", problemf(http.StatusBadGateway, "the call to provider %s broke off: %s; %s",
+	return fmt.Errorf("%w (%w)", problem.New(http.StatusBadGateway, "the call to provider %s broke off: %s; %s",
 		c.provider.ID, c.mask.Text(cause.Error()), c.forfeit()), gateway.ErrMayHaveRun)
 }
 

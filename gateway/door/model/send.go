@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
+	"remit/gateway/inflight"
 	"remit/gateway/wire"
 )
 
@@ -42,13 +44,13 @@ func (c *call) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result,
 		return gateway.Result{}, err
 	}
 	defer resp.Body.Close()
-	body := watched{resp.Body, func() { watchdog.Reset(c.silence) }}
+	body := inflight.Watched(resp.Body, func() { watchdog.Reset(c.silence) })
 	switch resp.StatusCode / 100 {
 	case 2:
 		c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(permit.Decision()))
 		return c.relay(resp, body)
 	case 3:
-		return gateway.Result{}, problemf(http.StatusFailedDependency,
+		return gateway.Result{}, problem.New(http.StatusFailedDependency,
 			"provider %s answered with a redirect, which is never followed; correct its url in the team file", c.provider.ID)
 	}
 	c.release()
@@ -83,7 +85,7 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	case connected.Load():
 		return nil, c.broken(err)
 	}
-	return nil, problemf(http.StatusBadGateway, "provider %s cannot be reached: %s", c.provider.ID, c.mask.Text(err.Error()))
+	return nil, problem.New(http.StatusBadGateway, "provider %s cannot be reached: %s", c.provider.ID, c.mask.Text(err.Error()))
 }
 
 // sending is a body that lets go of its bytes once they are read. A reply can take minutes, and its request lives as long.
@@ -96,17 +98,6 @@ func (s *sending) Read(p []byte) (int, error) {
 	}
 	s.rest = nil
 	return n, io.EOF
-}
-
-// watched is a body that tells of each sign of life.
-type watched struct {
-	io.Reader
-	alive func()
-}
-
-func (w watched) Read(p []byte) (int, error) {
-	defer w.alive()
-	return w.Reader.Read(p)
 }
 
 var errReplyTooLarge = errors.New("a reply, or one event of a stream, is limited to 64 MiB")

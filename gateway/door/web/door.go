@@ -20,7 +20,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/inflight"
+	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
 	"remit/gateway/wire"
@@ -62,18 +64,6 @@ func New(g *gateway.Gateway, opts Options) http.Handler {
 	}
 }
 
-// A problem is an answer of the gateway's own.
-type problem struct {
-	status  int
-	message string
-}
-
-func (p *problem) Error() string { return p.message }
-
-func problemf(status int, message string, args ...any) error {
-	return &problem{status, fmt.Sprintf(message, args...)}
-}
-
 func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	v := &visit{door: d, w: w}
 	switch err := v.serve(r); {
@@ -81,10 +71,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case v.answering:
 		panic(http.ErrAbortHandler) // a page that broke must not look as if it had ended
 	default:
-		status := http.StatusServiceUnavailable // it is the ledger's or the disk's, and may pass
-		if p, ok := errors.AsType[*problem](err); ok {
-			status = p.status
-		}
+		status := problem.Status(err, http.StatusServiceUnavailable) // it is the ledger's or the disk's, and may pass
 		http.Error(w, "Remit: "+err.Error(), status)
 	}
 }
@@ -92,22 +79,22 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (v *visit) serve(r *http.Request) error {
 	token, err := v.g.Authenticate(r.Header.Get("Authorization"))
 	if err != nil {
-		return problemf(http.StatusUnauthorized, "%v", err)
+		return problem.New(http.StatusUnauthorized, "%v", err)
 	}
 	if v.caller = gateway.CallerOf(token); v.caller.Agent == "" {
-		return problemf(http.StatusUnauthorized, "%s takes an agent's token, and this is not one", Path)
+		return problem.New(http.StatusUnauthorized, "%s takes an agent's token, and this is not one", Path)
 	}
 	if !v.visits.Take(v.caller.Agent, 1) {
-		return problemf(http.StatusTooManyRequests,
+		return problem.New(http.StatusTooManyRequests,
 			"%d requests to websites may be under way in all, and %d per agent; try again shortly", v.visits.InAll, v.visits.PerAgent)
 	}
 	defer v.visits.Return(v.caller.Agent, 1)
-	if v.request, err = readRequest(v.w, r); err != nil {
+	if v.WebRequest, err = readRequest(v.w, r); err != nil {
 		return err
 	}
 	verdict, err := v.g.Do(r.Context(), v.caller, v)
 	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problemf(http.StatusUnauthorized, "%v", err)
+		return problem.New(http.StatusUnauthorized, "%v", err)
 	} else if err != nil || verdict.Effect == policy.Allow {
 		return err
 	}
@@ -116,24 +103,24 @@ func (v *visit) serve(r *http.Request) error {
 	if verdict.Failed() && verdict.Findings[0].Rule == policy.RuleTimeout { // package managers try again after this one
 		status = http.StatusServiceUnavailable
 	}
-	return problemf(status, "refused: %s", policy.Reasons(verdict.Findings))
+	return problem.New(status, "refused: %s", policy.Reasons(verdict.Findings))
 }
 
-func readRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
+func readRequest(w http.ResponseWriter, r *http.Request) (*input.WebRequest, error) {
 	if r.Method != http.MethodPost {
-		return nil, problemf(http.StatusMethodNotAllowed, "%s takes only a POST from a runner", Path)
+		return nil, problem.New(http.StatusMethodNotAllowed, "%s takes only a POST from a runner", Path)
 	}
 	var envelope wire.WebRequest
 	err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, wire.MaxWebRequest), &envelope, json.RejectUnknownMembers(true))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, problemf(http.StatusRequestHeaderFieldsTooLarge, "a request's URL and headers are limited to %d KiB", wire.MaxWebRequest>>10)
+		return nil, problem.New(http.StatusRequestHeaderFieldsTooLarge, "a request's URL and headers are limited to %d KiB", wire.MaxWebRequest>>10)
 	}
-	var parsed *request
+	var parsed *input.WebRequest
 	if err == nil {
-		parsed, err = parse(envelope)
+		parsed, err = input.ParseWebRequest(envelope)
 	}
 	if err != nil {
-		return nil, problemf(http.StatusBadRequest, "the request cannot be read: %v", err)
+		return nil, problem.New(http.StatusBadRequest, "the request cannot be read: %v", err)
 	}
 	return parsed, nil
 }

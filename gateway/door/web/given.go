@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"remit/gateway"
+	"remit/gateway/input"
 )
 
 // How long what a site gave is remembered, and how much of it.
@@ -42,22 +43,22 @@ func keyOf(c gateway.Caller, domain, text string) [sha256.Size]byte {
 var link = regexp.MustCompile(`<([^<>]*)>`)
 
 // note remembers what the answer from a target gives.
-func (g *given) note(c gateway.Caller, from target, resp *http.Response) {
+func (g *given) note(c gateway.Caller, from input.WebTarget, resp *http.Response) {
 	refs := []string{resp.Header.Get("Location")}
 	for _, match := range link.FindAllStringSubmatch(strings.Join(resp.Header["Link"], ","), maxPerAnswer) {
 		refs = append(refs, match[1])
 	}
 	for _, ref := range refs {
-		if u, err := from.url.Parse(ref); err == nil && ref != "" {
-			if to, err := targetOf(u); err == nil {
-				g.until.Add(keyOf(c, "", to.url.String()), g.now().Add(urlsLast))
+		if u, err := from.URL.Parse(ref); err == nil && ref != "" {
+			if to, err := input.WebTargetOf(u); err == nil {
+				g.until.Add(keyOf(c, "", to.URL.String()), g.now().Add(urlsLast))
 			}
 		}
 	}
 	lines := resp.Header["Set-Cookie"]
 	for _, line := range lines[:min(len(lines), maxPerAnswer)] {
 		pair, _, _ := strings.Cut(line, ";")
-		g.until.Add(keyOf(c, cookieDomain(from.host, line), strings.TrimSpace(pair)), g.now().Add(cookiesLast))
+		g.until.Add(keyOf(c, cookieDomain(from.Host, line), strings.TrimSpace(pair)), g.now().Add(cookiesLast))
 	}
 }
 
@@ -79,7 +80,9 @@ func domainsOf(host string) (domains []string) {
 	return domains
 }
 
-func (g *given) hasURL(c gateway.Caller, t target) bool { return g.has(keyOf(c, "", t.url.String())) }
+func (g *given) hasURL(c gateway.Caller, t input.WebTarget) bool {
+	return g.has(keyOf(c, "", t.URL.String()))
+}
 
 func (g *given) hasCookie(c gateway.Caller, host, pair string) bool {
 	return slices.ContainsFunc(domainsOf(host), func(domain string) bool { return g.has(keyOf(c, domain, pair)) })

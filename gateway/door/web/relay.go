@@ -15,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
+	"remit/gateway/input"
 	"remit/gateway/wire"
 )
 
@@ -34,7 +36,7 @@ func (v *visit) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result
 		return gateway.Result{}, err
 	}
 	defer resp.Body.Close()
-	v.given.note(v.caller, v.target, resp)
+	v.given.note(v.caller, v.WebTarget, resp)
 	size, err := v.relay(resp, func() { watchdog.Reset(v.silence) })
 	note := fmt.Sprintf("the site answered %d, with %d bytes", resp.StatusCode, size)
 	if err != nil {
@@ -46,23 +48,23 @@ func (v *visit) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result
 // send makes the request. Without an http.Client, no redirect is followed.
 func (v *visit) send(ctx context.Context) (*http.Response, error) {
 	var sent atomic.Bool
-	header := v.header.Clone()
+	header := v.Header.Clone()
 	if header.Get("User-Agent") == "" {
 		header.Set("User-Agent", "") // or the transport would add its own
 	}
-	resp, err := v.network.transport(v.route).RoundTrip((&http.Request{Method: v.method, URL: v.url, Header: header}).WithContext(
+	resp, err := v.network.transport(v.route).RoundTrip((&http.Request{Method: v.Method, URL: v.URL, Header: header}).WithContext(
 		httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(true) }})))
 	switch {
 	case err != nil && sent.Load():
-		return nil, fmt.Errorf("%w; %w", problemf(http.StatusBadGateway, "%s gave no answer: %v", v.host, err), gateway.ErrMayHaveRun)
+		return nil, fmt.Errorf("%w; %w", problem.New(http.StatusBadGateway, "%s gave no answer: %v", v.Host, err), gateway.ErrMayHaveRun)
 	case err != nil:
-		return nil, problemf(http.StatusBadGateway, "%s cannot be reached: %v", v.host, err)
+		return nil, problem.New(http.StatusBadGateway, "%s cannot be reached: %v", v.Host, err)
 	case resp.StatusCode < http.StatusOK:
 		resp.Body.Close()
-		return nil, problemf(http.StatusBadGateway, "%s answered %d, which is not a page", v.host, resp.StatusCode)
+		return nil, problem.New(http.StatusBadGateway, "%s answered %d, which is not a page", v.Host, resp.StatusCode)
 	case resp.StatusCode == http.StatusProxyAuthRequired:
 		resp.Body.Close()
-		return nil, problemf(http.StatusBadGateway, "the company's proxy wants a login; tell an administrator")
+		return nil, problem.New(http.StatusBadGateway, "the company's proxy wants a login; tell an administrator")
 	case resp.StatusCode >= http.StatusBadRequest && v.carriesLogin(): // a proxy's error page may repeat the request
 		resp.Body.Close()
 		return &http.Response{StatusCode: resp.StatusCode, Header: http.Header{}, Body: http.NoBody}, nil
@@ -72,12 +74,12 @@ func (v *visit) send(ctx context.Context) (*http.Response, error) {
 
 // carriesLogin reports whether the gateway's login at the company's proxy is in the request itself, and not in a CONNECT before it.
 func (v *visit) carriesLogin() bool {
-	return v.route.byName() && v.route.proxy.User != nil && v.url.Scheme == "http"
+	return v.route.byName() && v.route.proxy.User != nil && v.URL.Scheme == "http"
 }
 
 // relay writes the answer, calls alive at each sign of life, and returns the size of its body.
 func (v *visit) relay(resp *http.Response, alive func()) (size int64, err error) {
-	dropHopByHop(resp.Header)
+	input.DropHopByHop(resp.Header)
 	resp.Header.Del(wire.DecisionHeader) // which marks the gateway's own answers
 	head, err := json.Marshal(wire.WebAnswer{Status: resp.StatusCode, Header: resp.Header}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {

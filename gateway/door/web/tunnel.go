@@ -11,12 +11,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+
+	"remit/gateway/input"
 )
 
 // tunnel has the company's proxy connect to an address. The transport's own
 // way through a proxy would give it the name, which it might look up otherwise.
 func (n *network) tunnel(ctx context.Context, proxy *url.URL, address string) (net.Conn, error) {
-	standard, known := defaultPorts[proxy.Scheme]
+	standard, known := input.DefaultPorts[proxy.Scheme]
 	if !known {
 		return nil, fmt.Errorf("the company's proxy speaks %s, which needs web_proxy_resolves in the policy", proxy.Scheme)
 	}
@@ -39,7 +41,7 @@ func (n *network) tunnel(ctx context.Context, proxy *url.URL, address string) (n
 func askForTunnel(conn net.Conn, login *url.Userinfo, address string) error {
 	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
 	if login != nil {
-		req.Header.Set("Proxy-Authorization", basic(login))
+		req.Header.Set("Proxy-Authorization", input.BasicLogin(login))
 	}
 	if err := req.Write(conn); err != nil {
 		return err

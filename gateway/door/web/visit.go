@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"remit/gateway"
+	"remit/gateway/door/internal/problem"
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -15,7 +16,7 @@ import (
 // A visit is one request to a website, as a [gateway.Action].
 type visit struct {
 	*door
-	*request
+	*input.WebRequest
 	w      http.ResponseWriter
 	caller gateway.Caller
 
@@ -29,11 +30,11 @@ var errNotLookedUp = fmt.Errorf("%w: the name was not looked up", gateway.ErrFac
 
 // Facts describes the request as it will be sent, and where to.
 func (v *visit) Facts(ctx context.Context, _ *roster.Snapshot) (_ gateway.Facts, err error) {
-	w := v.describe(func(cookie string) bool { return v.given.hasCookie(v.caller, v.host, cookie) })
-	w.Given = v.given.hasURL(v.caller, v.target)
-	v.route, v.noRoute = route{port: v.port}, nil
-	if v.route.proxy, err = v.network.proxyFor(v.url); err != nil {
-		return gateway.Facts{}, problemf(http.StatusBadGateway, "the gateway's outbound proxy is not set correctly; tell an administrator")
+	w := v.Describe(func(cookie string) bool { return v.given.hasCookie(v.caller, v.Host, cookie) })
+	w.Given = v.given.hasURL(v.caller, v.WebTarget)
+	v.route, v.noRoute = route{port: v.Port}, nil
+	if v.route.proxy, err = v.network.proxyFor(v.URL); err != nil {
+		return gateway.Facts{}, problem.New(http.StatusBadGateway, "the gateway's outbound proxy is not set correctly; tell an administrator")
 	}
 	w.Lookup = v.lookUp(ctx, *w)
 	for _, addr := range v.route.addresses {
@@ -49,7 +50,7 @@ func (v *visit) lookUp(ctx context.Context, w input.Web) input.Lookup {
 		w.Lookup = lookup
 		return v.g.Would(ctx, v.caller, input.Facts{Kind: input.KindWeb, Web: &w}).Effect == policy.Allow
 	}
-	if addr, err := netip.ParseAddr(v.host); err == nil {
+	if addr, err := netip.ParseAddr(v.Host); err == nil {
 		v.route.addresses = []netip.Addr{addr}
 		return input.LookupDone
 	}
@@ -62,12 +63,12 @@ func (v *visit) lookUp(ctx context.Context, w input.Web) input.Lookup {
 		return input.LookupNone
 	}
 	var err error
-	switch v.route.addresses, err = v.network.resolve(ctx, v.host); {
+	switch v.route.addresses, err = v.network.resolve(ctx, v.Host); {
 	case err == nil:
 		return input.LookupDone
 	case proxied: // which is now the only way, and the policy's to refuse
 		return input.LookupByProxy
 	}
-	v.noRoute = problemf(http.StatusBadGateway, "%s cannot be looked up: %v", v.host, err)
+	v.noRoute = problem.New(http.StatusBadGateway, "%s cannot be looked up: %v", v.Host, err)
 	return input.LookupFailed
 }
