@@ -27,7 +27,7 @@ type NearMiss struct {
 const maxNearMisses = 3
 
 // closest returns the permits with the fewest conditions left. One that fails
-// its very first, which is about the kind of call as a rule, is not close.
+// its very first, which is about the kind of call as a rule, is not close; nor is one for other operations.
 func (x *explainer) closest(ctx context.Context) []NearMiss {
 	if err := x.retrace(ctx); err != nil {
 		return nil // a rule that the decision had no need of has failed, or time ran out
@@ -39,13 +39,19 @@ func (x *explainer) closest(ctx context.Context) []NearMiss {
 		for met > 0 && placeOf(rule.Body[met].Location).after(stop) {
 			met--
 		}
-		if nameOf(rule) == Permits && met > 0 {
+		if nameOf(rule) == Permits && met > 0 && !namesOperations(rule.Body[met]) {
 			at := rule.Body[met].Location
 			misses = append(misses, NearMiss{label(rule), at.File, at.Row, sourceOf(at), len(rule.Body) - met, x.facts(rule), x.guide.passage(rule)})
 		}
 	}
 	slices.SortStableFunc(misses, func(a, b NearMiss) int { return cmp.Compare(a.Left, b.Left) })
 	return misses[:min(len(misses), maxNearMisses)]
+}
+
+// namesOperations reports whether a condition only spells out which operations its rule is for.
+func namesOperations(condition *ast.Expr) bool {
+	operands := condition.Operands()
+	return len(operands) == 2 && operands[0].String() == "input.operation" && ast.IsConstant(operands[1].Value)
 }
 
 // retrace evaluates again without OPA's index, so that every rule is tried.
