@@ -55,6 +55,9 @@ func TestContractADocumentIsReadAsItWasWritten(t *testing.T) {
 		fails(t, s.CreateDocument(t.Context(), d), polarion.ErrConflict)
 		d.Updated = time.Now()
 		same(t, "the document", must(s.Document(t.Context(), d.DocumentName))(t), d, recently)
+		if url := s.DocumentURL(polarion.DocumentName{Space: "Design Input", Name: "A#1"}); !strings.HasSuffix(url, "/polarion/#/project/"+s.project+"/wiki/Design%20Input/A%231") {
+			t.Errorf("a document's address is %s", url)
+		}
 
 		listed := slices.DeleteFunc(must(s.Documents(t.Context()))(t), func(other *polarion.Document) bool { return other.DocumentName != d.DocumentName })
 		d.StructureRole, d.Body, d.ItemTypes = "", "", nil
