@@ -14,25 +14,30 @@ build:
 run: build
 	bin/remit demo $(ARGS)
 
+PACKAGES = ./...
+
 test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
 	@for p in bwrap claude codex; do command -v $$p >/dev/null || echo "The sandbox tests that need $$p will be skipped; .ci/install provides it."; done
 	@test -n "$$REMIT_TEST_DOCKER_HOST" || echo "The sandbox tests on Docker will be skipped; as root, .ci/with-docker make test runs them."
 	@command -v chromium >/dev/null || echo "The tests in a browser will be skipped; .ci/install provides chromium."
 	@test -d ../shared/polarion || echo "Exchanges with the Polarion stand-in will not be validated; that takes Siemens' OpenAPI documents in ../shared/polarion."
-	go test -timeout 20m $(TESTFLAGS) ./...
+	go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
 
-# Some tests would take many minutes under the race detector, so a build tag
-# leaves them out of that run. They then run once without it.
-SLOW_FILES = $(shell git grep -l '^//go:build !race' -- '*_test.go')
-SLOW_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SLOW_FILES) | paste -sd '|' -)
-
-# SQLite and bcrypt share no memory with our code, and watching them would take most of the time.
+# The race detector makes OPA and SQLite several times as slow. So it watches the
+# packages whose job is to run things side by side, and not SQLite or bcrypt within them.
+RACING = ./gateway ./gateway/console/frame ./gateway/door/... ./gateway/policy ./gateway/tools/remote ./gateway/tools/team \
+	$(addprefix ./gateway/,bridge budget dispatch holds inflight intake ledger mirror sandboxes server store upstream) \
+	./polarion ./polarion/standin ./runner ./runner/webproxy ./sandbox
 UNWATCHED = -gcflags=modernc.org/...=-race=false -gcflags=golang.org/x/crypto/...=-race=false
 
+# Tests that are tagged !race, and all other packages, then run without it.
+TAGGED = $(shell git grep -l '^//go:build !race' -- '*_test.go')
+OTHERS = $(filter-out $(shell go list $(RACING)),$(shell go list ./...)) $(sort $(dir $(addprefix ./,$(TAGGED))))
+
 test-race:
-	$(MAKE) test TESTFLAGS='-race $(UNWATCHED) $(TESTFLAGS)'
-	go test -timeout 20m $(TESTFLAGS) -run '^($(SLOW_TESTS))$$' $(sort $(dir $(addprefix ./,$(SLOW_FILES))))
+	$(MAKE) test TESTFLAGS='-race $(UNWATCHED) $(TESTFLAGS)' PACKAGES='$(RACING)'
+	@$(MAKE) -s test PACKAGES='$(OTHERS)'
 
 lint:
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
