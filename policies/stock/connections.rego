@@ -82,10 +82,11 @@ refuse contains {
 	"reason": $"connection {input.connection.id} is {input.connection.status}; do without it",
 } if {
 	input.kind in {"git", "offer", "tool"}
-	_uses_connection
 	not input.connection.status == "active"
+	_uses_connection
 }
 
+# Rules ask this last, since the plain tests before it are all but free.
 _uses_connection if input.origin == "connection"
 
 _uses_connection if input.kind == "git"
@@ -98,8 +99,8 @@ refuse contains {
 	"reason": $"{input.connection.id} is not one of your connections; ask an administrator if you need it",
 } if {
 	input.kind in {"git", "offer", "tool"}
-	_uses_connection
 	not input.connection.id in input.agent.connections
+	_uses_connection
 }
 
 # METADATA
@@ -110,8 +111,8 @@ refuse contains {
 	"reason": $"{input.connection.id} is not granted to you in {input.project}; ask your supervisor if you need it",
 } if {
 	input.kind in {"git", "offer", "tool"}
-	_uses_connection
 	not input.connection.granted == true
+	_uses_connection
 }
 
 # METADATA
