@@ -56,7 +56,7 @@ func BenchmarkPages(b *testing.B) {
 	}
 	slices.SortFunc(pages, func(p, q *timedPage) int { return cmp.Compare(q.median(), p.median()) })
 	for _, p := range pages {
-		if p.median() > promised || routes.unseen[p.route] {
+		if max(p.median(), p.first) > promised || routes.unseen[p.route] {
 			fmt.Printf("%6.1f ms (%6.1f of CPU), first visit %6.1f  %-8s %s\n", millis(p.median()), millis(median(p.cpu)), millis(p.first), p.person, p.path)
 		}
 		if delete(routes.unseen, p.route); p.median() > promised {
