@@ -104,6 +104,7 @@ func TestSetupOnlyAdds(t *testing.T) {
 			st.Same(t, "link roles are left to a person", strings.Contains(lines(report.ByHand), "Add to PU the link roles ai_produced_by"), linkRoles == "")
 			st.Same(t, "missing tokens", len(report.Tokens), 3)
 
+			s.settle()
 			writes := s.writes()
 			st.Same(t, "the changes of a second run", lines(s.setUp(wire.Setup{}).Changes), "")
 			st.Same(t, "writes after a second run", s.writes(), writes)

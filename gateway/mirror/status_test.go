@@ -102,6 +102,7 @@ func TestStatus(t *testing.T) {
 	})
 
 	run(t, w, "says when there is no Polarion", func(t *testing.T, s shop) {
+		s.settle() // or the job that was stuck may write in the middle of this
 		s.Prune(s.Team("polarion: {url", "#"))
 		st.Same(t, "the status", st.Answer(s.Admin.PolarionStatus(t.Context())), "422")
 		s.refusesSetup(wire.Setup{}, "422", "no polarion section")
