@@ -163,53 +163,6 @@ func engagement(s *roster.Snapshot, agent, project string) *Engagement {
 	}
 }
 
-// noPolicy is the policy of a tool that the team file does not mention.
-const noPolicy = "none"
-
-func connection(s *roster.Snapshot, agent, project, id, name string) (*Connection, *Terms) {
-	c, status := s.Connection(id)
-	review := s.Review(id, name)
-	facts := &Connection{ID: id, Status: status}
-	terms := &Terms{
-		Policy: noPolicy, Review: review.Status, Digest: review.Digest,
-		Standing: s.HasStanding(agent, project, id, name),
-	}
-	if e, _ := s.Engagement(agent, project); e != nil {
-		grant, granted := e.Connections[id]
-		facts.Granted, facts.Scope = granted, grant.Scope
-	}
-	if c != nil {
-		tool := c.Tools[name]
-		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), tool.Always == nil || *tool.Always
-		facts.Scoped = len(c.Scope) > 0 || len(tool.Scope) > 0
-		for argument := range c.Relied(name) {
-			if !review.Declares(argument) {
-				terms.Undeclared = append(terms.Undeclared, string(argument))
-			}
-		}
-		if c.Branches != nil {
-			facts.Branches = &c.Branches
-		}
-	}
-	return facts, terms
-}
-
-func call(s *roster.Snapshot, f *Facts, args *Args) *Call {
-	facts := &Call{Recent: f.Recent, Running: f.Running}
-	if f.Denial != nil {
-		facts.Denied, facts.DeniedBy, facts.Note = true, f.Denial.By, f.Denial.Note
-	}
-	if c, _ := s.Connection(f.Connection); c != nil {
-		for _, template := range c.ScopeOf(f.Tool) {
-			facts.Scope.fill(template, args)
-		}
-		for _, argument := range c.Tools[f.Tool].Branch {
-			facts.Branches.fill(roster.Template("{"+argument+"}"), args)
-		}
-	}
-	return facts
-}
-
 func approval(s *roster.Snapshot, given *Approval) *Approval {
 	if given == nil {
 		return nil

@@ -96,43 +96,6 @@ type Engagement struct {
 	CallsPerMinute *int          `json:"calls_per_minute" doc:"Its own rate limit, or null for the bundle's."`
 }
 
-// Connection describes a connection as one engagement has it.
-type Connection struct {
-	ID       string        `json:"id" doc:"The connection's id."`
-	Status   roster.Status `json:"status" enum:"active,disabled,missing" doc:"Whether it is in use."`
-	Granted  bool          `json:"granted" doc:"Whether the engagement lists it."`
-	Scoped   bool          `json:"scoped" doc:"Whether it, or this tool, has scope templates."`
-	Scope    []string      `json:"scope" doc:"The values and patterns that the engagement is granted."`
-	Branches *[]string     `json:"branches" doc:"Its own branch patterns, or null for the bundle's."`
-}
-
-// Terms says how a connection's tool is set up.
-type Terms struct {
-	Policy     string              `json:"policy" enum:"read,approve,block,none" doc:"The tool's policy in the team file."`
-	Review     roster.ReviewStatus `json:"review" enum:"accepted,new,changed,vanished" doc:"Whether its definition is the one that a person accepted."`
-	Digest     string              `json:"digest,omitzero" doc:"The digest of the accepted definition."`
-	Undeclared []string            `json:"undeclared" doc:"The arguments that its scope templates or branch arguments name, and its definition does not have."`
-	Always     bool                `json:"always" doc:"Whether it may have a standing approval."`
-	Standing   bool                `json:"standing" doc:"Whether this engagement has a standing approval for it."`
-}
-
-// Call holds the facts of one tool call, beside its arguments.
-type Call struct {
-	Recent   int    `json:"recent" doc:"The engagement's calls in the minute before this one; 0 for an approved call."`
-	Scope    Values `json:"scope" doc:"The tool's scope templates, filled in from the arguments."`
-	Branches Values `json:"branches" doc:"The values of the tool's branch arguments."`
-	Running  bool   `json:"running" doc:"Whether an approved hold of this very call is running now."`
-	Denied   bool   `json:"denied" doc:"Whether a person has denied this very call."`
-	DeniedBy string `json:"denied_by,omitzero" doc:"Who denied it."`
-	Note     string `json:"note,omitzero" doc:"The note that came with the denial."`
-}
-
-// Values is what some templates come to for a call's arguments.
-type Values struct {
-	Named    []string `json:"named" doc:"Every value that the call names."`
-	Unfilled []string `json:"unfilled" doc:"The templates for which an argument is missing, empty, too long, or neither text nor a number."`
-}
-
 // Approval says who has approved a held call so far.
 type Approval struct {
 	HeldID    string     `json:"held_id" doc:"The held call."`

@@ -2,10 +2,8 @@ package roster
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Check reports everything that is wrong with a whole team, references between
@@ -119,93 +117,6 @@ func (p Person) check(at place) {
 func (s Skill) check(at place) {
 	at.in("id").must(s.ID, validID)
 	each(at.in("tools"), s.Tools, validName)
-}
-
-func (c Connection) check(at place) {
-	at.in("id").must(c.ID, validConnectionID)
-	c.checkTransport(at)
-	at.in("secret").ifSet(c.Secret, validID)
-	notNegative(at.in("timeout_seconds"), c.TimeoutSeconds)
-	each(at.in("scope"), c.Scope, validTemplate)
-	each(at.in("branches"), c.Branches, notEmpty)
-	at.in("git").ifSet(c.Git, validURL)
-	c.checkGitUser(at)
-	at.in("github_api").ifSet(c.GitHubAPI, validURL)
-	if o := c.ScopeOptions; o != nil && c.Tools[o.Tool].Policy != PolicyRead {
-		at.in("scope_options").in("tool").must(o.Tool, func(string) error {
-			return errors.New("it must be one of the connection's tools, with the policy read")
-		})
-	}
-	for _, name := range sortedKeys(c.Tools) {
-		at := at.in("tools").in(name)
-		at.must(name, validName)
-		c.Tools[name].check(at)
-	}
-}
-
-func (c Connection) checkTransport(at place) {
-	switch {
-	case c.URL != "" && len(c.Command) > 0:
-		at.errorf("give a url or a command, not both")
-	case c.URL != "":
-		c.checkHTTP(at)
-	case len(c.Command) > 0:
-		c.checkCommand(at)
-	case at.in("url").unreadable() || at.in("command").unreadable() || at.in("git").unreadable():
-	case c.Git == "":
-		at.errorf("give a url or a command, or git alone")
-	case len(c.Tools) > 0 || len(c.Env) > 0 || c.SecretHeader != "" || c.SecretEnv != "":
-		at.errorf("tools, env, secret_header and secret_env are for an MCP server; give its url or command")
-	}
-}
-
-func (c Connection) checkGitUser(at place) {
-	switch at := at.in("git_user"); {
-	case c.GitUser == "":
-	case c.Git == "" || c.Secret == "":
-		at.errorf("only with git and a secret")
-	case strings.Contains(c.GitUser, ":"):
-		at.errorf("give the user alone, without a colon; the secret is the password")
-	}
-}
-
-func (c Connection) checkHTTP(at place) {
-	at.in("url").must(c.URL, validURL)
-	at.in("secret_header").ifSet(c.SecretHeader, validHeader)
-	if c.SecretHeader != "" && c.Secret == "" {
-		at.in("secret_header").errorf("there is no secret to send; add secret")
-	}
-	if c.SecretEnv != "" {
-		at.in("secret_env").errorf("only for a command; with a url, use secret_header")
-	}
-	if len(c.Env) > 0 {
-		at.in("env").errorf("only for a command")
-	}
-}
-
-func (c Connection) checkCommand(at place) {
-	at.in("command").item(0).must(c.Command[0], notEmpty)
-	for _, name := range sortedKeys(c.Env) {
-		at.in("env").in(name).must(name, validVariable)
-	}
-	if c.SecretHeader != "" {
-		at.in("secret_header").errorf("only for a url; with a command, use secret_env")
-	}
-	at.in("secret_env").ifSet(c.SecretEnv, validVariable)
-	switch _, inEnv := c.Env[c.SecretEnv]; {
-	case c.Secret != "" && c.SecretEnv == "":
-		at.in("secret").errorf("add secret_env, the variable in which the command finds the secret")
-	case c.Secret == "" && c.SecretEnv != "":
-		at.in("secret_env").errorf("there is no secret to pass; add secret")
-	case c.Secret != "" && inEnv:
-		at.in("secret_env").errorf("%s is also set in env", quote(c.SecretEnv))
-	}
-}
-
-func (t Tool) check(at place) {
-	at.in("policy").must(t.Policy, validPolicy)
-	each(at.in("scope"), t.Scope, validTemplate)
-	each(at.in("branch"), t.Branch, validArgument)
 }
 
 func (a Agent) check(at place) {

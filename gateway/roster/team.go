@@ -8,11 +8,6 @@
 // The package holds facts only. What they permit is for the policy to say.
 package roster
 
-import (
-	"iter"
-	"slices"
-)
-
 // Team is the content of a team file.
 type Team struct {
 	Polarion    *Polarion    `json:"polarion,omitzero"`
@@ -82,77 +77,6 @@ type Skill struct {
 	Approved     bool     `json:"approved,omitzero"`
 	Instructions string   `json:"instructions,omitempty"`
 	Tools        []string `json:"tools,omitempty"`
-}
-
-// Connection is an MCP server, reached at URL or started with Command, or a git host, or both.
-type Connection struct {
-	ID      string            `json:"id"`
-	URL     string            `json:"url,omitempty"`
-	Command []string          `json:"command,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-
-	// Secret names the credential. It is sent as a bearer token, or as the
-	// whole value of SecretHeader. A command finds it in SecretEnv.
-	Secret       string `json:"secret,omitempty"`
-	SecretHeader string `json:"secret_header,omitempty"`
-	SecretEnv    string `json:"secret_env,omitempty"`
-
-	TimeoutSeconds int           `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
-	Scope          []Template    `json:"scope,omitempty" file:"noblank"`
-	Branches       []string      `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
-	Git            string        `json:"git,omitempty"`
-	GitUser        string        `json:"git_user,omitempty"`   // the user whose password Secret is at Git
-	GitHubAPI      string        `json:"github_api,omitempty"` // from where checkout_repository downloads
-	ScopeOptions   *ScopeOptions `json:"scope_options,omitzero"`
-
-	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
-}
-
-// HasServer reports whether the connection has an MCP server, and not only a git host.
-func (c *Connection) HasServer() bool { return c.URL != "" || len(c.Command) > 0 }
-
-// ScopeOptions says how to ask a connection what an engagement could be granted there.
-type ScopeOptions struct {
-	Tool      string            `json:"tool"`
-	Arguments map[string]string `json:"arguments,omitempty"`
-	Path      Argument          `json:"path,omitempty"` // to the values in the tool's result; it passes through lists
-}
-
-// The policies that a connection can give a tool.
-const (
-	PolicyRead    = "read"
-	PolicyApprove = "approve"
-	PolicyBlock   = "block"
-)
-
-// Tool holds the terms on which a connection's tool may be called.
-type Tool struct {
-	Policy string     `json:"policy" file:"lower"`
-	Scope  []Template `json:"scope,omitzero" file:"noblank"`   // nil means the connection's templates; empty means none
-	Branch []Argument `json:"branch,omitempty" file:"noblank"` // the arguments that name a branch
-	Always *bool      `json:"always,omitzero" file:"noblank"`  // false rules out a standing approval
-}
-
-// ScopeOf returns the templates that apply to one of the connection's tools.
-func (c *Connection) ScopeOf(tool string) []Template {
-	if own := c.Tools[tool].Scope; own != nil {
-		return own
-	}
-	return c.Scope
-}
-
-// Relied yields each argument that a tool's scope templates and branch arguments name.
-func (c *Connection) Relied(tool string) iter.Seq[Argument] {
-	return func(yield func(Argument) bool) {
-		for _, template := range c.ScopeOf(tool) {
-			for _, argument := range template.Parts() {
-				if argument != "" && !yield(argument) {
-					return
-				}
-			}
-		}
-		slices.Values(c.Tools[tool].Branch)(yield)
-	}
 }
 
 // Agent is a member of the pool. It works only where it has an engagement.
