@@ -34,6 +34,9 @@ func (t *Team) merge(file Team, prune bool) {
 	if file.Polarion != nil || prune {
 		t.Polarion = file.Polarion
 	}
+	if file.Notifications != nil || prune {
+		t.Notifications = file.Notifications
+	}
 	t.Providers = merge(t.Providers, file.Providers, prune)
 	t.People = merge(t.People, file.People, prune)
 	t.Skills = merge(t.Skills, file.Skills, prune)

@@ -66,6 +66,7 @@ func (t *Team) entries(root *position) []located {
 		locate(t.Connections, root.find("connections")),
 		locate(t.Agents, root.find("agents")),
 		locate(t.Engagements, root.find("engagements")),
+		t.Notifications.entries(root),
 	)
 }
 
@@ -92,7 +93,7 @@ func (d directory) has(k key) bool { return d[k].entry != nil }
 
 // Secrets returns the names of the secrets that the team uses, sorted, each once.
 func (t *Team) Secrets() []string {
-	var names []string
+	names := t.Notifications.Secrets()
 	if t.Polarion != nil {
 		names = append(names, t.Polarion.Secret)
 	}

@@ -17,6 +17,8 @@ type Team struct {
 	Connections []Connection `json:"connections,omitempty"`
 	Agents      []Agent      `json:"agents,omitempty"`
 	Engagements []Engagement `json:"engagements,omitempty"`
+
+	Notifications *Notifications `json:"notifications,omitzero"`
 }
 
 // Polarion locates the Polarion server and the projects set aside for Remit.

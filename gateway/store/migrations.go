@@ -19,6 +19,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0007_git", Up: execute(gitTables)},
 	{File: "remit_0008_reports", Up: createReports},
 	{File: "remit_0009_board", Up: execute(boardIndexes)},
+	{File: "remit_0010_notices", Up: execute(noticeTables)},
 }
 
 func (s *Store) migrate() error {
