@@ -37,6 +37,8 @@ require (
 )
 
 require (
+	filippo.io/age v1.3.2 // indirect
+	filippo.io/hpke v0.4.0 // indirect
 	github.com/KimMachineGun/automemlimit v1.0.2 // indirect
 	github.com/aymerick/douceur v0.2.0 // indirect
 	github.com/containerd/errdefs/pkg v0.3.0 // indirect
