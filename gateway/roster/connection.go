@@ -2,6 +2,8 @@ package roster
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +20,11 @@ type Connection struct {
 	SecretHeader string `json:"secret_header,omitempty"`
 	SecretEnv    string `json:"secret_env,omitempty"`
 
+	OAuth         *OAuth            `json:"oauth,omitzero"`           // with it, Secret is not the bearer token
+	Headers       map[string]string `json:"headers,omitempty"`        // sent to URL
+	HeaderSecrets map[string]string `json:"header_secrets,omitempty"` // likewise, each with the name of the secret that is its value
+	CA            string            `json:"ca,omitempty"`             // PEM certificates to trust beside the system's, at all its addresses
+
 	TimeoutSeconds int           `json:"timeout_seconds,omitzero"` // 0 means the gateway's default
 	Scope          []Template    `json:"scope,omitempty" file:"noblank"`
 	Branches       []string      `json:"branches,omitzero" file:"noblank"` // nil means the bundle's default; empty means none
@@ -32,10 +39,24 @@ type Connection struct {
 // HasServer reports whether the connection has an MCP server, and not only a git host.
 func (c *Connection) HasServer() bool { return c.URL != "" || len(c.Command) > 0 }
 
+// Secrets returns the names of the secrets that the connection uses, sorted, each once.
+func (c *Connection) Secrets() []string {
+	names := slices.AppendSeq([]string{c.Secret}, maps.Values(c.HeaderSecrets))
+	if c.OAuth != nil {
+		names = append(names, c.OAuth.ClientSecret)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
 func (c Connection) check(at place) {
 	at.in("id").must(c.ID, validConnectionID)
 	c.checkTransport(at)
 	at.in("secret").ifSet(c.Secret, validID)
+	if c.URL == "" && !at.in("url").unreadable() && (c.OAuth != nil || len(c.Headers)+len(c.HeaderSecrets) > 0) {
+		at.errorf("oauth, headers and header_secrets are for an MCP server with a url")
+	}
+	at.in("ca").ifSet(c.CA, validCertificates)
 	notNegative(at.in("timeout_seconds"), c.TimeoutSeconds)
 	each(at.in("scope"), c.Scope, validTemplate)
 	each(at.in("branches"), c.Branches, notEmpty)
@@ -82,6 +103,8 @@ func (c Connection) checkGitUser(at place) {
 
 func (c Connection) checkHTTP(at place) {
 	at.in("url").must(c.URL, validURL)
+	c.checkOAuth(at)
+	c.checkHeaders(at)
 	at.in("secret_header").ifSet(c.SecretHeader, validHeader)
 	if c.SecretHeader != "" && c.Secret == "" {
 		at.in("secret_header").errorf("there is no secret to send; add secret")
