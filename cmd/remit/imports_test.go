@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"gateway/tools", "gateway/dispatch"},
 	{"gateway/sandboxes"},
 	{"gateway"},
-	{"gateway/alm", "gateway/budget", "gateway/provenance", "gateway/holds", "gateway/tasks", "gateway/memory", "gateway/ledger", "gateway/upstream(/.*)?"},
+	{"gateway/alm", "gateway/budget", "gateway/provenance", "gateway/holds", "gateway/tasks", "gateway/memory", "gateway/ledger", "gateway/oauth(/.*)?", "gateway/upstream(/.*)?"},
 	{"gateway/store"},
 	{"gateway/policy/.*"},
 	{"gateway/policy"},
@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"gateway/client", "gateway/bridge"},
 	{"gateway/wire"},
 	{"gateway/roster"},
-	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson"},
+	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/trust"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

@@ -84,6 +84,7 @@ func (p Provider) check(at place) {
 	at.in("format").must(p.Format, validFormat)
 	at.in("url").ifSet(p.URL, validURL)
 	at.in("secret").ifSet(p.Secret, validID)
+	at.in("ca").ifSet(p.CA, validCertificates)
 	for _, name := range sortedKeys(p.Models) {
 		at := at.in("models").in(name)
 		at.must(name, validName)

@@ -101,7 +101,7 @@ func (t *Team) Secrets() []string {
 		names = append(names, p.Secret)
 	}
 	for _, c := range t.Connections {
-		names = append(names, c.Secret)
+		names = append(names, c.Secrets()...)
 	}
 	for _, a := range t.Agents {
 		if a.Polarion != nil {

@@ -42,6 +42,7 @@ type Provider struct {
 	Format string           `json:"format" file:"lower"`
 	URL    string           `json:"url,omitempty"`
 	Secret string           `json:"secret,omitempty"`
+	CA     string           `json:"ca,omitempty"` // PEM certificates to trust beside the system's
 	Models map[string]Model `json:"models,omitempty"`
 }
 

@@ -20,6 +20,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0008_reports", Up: createReports},
 	{File: "remit_0009_board", Up: execute(boardIndexes)},
 	{File: "remit_0010_notices", Up: execute(noticeTables)},
+	{File: "remit_0011_oauth", Up: execute(oauthTables)},
 }
 
 func (s *Store) migrate() error {

@@ -82,6 +82,7 @@ type Connection struct {
 	Accepted int           `json:"accepted" doc:"How many tools are as a person accepted them."`
 	Lapsed   []string      `json:"lapsed" doc:"The tools that have changed or vanished since."`
 	Problem  string        `json:"problem,omitzero" doc:"Why the server cannot be reached, if so."`
+	OAuth    *OAuth        `json:"oauth,omitzero"`
 }
 
 // Review sets a server's tools beside the definitions that were accepted.

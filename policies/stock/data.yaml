@@ -187,7 +187,9 @@ admin_operations:
   - chat.create
   - chat.list
   - connection.accept
+  - connection.authorise
   - connection.disable
+  - connection.disconnect
   - connection.enable
   - connection.review
   - engagement.edit
@@ -223,6 +225,7 @@ security_operations:
   - agent.retire
   - connection.accept
   - connection.disable
+  - connection.disconnect
   - connection.review
   - engagement.pause
   - held.read

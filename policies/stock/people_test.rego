@@ -25,7 +25,7 @@ every_role_may := everyone_reads | {
 auditors_may := every_role_may | {"transcript.read"}
 
 stopping := {
-	"agent.retire", "connection.accept", "connection.disable", "connection.review",
+	"agent.retire", "connection.accept", "connection.disable", "connection.disconnect", "connection.review",
 	"engagement.pause", "policy.rollback", "sandbox.list", "sandbox.stop",
 	"standing.revoke", "task.cancel", "token.revoke",
 }
@@ -36,7 +36,7 @@ security_may := (every_role_may | stopping) | {"memory.reject"}
 admins_may := (every_role_may | stopping) | {
 	"agent.restore", "chat.create", "chat.list", "connection.enable", "engagement.edit", "engagement.end",
 	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "sandbox.remove", "secret.delete",
-	"secret.set", "task.create", "token.create",
+	"connection.authorise", "secret.set", "task.create", "token.create",
 }
 
 # Those of the operations above that a person is allowed.
