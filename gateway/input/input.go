@@ -26,6 +26,9 @@ const (
 	KindModel  Kind = "model"  // an agent calls its model
 	KindRun    Kind = "run"    // a runner might start an agent's run
 	KindPerson Kind = "person" // a person performs an operation
+
+	KindResource Kind = "resource" // an agent lists, reads or follows a connection's resources
+	KindPrompt   Kind = "prompt"   // an agent lists or gets a connection's prompts
 )
 
 // Origin says where a tool comes from.

@@ -141,5 +141,7 @@ func (e Engagement) check(at place) {
 	each(at.in("websites"), e.Websites, validWebsite)
 	for _, id := range sortedKeys(e.Connections) {
 		each(at.in("connections").in(id).in("scope"), e.Connections[id].Scope, notEmpty)
+		each(at.in("connections").in(id).in("resources"), e.Connections[id].Resources, validResources)
+		each(at.in("connections").in(id).in("prompts"), e.Connections[id].Prompts, notEmpty)
 	}
 }

@@ -128,5 +128,7 @@ func EngagementID(agent, project string) string { return agent + "/" + project }
 
 // Grant gives an engagement the use of a connection.
 type Grant struct {
-	Scope []string `json:"scope,omitempty" file:"noblank"` // the values, or patterns of values, that calls may name
+	Scope     []string `json:"scope,omitempty" file:"noblank"` // the values, or patterns of values, that calls may name
+	Resources []string `json:"resources,omitempty"`            // patterns of URIs
+	Prompts   []string `json:"prompts,omitempty"`              // patterns of the server's names for them
 }
