@@ -14,6 +14,7 @@ func DiffRosters(from, to *Roster) []Change {
 	status := func(s Status) string { return string(s) }
 	return slices.Concat(
 		Diff(&from.Team, &to.Team),
+		diffControls("gateway", "status", string(Active), from.freeze(), to.freeze(), status),
 		diffControls(KindAgent, "status", string(Active), from.Agents, to.Agents, status),
 		diffControls(KindEngagement, "status", string(Active), from.Engagements, to.Engagements, status),
 		diffControls(KindConnection, "status", string(Active), from.Connections, to.Connections, status),
@@ -48,6 +49,13 @@ func diffControls[V any](kind, field, absent string, from, to map[string]V, text
 		changes = append(changes, c)
 	}
 	return changes
+}
+
+func (r *Roster) freeze() map[string]Status {
+	if r.Frozen == nil {
+		return nil
+	}
+	return map[string]Status{"agents": Frozen}
 }
 
 func (r *Roster) standingByID() map[string]StandingApproval {

@@ -21,6 +21,17 @@ type Roster struct {
 
 	Standing []StandingApproval           `json:"standing,omitempty"`
 	Reviews  map[string]map[string]Review `json:"reviews,omitempty"` // by connection, then tool
+
+	// Frozen is set from a restore until an admin has confirmed it.
+	Frozen *Freeze `json:"frozen,omitzero"`
+}
+
+// Freeze describes the restore for which the agents are stopped.
+type Freeze struct {
+	Backup   time.Time `json:"backup"`   // when the backup was made
+	Restored time.Time `json:"restored"` // and when it was restored
+	Through  int64     `json:"through"`  // the ledger's last record in it
+	Revision int64     `json:"revision"` // of the roster in it
 }
 
 // Status says whether an agent, engagement or connection is in use.
@@ -31,6 +42,7 @@ const (
 	Active   Status = "active"
 	Paused   Status = "paused"   // an engagement, for now
 	Ended    Status = "ended"    // an engagement whose agent was let go
+	Frozen   Status = "frozen"   // to the policy, an active engagement while [Roster.Frozen] is set
 	Retired  Status = "retired"  // an agent, in every project
 	Disabled Status = "disabled" // a connection, for every agent
 	Missing  Status = "missing"  // not on the roster
