@@ -157,6 +157,9 @@ func engagement(s *roster.Snapshot, agent, project string) *Engagement {
 	if e == nil {
 		return &Engagement{Status: status}
 	}
+	if status == roster.Active && s.Roster.Frozen != nil {
+		status = roster.Frozen
+	}
 	return &Engagement{
 		Status: status, Supervisor: e.Supervisor, Deputies: e.Deputies,
 		Budget: int64(e.Budget), CallsPerMinute: e.CallsPerMinute,

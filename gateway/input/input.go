@@ -92,7 +92,7 @@ type Agent struct {
 
 // Engagement describes an agent's engagement in a project.
 type Engagement struct {
-	Status         roster.Status `json:"status" enum:"active,paused,ended,missing" doc:"Whether the agent works in the project."`
+	Status         roster.Status `json:"status" enum:"active,paused,frozen,ended,missing" doc:"Whether the agent works in the project. An active one is frozen from a restore until an admin confirms that."`
 	Supervisor     string        `json:"supervisor" doc:"Who supervises it."`
 	Deputies       []string      `json:"deputies" doc:"Who may decide in the supervisor's place."`
 	Budget         int64         `json:"budget_micro_usd" doc:"Its budget in millionths of a dollar; 0 if it has none."`

@@ -34,6 +34,9 @@ func (t *Team) merge(file Team, prune bool) {
 	if file.Polarion != nil || prune {
 		t.Polarion = file.Polarion
 	}
+	if file.Retention != nil || prune {
+		t.Retention = file.Retention
+	}
 	if file.Notifications != nil || prune {
 		t.Notifications = file.Notifications
 	}

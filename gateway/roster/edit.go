@@ -84,6 +84,8 @@ func teamOf(entries ...located) *Team {
 		switch e := l.entry.(type) {
 		case Polarion:
 			t.Polarion = &e
+		case Retention:
+			t.Retention = &e
 		case Notifications:
 			t.Notifications = &e
 		case Provider:

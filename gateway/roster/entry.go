@@ -67,6 +67,7 @@ func (t *Team) entries(root *position) []located {
 		locate(t.Agents, root.find("agents")),
 		locate(t.Engagements, root.find("engagements")),
 		t.Notifications.entries(root),
+		t.Retention.entries(root),
 	)
 }
 

@@ -19,6 +19,7 @@ type Team struct {
 	Engagements []Engagement `json:"engagements,omitempty"`
 
 	Notifications *Notifications `json:"notifications,omitzero"`
+	Retention     *Retention     `json:"retention,omitzero"`
 }
 
 // Polarion locates the Polarion server and the projects set aside for Remit.

@@ -21,6 +21,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0009_board", Up: execute(boardIndexes)},
 	{File: "remit_0010_notices", Up: execute(noticeTables)},
 	{File: "remit_0011_oauth", Up: execute(oauthTables)},
+	{File: "remit_0012_retention", Up: execute(retentionTables)},
 }
 
 func (s *Store) migrate() error {

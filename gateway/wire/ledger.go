@@ -54,6 +54,7 @@ type Entry struct {
 
 	InputDigest string         `json:"input_digest"`
 	Input       jsontext.Value `json:"input,omitzero" doc:"What the policy was given. Lists leave it out."`
+	Pruned      bool           `json:"pruned,omitzero" doc:"The input is no longer stored. Lists leave it out."`
 }
 
 // Checkpoint is a signed statement of where the ledger ends.

@@ -195,6 +195,7 @@ type Held struct {
 	Changes   []Change       `json:"changes,omitempty" doc:"What it does in Polarion. Lists leave it out."`
 	Args      jsontext.Value `json:"args,omitzero" doc:"Exactly what is sent. Lists leave it out."`
 	Result    jsontext.Value `json:"result,omitzero" doc:"What the tool answered. Lists leave it out."`
+	Pruned    bool           `json:"pruned,omitzero" doc:"Its arguments and result are no longer stored."`
 }
 
 // Approval is one person's agreement to a held call.
