@@ -25,6 +25,7 @@ import (
 	"remit/gateway/holds"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
+	"remit/gateway/past"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
@@ -55,6 +56,7 @@ type Gateway struct {
 	metrics     *metrics
 	toolboxes   []Toolbox
 	inputs      input.Builder
+	past        *past.Memory
 	calling     singleflight.Group // the calls with an id that are under way
 	meters      sync.Map           // *meter by engagement
 
@@ -70,6 +72,7 @@ type Gateway struct {
 func Open(s *store.Store, opts Options) (_ *Gateway, err error) {
 	g := &Gateway{
 		Store:       s,
+		past:        past.New(s),
 		Now:         func() time.Time { return time.Now().UTC() },
 		Log:         cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		evalTimeout: cmp.Or(opts.EvalTimeout, policy.DefaultTimeout),

@@ -25,7 +25,8 @@ type judgement struct {
 	bundle   string
 	changes  store.Payload // zero unless the call may run or wait
 
-	alongside change // commits with it, whatever else does
+	lookback  *lookback // nil unless the bundle reads the past
+	alongside change    // commits with it, whatever else does
 	heldID    string
 	decidedBy []string
 }

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"gateway/tools", "gateway/dispatch"},
 	{"gateway/sandboxes"},
 	{"gateway"},
-	{"gateway/alm", "gateway/budget", "gateway/provenance", "gateway/holds", "gateway/tasks", "gateway/memory", "gateway/ledger", "gateway/oauth(/.*)?", "gateway/upstream(/.*)?"},
+	{"gateway/alm", "gateway/budget", "gateway/provenance", "gateway/holds", "gateway/tasks", "gateway/memory", "gateway/past", "gateway/ledger", "gateway/oauth(/.*)?", "gateway/upstream(/.*)?"},
 	{"gateway/store"},
 	{"gateway/policy/.*"},
 	{"gateway/policy"},

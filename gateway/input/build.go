@@ -36,6 +36,7 @@ type Facts struct {
 	Args *Args
 	Held *Held
 	Work *Work
+	Past *Past
 
 	// For a model call or a run.
 	Spend *Spend
@@ -106,6 +107,7 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 		Target:    f.Target,
 		Held:      f.Held,
 		Work:      f.Work,
+		Past:      f.Past,
 		Spend:     f.Spend,
 		Model:     f.Model,
 		Git:       f.Git,

@@ -54,6 +54,7 @@ type Input struct {
 	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"The agent that calls, or that a person's operation concerns."`
 	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"That agent's engagement in the project."`
 	Work       *Work       `json:"work,omitzero" kinds:"tool?,offer?,git?,web?,model?,run,person?" doc:"The task. It is left out if there is none, or the token's is only a label."`
+	Past       *Past       `json:"past,omitzero" kinds:"tool?,git?,web?,resource?,prompt?" doc:"What the caller did before. These kinds have it whenever some rule of the bundle reads it."`
 	Spend      *Spend      `json:"spend,omitzero" kinds:"model,run" doc:"What the engagement has spent."`
 	Model      *Model      `json:"model,omitzero" kinds:"model" doc:"The request to a model."`
 	Git        *Git        `json:"git,omitzero" kinds:"git" doc:"The fetch or push."`

@@ -32,6 +32,8 @@ type Bundle struct {
 	Files    Files
 	Source   *Source
 
+	LooksBack input.PastParts // what its rules read of input.past; nothing else of that is gathered
+
 	timeout  time.Duration
 	compiler *ast.Compiler
 	query    ast.Body

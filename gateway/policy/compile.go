@@ -84,7 +84,7 @@ func Parse(files Files) (*Source, error) {
 // has no revision and no files.
 func (s *Source) Compile() (*Bundle, error) {
 	ctx := context.Background()
-	b := &Bundle{Source: s, timeout: DefaultTimeout}
+	b := &Bundle{Source: s, LooksBack: pastRead(s.Rules), timeout: DefaultTimeout}
 	err := b.open(ctx)
 	if err != nil {
 		return nil, err
