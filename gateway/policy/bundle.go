@@ -73,7 +73,9 @@ func (b *Bundle) Decide(ctx context.Context, in *input.Input) Decision {
 func (b *Bundle) DecideValue(ctx context.Context, in ast.Value, tracer topdown.QueryTracer) Decision {
 	cancel := topdown.NewCancel()
 	timer := time.AfterFunc(b.timeout, cancel.Cancel)
-	query := b.Query(b.query, ast.NewTerm(in)).WithCancel(cancel)
+	memo := newMemo()
+	defer memo.release()
+	query := b.Query(b.query, ast.NewTerm(in)).WithCancel(cancel).WithVirtualCache(memo)
 	if tracer != nil {
 		query = query.WithQueryTracer(tracer)
 	}

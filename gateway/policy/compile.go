@@ -96,7 +96,7 @@ func (s *Source) Compile() (*Bundle, error) {
 	if len(b.compiler.GetRulesExact(Entrypoint)) == 0 {
 		return nil, fmt.Errorf("the bundle does not define %v; a bundle is complete in itself, stock rules included", Entrypoint)
 	}
-	sharpenIndexes(b.compiler)
+	sharpenIndexes(b.compiler, s.Data)
 	b.queries = b.compiler.QueryCompiler()
 	b.query, err = b.queries.Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(Entrypoint), ast.NewTerm(verdictVar))))
 	return b, err

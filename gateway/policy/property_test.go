@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -106,28 +107,44 @@ func change(t *rapid.T, v ast.Value, values []string) ast.Value {
 func TestIndexesChangeNoSiteDecision(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		rule := "package remit\n\nimport future.keywords.not\n\ndecision := found\n\nfound contains 1 if {\n" + drawBody(t, 2, "") + "\n}"
-		b, err := policy.Load(policy.Files{"main.rego": []byte(rule)})
+		rules := drawRules(t)
+		b, err := policy.Load(policy.Files{"main.rego": []byte(rules)})
 		if err != nil {
 			t.Skip(err) // the types of two constants clash
 		}
+		stock := policy.NewCompiler()
+		stock.Compile(b.Source.Rules)
+		query, _ := stock.QueryCompiler().Compile(ast.MustParseBody("d = data.remit.decision"))
 		for range 30 {
-			in := ast.MustParseTerm(`{"args":` + drawArgs(t) + `}`).Value
-			// OPA's own index may skip a rule that would have erred. A finding must be the same.
-			if with, without := decideBothWays(t, b, in); with != without && (with != "[map[d:set()]] <nil>" || !strings.Contains(without, "eval_")) {
-				t.Fatalf("%s\nfor %v\nwith indexes: %s\nwithout:      %s", rule, in, with, without)
+			in := ast.MustParseTerm(`{"args":` + drawArgs(t) + `}`)
+			with, without := decideBothWays(t, b, in.Value)
+			// An index may skip a rule that would have erred, but only as OPA's own does.
+			if with != without && with != fmt.Sprint(b.Query(query, in).WithCompiler(stock).Run(t.Context())) {
+				t.Fatalf("%s\nfor %v\nwith indexes: %s\nwithout:      %s", rules, in, with, without)
 			}
 		}
 	})
 }
 
-func drawBody(t *rapid.T, depth int, variable string) string {
+// drawRules returns a few findings, and a helper rule that they may use.
+func drawRules(t *rapid.T) string {
+	value := func() string {
+		return rapid.SampledFrom([]string{"true", `"a"`, "input.args.x", "input.args.y"}).Draw(t, "value")
+	}
+	rules := "package remit\n\nimport future.keywords.not\n\ndecision := found\n\nhelper := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
+	if more := rapid.SampledFrom([]string{"", " else", "\n\nhelper"}).Draw(t, "more"); more != "" {
+		rules += more + " := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
+	}
+	for i := range rapid.IntRange(1, 3).Draw(t, "findings") {
+		opening := rapid.SampledFrom([]string{"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing"}).Draw(t, "opening")
+		rules += fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
+	}
+	return rules
+}
+
+func drawBody(t *rapid.T, depth int, names ...string) string {
 	term := func() string {
-		terms := []string{"input.args.x", "input.args.y", "input.args.x[0]", "input.args.y.k"}
-		if variable != "" {
-			terms = append(terms, variable, variable)
-		}
-		return rapid.SampledFrom(terms).Draw(t, "term")
+		return rapid.SampledFrom(slices.Concat([]string{"input.args.x", "input.args.y", "input.args.x[0]", "input.args.y.k"}, names, names)).Draw(t, "term")
 	}
 	var lines []string
 	for range rapid.IntRange(1, 2).Draw(t, "lines") {
@@ -140,11 +157,11 @@ func drawBody(t *rapid.T, depth int, variable string) string {
 		case 3:
 			lines = append(lines, rapid.SampledFrom([]string{"startswith", "contains", "regex.match"}).Draw(t, "test")+"("+term()+", "+term()+")")
 		case 4, 5:
-			lines = append(lines, "not {\n"+drawBody(t, depth-1, variable)+"\n}")
+			lines = append(lines, "not {\n"+drawBody(t, depth-1, names...)+"\n}")
 		default:
 			name := fmt.Sprintf("v%d_%d", depth, len(lines))
 			binding := rapid.SampledFrom([]string{"some %s in %s", "%s := %s", "%s := %s[_]"}).Draw(t, "binding")
-			return strings.Join(append(lines, fmt.Sprintf(binding, name, term()), name+" != 7", drawBody(t, depth-1, name)), "\n")
+			return strings.Join(append(lines, fmt.Sprintf(binding, name, term()), name+" != 7", drawBody(t, depth-1, append(slices.Clip(names), name)...)), "\n")
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -50,7 +50,7 @@ func (b *Bundle) WithRule(file string, module *ast.Module, i int) (*Bundle, erro
 	next.compiler.Graph = ast.NewGraph(next.compiler.Modules, func(ref ast.Ref) []*ast.Rule {
 		return next.compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true})
 	})
-	sharpenIndexes(next.compiler)
+	sharpenIndexes(next.compiler, b.Source.Data)
 	return &next, nil
 }
 

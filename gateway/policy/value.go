@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"reflect"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -100,7 +101,14 @@ func sliceConverter(element converter) converter {
 
 func structConverter(t reflect.Type) converter {
 	members := membersOf(t)
-	return func(v reflect.Value) *ast.Term { return ast.ObjectTerm(members.appendItems(make([]item, 0, 8), v)...) }
+	convert := func(v reflect.Value) *ast.Term { return ast.ObjectTerm(members.appendItems(make([]item, 0, 8), v)...) }
+	blank := sync.OnceValue(func() *ast.Term { return convert(reflect.Zero(t)) })
+	return func(v reflect.Value) *ast.Term {
+		if v.IsZero() {
+			return blank()
+		}
+		return convert(v)
+	}
 }
 
 type item = [2]*ast.Term
