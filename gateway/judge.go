@@ -84,6 +84,8 @@ func nameOf(in *input.Input) string {
 		return in.Git.Operation
 	case in.Web != nil:
 		return in.Web.Method
+	case in.Content != nil:
+		return in.Kind.Method(in.Content.Operation)
 	}
 	return cmp.Or(in.Operation, in.Tool, string(in.Kind))
 }
@@ -100,6 +102,8 @@ func targetsOf(in *input.Input) (targets []string) {
 		named = in.Git.Targets()
 	case in.Web != nil:
 		named = []string{in.Web.URL}
+	case in.Content != nil:
+		named = []string{in.Content.Target(in.Kind, in.Connection.ID)}
 	case in.Polarion != nil:
 		named = namesIn(in)
 	case in.Call != nil:

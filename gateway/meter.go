@@ -28,7 +28,7 @@ type meterKey struct {
 // recentIn returns the fact that holds the count for an action's kind, or nil if only the budget limits that kind.
 func recentIn(f *input.Facts) *int {
 	switch f.Kind {
-	case input.KindTool:
+	case input.KindTool, input.KindResource, input.KindPrompt:
 		return &f.Recent
 	case input.KindGit:
 		return &f.Git.Recent
@@ -40,6 +40,9 @@ func recentIn(f *input.Facts) *int {
 }
 
 func (g *Gateway) meterOf(c Caller, kind input.Kind) *meter {
+	if kind.IsContent() { // it shares the tools' rate
+		kind = input.KindTool
+	}
 	key := meterKey{c.Agent, c.Project, kind}
 	m, ok := g.meters.Load(key)
 	if !ok {

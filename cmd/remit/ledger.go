@@ -35,7 +35,7 @@ func filterFlags(flags *pflag.FlagSet) *wire.LedgerFilter {
 	flags.StringVar(&f.Effect, "effect", "", "only allow, hold or refuse")
 	flags.StringVar(&f.Rule, "rule", "", "only where this rule decided")
 	flags.StringVar(&f.HeldID, "held", "", "only about this held call")
-	flags.StringVar(&f.Kind, "kind", "", "only tool, git, web, model, run or person; or notice, for sign-ins and what the gateway did unasked")
+	flags.StringVar(&f.Kind, "kind", "", "only tool, resource, prompt, git, web, model, run or person; or notice, for sign-ins and what the gateway did unasked")
 	flags.Int64Var(&f.After, "after", 0, "only ids above this one")
 	flags.Int64Var(&f.Before, "before", 0, "only ids below this one")
 	periodFlags(flags, &f.From, &f.To)

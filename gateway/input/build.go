@@ -46,6 +46,9 @@ type Facts struct {
 	Git *Git
 	Web *Web // its websites are filled in from the roster
 
+	// For a resource or a prompt, which also has a Connection and Recent.
+	Content *Content // its operation, name and template; the rest is filled in
+
 	// For a tool call or an offer. A person's operation on a tool may name it too.
 	Origin     Origin
 	Connection string
@@ -74,7 +77,7 @@ const Separator = "__"
 
 // ToolName returns the name by which rules and the ledger know the tool.
 func (f *Facts) ToolName() string {
-	if f.Connection == "" || f.Kind == KindGit {
+	if f.Connection == "" || f.Kind == KindGit || f.Content != nil {
 		return f.Tool
 	}
 	return f.Connection + Separator + f.Tool
@@ -87,6 +90,10 @@ func Build(s *roster.Snapshot, caller Caller, f Facts, now time.Time) *Input {
 	in.set(settingOf(s, key))
 	if f.Kind == KindGit {
 		in.Terms = nil
+	}
+	if f.Content != nil {
+		in.Content, in.Connection.Scoped = content(s, caller, f.Connection, f.Kind, *f.Content, f.Args)
+		in.Terms, in.Content.Recent = nil, f.Recent
 	}
 	return in
 }

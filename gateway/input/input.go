@@ -44,25 +44,26 @@ const (
 // Input is what the policy knows about one call.
 type Input struct {
 	Version int    `json:"version" doc:"The version of this document."`
-	Kind    Kind   `json:"kind" enum:"tool,offer,git,web,model,run,person" doc:"What is being judged."`
+	Kind    Kind   `json:"kind" enum:"tool,offer,resource,prompt,git,web,model,run,person" doc:"What is being judged."`
 	Now     string `json:"now" format:"date-time" doc:"The time in UTC, in RFC 3339 form."`
 	Project string `json:"project" doc:"The project that the call concerns, or \"\"."`
 	Task    string `json:"task,omitzero" doc:"The task that the caller's token was made for, or that an operation is about."`
 	Run     string `json:"run,omitzero" doc:"The run that the caller is; left out for an outside client."`
 	Issuer  string `json:"issuer,omitzero" doc:"Who made the caller's token, if not its holder."`
 
-	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"The agent that calls, or that a person's operation concerns."`
-	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,git,web,model,run,person?" doc:"That agent's engagement in the project."`
-	Work       *Work       `json:"work,omitzero" kinds:"tool?,offer?,git?,web?,model?,run,person?" doc:"The task. It is left out if there is none, or the token's is only a label."`
+	Agent      *Agent      `json:"agent,omitzero" kinds:"tool,offer,resource,prompt,git,web,model,run,person?" doc:"The agent that calls, or that a person's operation concerns."`
+	Engagement *Engagement `json:"engagement,omitzero" kinds:"tool,offer,resource,prompt,git,web,model,run,person?" doc:"That agent's engagement in the project."`
+	Work       *Work       `json:"work,omitzero" kinds:"tool?,offer?,resource?,prompt?,git?,web?,model?,run,person?" doc:"The task. It is left out if there is none, or the token's is only a label."`
 	Past       *Past       `json:"past,omitzero" kinds:"tool?,git?,web?,resource?,prompt?" doc:"What the caller did before. These kinds have it whenever some rule of the bundle reads it."`
 	Spend      *Spend      `json:"spend,omitzero" kinds:"model,run" doc:"What the engagement has spent."`
 	Model      *Model      `json:"model,omitzero" kinds:"model" doc:"The request to a model."`
 	Git        *Git        `json:"git,omitzero" kinds:"git" doc:"The fetch or push."`
 	Web        *Web        `json:"web,omitzero" kinds:"web" doc:"The request to a website."`
+	Content    *Content    `json:"content,omitzero" kinds:"resource,prompt" doc:"The use of a connection's resource or prompt."`
 
 	Tool       string      `json:"tool,omitzero" kinds:"tool,offer,person?" doc:"A built-in tool's name, or <connection>__<tool> with the server's own name for the tool."`
 	Origin     Origin      `json:"origin,omitzero" kinds:"tool,offer,person?" enum:"connection,builtin,unknown" doc:"Where the tool comes from."`
-	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,git,person?" doc:"The connection that has the tool or the repository."`
+	Connection *Connection `json:"connection,omitzero" kinds:"tool?,offer?,resource,prompt,git,person?" doc:"The connection that has the tool, resource, prompt or repository."`
 	Terms      *Terms      `json:"terms,omitzero" kinds:"tool?,offer?,person?" doc:"What the roster says about the connection's tool."`
 	Pool       *Pool       `json:"pool,omitzero" kinds:"tool?,offer?" doc:"What the pool says about the agent. Every built-in tool has it."`
 	Polarion   *Polarion   `json:"polarion,omitzero" kinds:"tool?" doc:"What the call does in Polarion. Every call of a Polarion tool has it."`
@@ -77,7 +78,7 @@ type Input struct {
 	Target    string  `json:"target,omitzero" kinds:"person?" doc:"The id of what the operation acts on."`
 
 	Held *Held `json:"held,omitzero" kinds:"tool?,person?" doc:"The held call that an operation or check_held_call is about."`
-	Args *Args `json:"args,omitzero" kinds:"tool,person?" doc:"A tool call's arguments, exactly as they would be sent, or an operation's details."`
+	Args *Args `json:"args,omitzero" kinds:"tool,resource?,prompt?,person?" doc:"The arguments of a tool call, a prompt or a completion, exactly as they would be sent, or an operation's details."`
 
 	shared *Shared // set by a Builder
 }

@@ -9,7 +9,7 @@ refuse contains {
 	"rule": "agent.inactive",
 	"reason": $"agent {input.agent.id} is {input.agent.status}; stop work and tell a person",
 } if {
-	input.kind in {"git", "model", "offer", "run", "tool", "web"}
+	input.kind in {"git", "model", "offer", "prompt", "resource", "run", "tool", "web"}
 	not input.agent.status == "active"
 }
 
@@ -20,7 +20,7 @@ refuse contains {
 	"rule": "engagement.inactive",
 	"reason": $"your engagement in {input.project} is {input.engagement.status}; stop work until a person restores it",
 } if {
-	input.kind in {"git", "model", "offer", "run", "tool", "web"}
+	input.kind in {"git", "model", "offer", "prompt", "resource", "run", "tool", "web"}
 	not input.engagement.status == "active"
 }
 
@@ -31,7 +31,7 @@ refuse contains {
 	"rule": "budget.none",
 	"reason": $"your engagement in {input.project} has no budget; ask {input.engagement.supervisor} to have one set",
 } if {
-	input.kind in {"git", "model", "offer", "run", "tool", "web"}
+	input.kind in {"git", "model", "offer", "prompt", "resource", "run", "tool", "web"}
 	not input.agent.model == ""
 	not _funded
 }

@@ -81,7 +81,7 @@ refuse contains {
 	"rule": "connection.inactive",
 	"reason": $"connection {input.connection.id} is {input.connection.status}; do without it",
 } if {
-	input.kind in {"git", "offer", "tool"}
+	input.kind in {"git", "offer", "prompt", "resource", "tool"}
 	not input.connection.status == "active"
 	_uses_connection
 }
@@ -89,7 +89,7 @@ refuse contains {
 # Rules ask this last, since the plain tests before it are all but free.
 _uses_connection if input.origin == "connection"
 
-_uses_connection if input.kind == "git"
+_uses_connection if input.kind in {"git", "prompt", "resource"}
 
 # METADATA
 # title: connection.not_agents
@@ -98,7 +98,7 @@ refuse contains {
 	"rule": "connection.not_agents",
 	"reason": $"{input.connection.id} is not one of your connections; ask an administrator if you need it",
 } if {
-	input.kind in {"git", "offer", "tool"}
+	input.kind in {"git", "offer", "prompt", "resource", "tool"}
 	not input.connection.id in input.agent.connections
 	_uses_connection
 }
@@ -110,7 +110,7 @@ refuse contains {
 	"rule": "connection.not_granted",
 	"reason": $"{input.connection.id} is not granted to you in {input.project}; ask your supervisor if you need it",
 } if {
-	input.kind in {"git", "offer", "tool"}
+	input.kind in {"git", "offer", "prompt", "resource", "tool"}
 	not input.connection.granted == true
 	_uses_connection
 }
