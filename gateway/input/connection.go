@@ -21,9 +21,14 @@ type Terms struct {
 	Policy     string              `json:"policy" enum:"read,approve,block,none" doc:"The tool's policy in the team file."`
 	Review     roster.ReviewStatus `json:"review" enum:"accepted,new,changed,vanished" doc:"Whether its definition is the one that a person accepted."`
 	Digest     string              `json:"digest,omitzero" doc:"The digest of the accepted definition."`
-	Undeclared []string            `json:"undeclared" doc:"The arguments that its scope templates or branch arguments name, and its definition does not have."`
+	Undeclared []string            `json:"undeclared" doc:"The arguments that its terms name, and its definition does not have."`
 	Always     bool                `json:"always" doc:"Whether it may have a standing approval."`
 	Standing   bool                `json:"standing" doc:"Whether this engagement has a standing approval for it."`
+
+	Act  string `json:"act,omitzero" enum:"merge,approval" doc:"Present if the call merges, or is a review that approves."`
+	Case int    `json:"case,omitzero" doc:"Which of the tool's when cases these terms are, from 1. An offer has the most open one."`
+	Why  string `json:"why,omitzero" doc:"The team file's reason for these terms, if they block."`
+	Pin  string `json:"pin,omitzero" doc:"The argument that must hold a commit's full id."`
 }
 
 // Call holds the facts of one tool call, beside its arguments.
@@ -35,6 +40,11 @@ type Call struct {
 	Denied   bool   `json:"denied" doc:"Whether a person has denied this very call."`
 	DeniedBy string `json:"denied_by,omitzero" doc:"Who denied it."`
 	Note     string `json:"note,omitzero" doc:"The note that came with the denial."`
+
+	Search    *Search  `json:"search,omitzero" doc:"Present if the tool has search arguments. Their qualifiers are among the scope's values."`
+	Commit    *Values  `json:"commit,omitzero" doc:"The value of the argument that pins a commit."`
+	Forbidden []string `json:"forbidden,omitzero" doc:"Each argument whose value the connection forbids, with its reason."`
+	Mixed     bool     `json:"mixed,omitzero" doc:"Present if only some values of a list fit the case that the terms come from."`
 }
 
 // Values is what some templates come to for a call's arguments.
@@ -47,6 +57,23 @@ type Values struct {
 const noPolicy = "none"
 
 func connection(s *roster.Snapshot, agent, project, id, name string) (*Connection, *Terms) {
+	return connectionIn(s, agent, project, id, name, 0)
+}
+
+// caseIn returns the case of a connection's tool that some facts fall under.
+func caseIn(s *roster.Snapshot, f *Facts) (when int) {
+	c, _ := s.Connection(f.Connection)
+	switch {
+	case c == nil || len(c.Tools[f.Tool].When) == 0:
+	case f.Kind == KindOffer:
+		when = openestCase(c, f.Tool)
+	case f.Kind == KindTool:
+		when, _ = CaseOf(c.Tools[f.Tool], cmp.Or(f.Args, NoArgs()))
+	}
+	return when
+}
+
+func connectionIn(s *roster.Snapshot, agent, project, id, name string, when int) (*Connection, *Terms) {
 	c, status := s.Connection(id)
 	review := s.Review(id, name)
 	facts := &Connection{ID: id, Status: status}
@@ -59,9 +86,15 @@ func connection(s *roster.Snapshot, agent, project, id, name string) (*Connectio
 		facts.Granted, facts.Scope = granted, grant.Scope
 	}
 	if c != nil {
-		tool := c.Tools[name]
+		tool := c.TermsOf(name, when)
 		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), tool.Always == nil || *tool.Always
-		facts.Scoped = len(c.Scope) > 0 || len(tool.Scope) > 0
+		terms.Act, terms.Case = tool.Act, when
+		if tool.Policy == roster.PolicyBlock {
+			terms.Why = tool.Why
+		} else if tool.Pin != nil {
+			terms.Pin = string(tool.Pin.Argument)
+		}
+		facts.Scoped = len(c.Scope)+len(tool.Scope)+len(tool.Search) > 0
 		for argument := range c.Relied(name) {
 			if !review.Declares(argument) {
 				terms.Undeclared = append(terms.Undeclared, string(argument))
@@ -80,12 +113,27 @@ func call(s *roster.Snapshot, f *Facts, args *Args) *Call {
 		facts.Denied, facts.DeniedBy, facts.Note = true, f.Denial.By, f.Denial.Note
 	}
 	if c, _ := s.Connection(f.Connection); c != nil {
-		for _, template := range c.ScopeOf(f.Tool) {
-			facts.Scope.fill(template, args)
-		}
-		for _, argument := range c.Tools[f.Tool].Branch {
-			facts.Branches.fill(roster.Template("{"+argument+"}"), args)
-		}
+		var when int
+		when, facts.Mixed = CaseOf(c.Tools[f.Tool], args)
+		facts.Forbidden = forbiddenIn(nil, args)
+		facts.fill(c.TermsOf(f.Tool, when), args)
 	}
 	return facts
+}
+
+// fill adds what a tool's terms come to for a call's arguments.
+func (c *Call) fill(terms roster.Tool, args *Args) {
+	qualified := len(terms.Search) > 0 && c.search(terms, args)
+	for _, template := range terms.Scope {
+		if !qualified || given(template, args) {
+			c.Scope.fill(template, args)
+		}
+	}
+	for _, argument := range terms.Branch {
+		c.Branches.fill(roster.Template("{"+argument+"}"), args)
+	}
+	if terms.Pin != nil && terms.Pin.Argument != "" {
+		c.Commit = &Values{}
+		c.Commit.fill(roster.Template("{"+terms.Pin.Argument+"}"), args)
+	}
 }

@@ -69,10 +69,10 @@ func compareTeams(from, to *Team) []difference {
 }
 
 // narrow appends to found the smallest parts in which the two sides differ.
-// Maps are compared key by key, and lists as a whole.
+// Maps are compared key by key, and lists as a whole unless they hold terms.
 func (d difference) narrow(found []difference) []difference {
 	switch {
-	case d.from.Kind() == reflect.Map, d.to.Kind() == reflect.Map, hasMembers(d.from) && hasMembers(d.to):
+	case d.from.Kind() == reflect.Map, d.to.Kind() == reflect.Map, hasMembers(d.from) && hasMembers(d.to), holdsTerms(d.from), holdsTerms(d.to):
 		for _, name := range memberNames(d.from, d.to) {
 			path := append(slices.Clip(d.path), name)
 			found = difference{d.key, path, member(d.from, name), member(d.to, name)}.narrow(found)
@@ -81,4 +81,9 @@ func (d difference) narrow(found []difference) []difference {
 		found = append(found, d)
 	}
 	return found
+}
+
+// holdsTerms reports whether v is a list in which one long item could hide a change to the next.
+func holdsTerms(v reflect.Value) bool {
+	return v.IsValid() && (v.Type() == reflect.TypeFor[[]Case]() || v.Type() == reflect.TypeFor[[]Forbidden]())
 }

@@ -46,8 +46,10 @@ func encodeMembers(v reflect.Value) *yaml.Node {
 		if len(n.Content) == 2 {
 			return n.Content[1] // the policy alone
 		}
-		n.Style = yaml.FlowStyle
-	case reflect.TypeFor[Model](), reflect.TypeFor[Grant](), reflect.TypeFor[BotUser]():
+		if !member(v, "when").IsValid() { // or each case gets a line
+			n.Style = yaml.FlowStyle
+		}
+	case reflect.TypeFor[Case](), reflect.TypeFor[Forbidden](), reflect.TypeFor[Model](), reflect.TypeFor[Grant](), reflect.TypeFor[BotUser]():
 		n.Style = yaml.FlowStyle
 	}
 	return n

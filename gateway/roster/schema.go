@@ -3,6 +3,7 @@ package roster
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -43,8 +44,8 @@ func newField(f reflect.StructField) field {
 		index:     f.Index[0],
 		required:  omit == "",
 		omitEmpty: omit == "omitempty",
-		lower:     f.Tag.Get("file") == "lower",
-		noBlank:   f.Tag.Get("file") == "noblank",
+		lower:     strings.Contains(f.Tag.Get("file"), "lower"),
+		noBlank:   strings.Contains(f.Tag.Get("file"), "noblank"),
 	}
 }
 
@@ -62,7 +63,7 @@ func hasMembers(v reflect.Value) bool {
 	return v.Kind() == reflect.Struct || v.Kind() == reflect.Map
 }
 
-// memberNames lists the fields of structs of one type, or the sorted keys of maps.
+// memberNames lists the fields of structs of one type, the sorted keys of maps, or the positions in lists.
 func memberNames(values ...reflect.Value) []string {
 	var names []string
 	for _, v := range values {
@@ -76,13 +77,17 @@ func memberNames(values ...reflect.Value) []string {
 			for key := range v.Seq() {
 				names = append(names, key.String())
 			}
+		case reflect.Slice:
+			for i := range v.Len() {
+				names = append(names, strconv.Itoa(i))
+			}
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// member returns what a struct or map holds under name, or the zero Value.
+// member returns what a struct, map or list holds under name, or the zero Value.
 func member(v reflect.Value, name string) reflect.Value {
 	switch v.Kind() {
 	case reflect.Struct:
@@ -91,6 +96,10 @@ func member(v reflect.Value, name string) reflect.Value {
 		}
 	case reflect.Map:
 		return v.MapIndex(reflect.ValueOf(name))
+	case reflect.Slice:
+		if i, err := strconv.Atoi(name); err == nil && i < v.Len() {
+			return v.Index(i)
+		}
 	}
 	return reflect.Value{}
 }

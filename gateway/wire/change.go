@@ -18,6 +18,7 @@ type Change struct {
 	NewExact string `json:"new_exact,omitzero" doc:"Likewise the value that is written."`
 
 	Context bool `json:"context,omitzero" doc:"The call leaves this value as it is, but depends on it."`
+	Pinned  bool `json:"pinned,omitzero" doc:"It is context that a connection's server gave, such as the commit to be merged."`
 
 	Images []string `json:"images,omitempty" doc:"The handles of the images that it adds."`
 }
