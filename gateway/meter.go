@@ -46,9 +46,27 @@ func (g *Gateway) meterOf(c Caller, kind input.Kind) *meter {
 	key := meterKey{c.Agent, c.Project, kind}
 	m, ok := g.meters.Load(key)
 	if !ok {
-		m, _ = g.meters.LoadOrStore(key, new(meter))
+		m, _ = g.meters.LoadOrStore(key, g.resumeMeter(key))
 	}
 	return m.(*meter) //nolint:errcheck // the map holds nothing else
+}
+
+// resumeMeter returns a meter with the calls that an earlier process saw in the last minute.
+func (g *Gateway) resumeMeter(key meterKey) *meter {
+	m, now := new(meter), g.Now()
+	if !key.kind.HasPast() {
+		return m
+	}
+	times, err := g.past.LastMinute(key.agent, key.project, key.kind, now)
+	if err != nil {
+		g.Log.Error("reading an engagement's last minute; its rate starts from nothing", "agent", key.agent, "error", err)
+	}
+	for _, t := range times {
+		if !t.After(now) {
+			m.take(t)
+		}
+	}
+	return m
 }
 
 // counted is one call on a meter.

@@ -75,3 +75,21 @@ func pastAt(ref ast.Ref) (parts input.PastParts) {
 	}
 	return parts
 }
+
+// LacksPast reports whether the rules read a part of the past that an input should
+// have and has not, as when it was recorded under a bundle that did not look back.
+func (b *Bundle) LacksPast(in ast.Value) bool {
+	if b.LooksBack == 0 {
+		return false
+	}
+	kind, _ := in.Find(ast.Ref{ast.StringTerm("kind")})
+	if name, ok := kind.(ast.String); !ok || !input.Kind(name).HasPast() {
+		return false
+	}
+	for i, member := range pastMembers {
+		if _, err := in.Find(ast.Ref{pastKey, ast.StringTerm(member.Key)}); err != nil && b.LooksBack&(1<<i) != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -40,7 +40,7 @@ _hiding(name) := findings - _before_any_call(name, "") if {
 # What the site's rules say about a tool without the facts that only a call has,
 # so that they say the same when it is listed and when it is called.
 _before_any_call(name, kind) := findings if {
-	of_a_call := {"approval", "args", "call", "held", "polarion", "teamwork"}
+	of_a_call := {"approval", "args", "call", "held", "past", "polarion", "teamwork"}
 	facts := object.union(object.remove(input, of_a_call), {"kind": kind})
 
 	# regal ignore:with-outside-test-context

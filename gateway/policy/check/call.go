@@ -60,6 +60,7 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 	c.spending(&facts, s, caller.Agent, at)
 	c.overGit(&facts, s, at)
 	c.onTheWeb(&facts, at)
+	lookingBack(&facts, &s.Roster.Team, at.in("past"))
 	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
 }
 

@@ -20,6 +20,7 @@ type Explanation struct {
 	Effect   policy.Effect `json:"effect"`
 	Findings []Grounds     `json:"findings"`
 	Closest  []NearMiss    `json:"closest,omitempty"` // for a refusal with no permit
+	NoPast   bool          `json:"no_past,omitzero"`  // the rules read a past that the input lacks
 }
 
 // Grounds is a finding with the rule that made it. A finding that stands for an
@@ -69,7 +70,7 @@ func (g *Guide) Prepare() error {
 func (g *Guide) Explain(ctx context.Context, in ast.Value) Explanation {
 	b, x := g.Bundle, &explainer{program: g.program, guide: g, input: in, trail: newTrail(ast.DefaultRootRef)}
 	d := b.WithTimeout(timeLimit).DecideValue(ctx, in, x.trail)
-	e := Explanation{Revision: b.Revision, Effect: d.Effect}
+	e := Explanation{Revision: b.Revision, Effect: d.Effect, NoPast: b.LacksPast(in)}
 	for _, finding := range d.Findings {
 		grounds := Grounds{Finding: finding}
 		if rule := x.author(finding); rule != nil {
@@ -199,6 +200,9 @@ func (x *explainer) fact(path ast.Ref) Fact {
 func (e Explanation) WriteText(w io.Writer) error {
 	var p page
 	p.line(0, "%s", e.Effect)
+	if e.NoPast {
+		p.line(1, "these rules read input.past, and this input lacks what they read, so the gateway might decide otherwise")
+	}
 	for _, f := range e.Findings {
 		p.line(0, "")
 		if f.File == "" {

@@ -74,6 +74,9 @@ func (c *comparison) judge(ctx context.Context, source Source, samples iter.Seq2
 		return nil
 	}
 	tried := c.tried(source)
+	if source != FromLedger {
+		samples = c.withPasts(samples)
+	}
 	for v, err := range compareOn(ctx, c.workers, samples, c.judgeOld, c.judgeNew) {
 		switch {
 		case err != nil:
@@ -85,6 +88,9 @@ func (c *comparison) judge(ctx context.Context, source Source, samples iter.Seq2
 		default:
 			if tried.Compared++; c.add(source, v) {
 				tried.Differing++
+			}
+			if c.lacksPast(v.Input) {
+				tried.NoPast++
 			}
 		}
 		if progress != nil {

@@ -36,7 +36,7 @@ func (c *comparison) shrink(ctx context.Context, best candidate) Verdicts {
 	key := keyOf(v)
 	keep := func(other ast.Object) bool {
 		next := job{Verdicts: Verdicts{Sample: Sample{Origin: v.Origin, Input: other}}}
-		if next.judge(ctx, c.judgeOld, c.judgeNew) != nil || keyOf(next.Verdicts) != key {
+		if c.lacksPast(other) && !c.lacksPast(in) || next.judge(ctx, c.judgeOld, c.judgeNew) != nil || keyOf(next.Verdicts) != key {
 			return false
 		}
 		v = next.Verdicts

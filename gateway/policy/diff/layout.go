@@ -128,6 +128,9 @@ func (p *page) coverage(c Coverage) []string {
 		if t.Pruned+t.OtherVersion > 0 {
 			line += fmt.Sprintf("; not compared: %d pruned, %d of another input version", t.Pruned, t.OtherVersion)
 		}
+		if t.NoPast > 0 {
+			line += fmt.Sprintf("; %d had no record of the past that the rules read, so the gateway might decide those otherwise", t.NoPast)
+		}
 		lines = append(lines, line)
 	}
 	if len(c.Unreached) > 0 {

@@ -90,4 +90,7 @@ type Tried struct {
 	Differing    int    `json:"differing"`
 	Pruned       int    `json:"pruned"`
 	OtherVersion int    `json:"other_version"`
+
+	// NoPast counts those of Compared that were recorded without the past that a bundle reads.
+	NoPast int `json:"no_past,omitzero"`
 }

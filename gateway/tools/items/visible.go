@@ -15,7 +15,9 @@ import (
 
 func (c *call) would(ctx context.Context, targets ...*input.Target) policy.Decision {
 	facts := c.facts
-	facts.Polarion = c.forPolicy(targets...)
+	if facts.Polarion = c.forPolicy(targets...); c.permit != nil {
+		facts.Past = c.permit.Past() // or the call would count against itself
+	}
 	return c.g.Would(ctx, c.caller, facts)
 }
 

@@ -13,7 +13,7 @@ import (
 	"remit/gateway/policy"
 )
 
-// Caveat is a site rule that holds or refuses some calls of a tool, by their arguments, target or time.
+// Caveat is a site rule that holds or refuses some calls of a tool, by their arguments, target, time or past.
 type Caveat struct {
 	Rule   string // "" if its id is not known before a call
 	Effect policy.Effect
@@ -63,7 +63,7 @@ func (o *Outlook) caveats(ctx context.Context, call *input.Input) (caveats []Cav
 const patience = 5 * time.Second
 
 var (
-	always    = []*ast.Term{ast.MustParseTerm("input.args"), ast.MustParseTerm("input.now")}
+	always    = []*ast.Term{ast.MustParseTerm("input.args"), ast.MustParseTerm("input.now"), ast.MustParseTerm("input.past")}
 	scope     = ast.MustParseTerm("input.call.scope")
 	branches  = ast.MustParseTerm("input.call.branches")
 	targets   = ast.MustParseTerm("input.polarion")

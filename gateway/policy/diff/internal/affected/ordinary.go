@@ -109,7 +109,9 @@ func (o *Ordinary) attempt(target string, calls ...request) Attempt {
 }
 
 func (o *Ordinary) build(r request) *input.Input {
-	r.caller, r.facts.Work = o.caller, o.work
+	if r.caller, r.facts.Work = o.caller, o.work; r.facts.Kind.HasPast() {
+		r.facts.Past = input.NoPast()
+	}
 	if r.teammate != "" {
 		r.facts.Teamwork = &input.Teamwork{Teammate: input.TeammateOf(o.side.Snapshot, r.caller, r.teammate)}
 	}
