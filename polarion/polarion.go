@@ -37,12 +37,15 @@ type Options struct {
 	Parallel          int    // requests at a time
 	Timeout           time.Duration
 	Backoff           time.Duration // the first wait before a request is tried again
+
+	Wrap func(http.RoundTripper) http.RoundTripper // if set, requests go through what it returns
 }
 
 // Server is one Polarion. Its limits on rate and parallelism hold across all its users.
 type Server struct {
 	base    string // ends in /polarion
 	http    *http.Client
+	conns   *http.Transport
 	rate    *rate.Limiter
 	slots   *semaphore.Weighted
 	backoff time.Duration
@@ -68,14 +71,19 @@ func New(opts Options) (*Server, error) {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
+	var through http.RoundTripper = transport
+	if opts.Wrap != nil {
+		through = opts.Wrap(transport)
+	}
 	s := &Server{
 		base:    strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(opts.URL, "/"), apiPath), "/polarion") + "/polarion",
+		conns:   transport,
 		rate:    rate.NewLimiter(rate.Inf, 1),
 		slots:   semaphore.NewWeighted(int64(parallel)),
 		backoff: cmp.Or(opts.Backoff, DefaultBackoff),
 		known:   knownMetadata{turn: semaphore.NewWeighted(1)},
 		http: &http.Client{
-			Transport: transport, Timeout: cmp.Or(opts.Timeout, DefaultTimeout),
+			Transport: through, Timeout: cmp.Or(opts.Timeout, DefaultTimeout),
 			// A redirect leads to a sign-in page, which must not be given the token.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
@@ -89,7 +97,7 @@ func New(opts Options) (*Server, error) {
 const apiPath = "/rest/v1"
 
 // Close drops the connections that are not in use.
-func (s *Server) Close() { s.http.CloseIdleConnections() }
+func (s *Server) Close() { s.conns.CloseIdleConnections() }
 
 // Client is a server as one user has it.
 type Client struct {

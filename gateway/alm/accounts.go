@@ -5,6 +5,7 @@ package alm
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tracing"
 	"remit/polarion"
 )
 
@@ -86,6 +88,9 @@ func (a *Accounts) serverOf(config *roster.Polarion) (*polarion.Server, error) {
 	}
 	server, err := polarion.New(polarion.Options{
 		URL: config.URL, CA: []byte(config.CA), RequestsPerSecond: config.RequestsPerSecond, Parallel: config.Parallel, Backoff: a.backoff,
+		Wrap: func(base http.RoundTripper) http.RoundTripper {
+			return tracing.Transport{System: "polarion", Base: base}
+		},
 	})
 	if err == nil {
 		a.config, a.server = config, server

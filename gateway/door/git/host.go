@@ -22,6 +22,7 @@ import (
 	"remit/gateway/plain"
 	"remit/gateway/roster"
 	"remit/gateway/store"
+	"remit/gateway/tracing"
 )
 
 // defaultUser is the one that GitHub wants with an app's token. With other
@@ -92,7 +93,7 @@ func (h *host) ask(ctx context.Context, to route, body io.Reader) (reply, error)
 	if body != nil {
 		req.Body = io.NopCloser(inflight.Watched(body, alive))
 	}
-	resp, err := h.transport.RoundTrip(req) //nolint:bodyclose // ending ctx closes it
+	resp, err := tracing.Transport{System: "git", Base: h.transport}.RoundTrip(req) //nolint:bodyclose // ending ctx closes it
 	if err == nil {
 		err = h.check(resp, to)
 	} else if err = h.problemf(http.StatusBadGateway, "did not answer: %v", err); connected.Load() {
