@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"remit/gateway/client"
 	"remit/gateway/mcpwire"
 )
 
@@ -58,7 +59,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // calls in flight have been answered, or ctx ends.
 func Run(ctx context.Context, url, token string, in io.Reader, out io.Writer) error {
 	b := &bridge{url: url, token: token, out: out, inFlight: map[string]context.CancelFunc{}, client: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64},
+		Transport:     client.NewTransport(),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	defer b.client.CloseIdleConnections()

@@ -4,6 +4,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -25,13 +26,10 @@ type Client struct {
 	http       *http.Client
 }
 
-// A runner makes a client for each of hundreds of runs, and they share its connections.
-var transport = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute}
-
 // New returns a client for the gateway at baseURL.
 func New(baseURL, token string) *Client {
 	return &Client{url: strings.TrimRight(baseURL, "/"), token: token, http: &http.Client{
-		Transport: transport,
+		Transport: transport(),
 		// Following one would turn a POST into a GET, or hand a secret to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -109,7 +107,9 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		req.Header.Set("Content-Type", r.contentType)
 	}
 	response, err := c.http.Do(req)
-	if err != nil {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nil, fmt.Errorf("the gateway at %s is not trusted: %w; REMIT_CA_FILE names a private authority", c.url, errors.Unwrap(err))
+	} else if err != nil {
 		return nil, fmt.Errorf("the gateway at %s did not answer: %w", c.url, errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"remit/gateway/client"
 	"remit/gateway/wire"
 )
 
@@ -42,9 +43,7 @@ func New(opts Options) *Harness {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.Backoff, opts.MaxTurns = cmp.Or(opts.Backoff, time.Second), cmp.Or(opts.MaxTurns, 500)
 	return &Harness{opts, &http.Client{
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 10 * time.Second,
-		},
+		Transport: client.NewTransport(),
 		// Following one would hand the lease's token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}

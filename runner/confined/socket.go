@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
+	"remit/gateway/client"
 	"remit/runner/webproxy"
 )
 
@@ -45,7 +45,10 @@ func isGit(u *url.URL) bool {
 }
 
 func newGitTransport() *http.Transport {
-	return &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 10 * time.Second}
+	t := client.NewTransport()
+	t.DisableCompression = true
+	t.ForceAttemptHTTP2 = false // a push that the gateway is not reading yet would stall the others on its connection
+	return t
 }
 
 var gitHeaders = []string{"Accept", "Accept-Encoding", "Content-Encoding", "Content-Type", "Git-Protocol", "User-Agent"}

@@ -13,10 +13,12 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"remit/gateway/client"
 	"remit/gateway/wire"
 )
 
@@ -46,12 +48,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// toGateway keeps enough connections for the parallel downloads of an install.
-var toGateway = func() *http.Transport {
-	t := http.DefaultTransport.(*http.Transport).Clone() //nolint:errcheck // it is documented to be one
-	t.MaxIdleConnsPerHost = t.MaxIdleConns
-	return t
-}()
+var toGateway = sync.OnceValue(client.NewTransport)
 
 // forward has the gateway fetch url as r asks, and passes the answer on.
 func (p *proxy) forward(w http.ResponseWriter, r *http.Request, url string) {
@@ -91,7 +88,7 @@ func (p *proxy) ask(r *http.Request, url string) (*http.Response, error) {
 	}
 	req.Header.Set("Authorization", "Bearer "+p.token)
 	req.Header.Set("Content-Type", "application/json")
-	return toGateway.RoundTrip(req)
+	return toGateway().RoundTrip(req)
 }
 
 // passProblem passes on an answer of the gateway's own.
