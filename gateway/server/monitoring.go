@@ -1,0 +1,52 @@
+package server
+
+import (
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// monitoring is how a gateway is watched from outside.
+type monitoring struct {
+	Metrics *prometheus.Registry
+	// Monitoring serves /metrics and /healthz to anyone, for a listener of their own.
+	Monitoring http.Handler
+}
+
+// monitor adds /metrics and /healthz. Metrics name nobody, but they show the
+// version, the connections and how much is going on, which is not for everyone
+// who can reach a gateway. A proxy's requests come from loopback too, so one
+// that has a public address serves them only on the other listener.
+func (s *Server) monitor(mux *http.ServeMux, registry *prometheus.Registry, opts Options) monitoring {
+	registry.MustRegister(gauges{s, opts.Version})
+	metrics := promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(s.Gateway.Log.Handler(), slog.LevelWarn), MaxRequestsInFlight: 4,
+	})
+	apart := http.NewServeMux()
+	apart.Handle("GET /metrics", metrics)
+	apart.HandleFunc("GET /healthz", s.health)
+
+	private := onLoopback(opts.PublicURL)
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if private && onLoopback("//"+r.RemoteAddr) && r.Header.Get("X-Forwarded-For") == "" {
+			metrics.ServeHTTP(w, r)
+		} else {
+			http.Error(w, "a gateway that is reached from beyond loopback serves metrics only at its --metrics-listen", http.StatusForbidden)
+		}
+	})
+	return monitoring{registry, apart}
+}
+
+func onLoopback(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return ip.IsLoopback() || u.Hostname() == "localhost"
+}
