@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -140,14 +141,16 @@ func (g *Gateway) permit(j *judgement, id ledger.ID) *Permit {
 // Would returns the decision that facts would get now. It records nothing and
 // permits nothing: it is for choosing what to show, or to look up.
 func (g *Gateway) Would(ctx context.Context, caller Caller, facts input.Facts) policy.Decision {
+	var err error
 	if facts.Work == nil {
-		var err error
-		if facts.Work, err = g.workOf(caller); err != nil {
-			return policy.Decision{Effect: policy.Refuse, Findings: []policy.Finding{{Rule: "no_facts", Reason: err.Error()}}}
-		}
+		facts.Work, err = g.workOf(caller)
+	}
+	bundle := g.Bundle()
+	if err := cmp.Or(err, g.peekPast(bundle, caller, &facts, g.Now())); err != nil {
+		return policy.Decision{Effect: policy.Refuse, Findings: []policy.Finding{{Rule: "no_facts", Reason: err.Error()}}}
 	}
 	if facts.Web != nil || facts.Git != nil { // or the DNS and git hosts would still be asked past the rate
 		*recentIn(&facts) = g.meterOf(caller, facts.Kind).count(g.Now())
 	}
-	return g.Bundle().Decide(ctx, input.Build(g.Roster(), caller, facts, g.Now()))
+	return bundle.Decide(ctx, input.Build(g.Roster(), caller, facts, g.Now()))
 }

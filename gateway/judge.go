@@ -34,8 +34,10 @@ type judgement struct {
 func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, facts Facts) *judgement {
 	bundle, now := g.Bundle(), g.Now()
 	j := &judgement{caller: caller, facts: facts, time: now, snapshot: s, bundle: bundle.Revision}
+	j.lookback = g.takePast(bundle, caller, &facts.Facts, now)
 	j.in = g.inputs.Build(s, caller, facts.Facts, now)
 	j.Decision = bundle.Decide(ctx, j.in)
+	j.lookback.judged(j)
 	if j.Effect == policy.Allow || j.Effect == policy.Hold {
 		j.changes = packChanges(facts.Changes)
 	}
@@ -61,7 +63,7 @@ func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
 	if editor := j.caller.Editor; editor.Person != "" { // the words are theirs; the input still names the agent
 		e.Decision.Actor, e.Decision.Issuer, e.Decision.Reason = editor.Person, editor.Issuer, ""
 	}
-	id, err := g.Ledger.Append(e)
+	id, err := g.append(j, e)
 	if err != nil {
 		return Verdict{}, err
 	}
