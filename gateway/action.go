@@ -153,6 +153,7 @@ func (p *Permit) Author() Author {
 }
 
 func (p *Permit) outcome(status ledger.Status, note string) ledger.Record {
+	p.g.metrics.ended(p.in, status)
 	return ledger.Record{Outcome: &ledger.Outcome{
 		Of: p.id, Time: p.g.Now(), Status: status, Micros: time.Since(p.started).Microseconds(), Note: policy.Clip(note),
 	}}

@@ -30,10 +30,11 @@ var layers = [][]string{
 	{"runner/claudecode", "runner/codex"},
 	{"runner/confined"},
 	{"runner/builtin", "runner/webproxy"},
-	{"gateway/client", "gateway/bridge"},
+	{"gateway/bridge"},
+	{"gateway/client"},
 	{"gateway/wire"},
 	{"gateway/roster"},
-	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/trust"},
+	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

@@ -45,7 +45,7 @@ func root() *cobra.Command {
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
 		serveCommand(), demoCommand(), runnerCommand(), loginCommand(), logoutCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
-		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), versionCommand())
+		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), healthCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 
 Commands that need the gateway read REMIT_URL (default ` + defaultURL + `), and REMIT_TOKEN or else your login.
@@ -147,13 +147,7 @@ const (
 	defaultURL    = "http://" + defaultListen
 )
 
-func gatewayURL() (string, error) {
-	url := strings.TrimRight(cmp.Or(strings.TrimSpace(os.Getenv("REMIT_URL")), defaultURL), "/")
-	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-		return "", fmt.Errorf("REMIT_URL is %q, and must start with http:// or https://", url)
-	}
-	return url, nil
-}
+func gatewayURL() (string, error) { return addressFromEnv().use() }
 
 func newClient() (*client.Client, error) {
 	url, err := gatewayURL()
@@ -164,7 +158,13 @@ func newClient() (*client.Client, error) {
 	return client.New(url, token), err
 }
 
+// release is set by make dist.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		return cmp.Or(info.Main.Version, "devel")
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"remit/gateway"
 	"remit/gateway/alm"
@@ -70,6 +69,7 @@ type Options struct {
 // Server is a running gateway.
 type Server struct {
 	http.Handler
+	monitoring
 	Gateway *gateway.Gateway
 	Budget  *budget.Budget
 	Intake  *intake.Intake
@@ -150,8 +150,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	mux.Handle(web.Path, web.New(g, opts.Web))
 	runner.Register(streaming, mux, g, dispatcher, boxes)
 	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /healthz", s.health)
+	s.monitoring = s.monitor(mux, metrics, opts)
 	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo}, opts.SignIn)
 	return nil
 }
