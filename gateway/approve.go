@@ -202,10 +202,10 @@ func (g *Gateway) finish(h holds.Hold, permit *Permit, result Result, err error)
 	var payloads []store.Payload
 	if result.JSON != nil {
 		payloads = append(payloads, store.NewPayload(result.JSON))
-		h.Result = payloads[0].Digest
+		h.Result, h.ResultSize = payloads[0].Digest, len(result.JSON)
 	}
 	if result.Release != nil {
-		result.Release()
+		defer result.Release() // its room stands for the payload too
 	}
 	entry := ledger.Entry{Record: permit.outcome(status, result.Note), With: func(tx *store.Tx, _ ledger.ID) error {
 		if err := tx.Put(payloads...); err != nil {

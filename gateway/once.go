@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/pocketbase/dbx"
 
+	"remit/gateway/inflight"
 	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -44,6 +45,7 @@ type namedCall struct {
 	Error   string `json:"error,omitzero"`  // one with a JSON-RPC error
 	IsError bool   `json:"is_error,omitzero"`
 	Typed   bool   `json:"typed,omitzero"`
+	Size    int    `json:"size,omitzero"` // of that payload
 
 	caller Caller
 	id     string
@@ -88,12 +90,13 @@ func (g *Gateway) firstOrRepeat(ctx context.Context, named *namedCall, action Ac
 		if earlier[0].Digest != named.Digest {
 			return Verdict{}, ErrCallID
 		}
-		if verdict, again, err := g.recall(ctx, earlier[0]); !again {
+		if verdict, again, err := g.recall(ctx, named.caller, earlier[0]); !again {
 			return verdict, err
 		}
 	}
 	verdict, err := g.Do(ctx, named.caller, namedAction{action, named})
-	if release := verdict.Result.Release; release != nil { // several callers may share the result
+	// Several callers may share the result. A large one's memory is never used again, so it can be shared as it is.
+	if release := verdict.Result.Release; release != nil && verdict.Result.size() <= inflight.SmallReply {
 		verdict.Result.JSON, verdict.Result.Error, verdict.Result.Release = bytes.Clone(verdict.Result.JSON), bytes.Clone(verdict.Result.Error), nil
 		release()
 	}
@@ -140,6 +143,7 @@ func (n *namedCall) put(tx *store.Tx) error {
 
 func (g *Gateway) keepResult(named *namedCall, r Result) error {
 	kept, payload := *named, store.NewPayload(r.JSON)
+	kept.Size = r.size()
 	if kept.Result, kept.IsError, kept.Typed = payload.Digest, r.IsError, r.Typed; r.Error != nil {
 		payload = store.NewPayload(r.Error)
 		kept.Result, kept.Error = "", payload.Digest
@@ -148,17 +152,17 @@ func (g *Gateway) keepResult(named *namedCall, r Result) error {
 }
 
 // recall returns the outcome of an earlier call, or says that it may be made again.
-func (g *Gateway) recall(ctx context.Context, n *namedCall) (v Verdict, again bool, err error) {
+func (g *Gateway) recall(ctx context.Context, caller Caller, n *namedCall) (v Verdict, again bool, err error) {
 	v = Verdict{ID: n.Decision, Decision: policy.Decision{Effect: n.Effect, Findings: n.Findings}, Bundle: n.Bundle, HeldID: n.HeldID}
 	v.Result.IsError, v.Result.Typed = n.IsError, n.Typed
 	switch {
 	case n.Effect == policy.Hold:
 		return v, false, nil
 	case n.Result != "":
-		v.Result.JSON, err = g.Store.Payload(n.Result)
+		v.Result.JSON, v.Result.Release, err = g.StoredResult(ctx, caller, n.Result, n.Size)
 		return v, false, err
 	case n.Error != "":
-		v.Result.Error, err = g.Store.Payload(n.Error)
+		v.Result.Error, v.Result.Release, err = g.StoredResult(ctx, caller, n.Error, n.Size)
 		return v, false, err
 	case n.Retry == RetryAlways:
 		return v, true, nil
@@ -183,6 +187,21 @@ func (g *Gateway) recall(ctx context.Context, n *namedCall) (v Verdict, again bo
 	default:
 		return v, false, fmt.Errorf("%w: %s", ErrMayHaveRun, note)
 	}
+}
+
+func (r Result) size() int { return len(r.JSON) + len(r.Error) }
+
+// StoredResult reads a result for an agent, once there is memory for it. Release is as for [Result].
+func (g *Gateway) StoredResult(ctx context.Context, caller Caller, digest string, size int) (result []byte, release func(), err error) {
+	turn, err := inflight.Load(ctx, inflight.Party{Agent: caller.Agent}, inflight.Unpacked(size))
+	if err != nil {
+		return nil, nil, err
+	}
+	if result, err = g.Store.Payload(digest); err != nil {
+		turn.End()
+		return nil, nil, err
+	}
+	return result, turn.End, nil
 }
 
 type textBlock struct {

@@ -107,7 +107,7 @@ func (r *Reservation) Release() error {
 	return err
 }
 
-// end writes the call's end and only then frees its room. If the write fails,
+// end writes the call's end and only then frees its room. If the write is lost,
 // the call is charged its reservation at least, as it will be at the next start.
 func (r *Reservation) end(cost roster.USD, write func(decision int64) change) (_ roster.USD, err error) {
 	a := r.account
@@ -119,8 +119,13 @@ func (r *Reservation) end(cost roster.USD, write func(decision int64) change) (_
 		return 0, nil
 	}
 	if decision != 0 {
-		if err = r.budget.store.Write(write(decision)); err != nil {
-			cost, err = max(cost, r.Cost), fmt.Errorf("settling model call %d: %w", decision, err)
+		charge := max(cost, r.Cost)
+		err = r.budget.store.Write(func(tx *store.Tx) error {
+			tx.OnCommit(func() { charge = cost })
+			return write(decision)(tx)
+		})
+		if cost = charge; err != nil {
+			err = fmt.Errorf("settling model call %d: %w", decision, err)
 		}
 	}
 	a.mu.Lock()

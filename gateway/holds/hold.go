@@ -74,6 +74,8 @@ type Hold struct {
 	Applied   string     `json:"applied,omitzero"` // Changes as they were when it ran, after those before it in its task
 	Result    string     `json:"result,omitzero"`  // the payload with the tool's result
 
+	ResultSize int `json:"result_size,omitzero"`
+
 	Excerpt      string           `json:"excerpt,omitzero"`     // the payload with the place that it changes
 	Replaces     string           `json:"replaces,omitzero"`    // the hold that it is a person's edit of
 	ReplacedBy   string           `json:"replaced_by,omitzero"` // that edit, for which it was withdrawn

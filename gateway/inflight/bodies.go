@@ -7,22 +7,24 @@ import (
 	"net/http"
 )
 
-// What the bodies at one door may take up.
+// What the bodies at all doors together may take up.
 const (
 	maxBodies         = 256 << 20
 	maxBodiesPerAgent = maxBodies / 2 // so that one agent cannot shut out the others
 )
 
-// Bodies reads requests whole, within limits. It is safe for concurrent use.
+var allBodies = &Limit{PerAgent: maxBodiesPerAgent, InAll: maxBodies}
+
+// Bodies reads one door's requests whole, within limits. It is safe for concurrent use.
 type Bodies struct {
-	limit    Limit
+	limit    *Limit
 	largest  int64
 	tooLarge string
 }
 
 // NewBodies takes the size of the largest body, and what to say of a larger one.
 func NewBodies(largest int64, tooLarge string) *Bodies {
-	return &Bodies{limit: Limit{PerAgent: maxBodiesPerAgent, InAll: maxBodies}, largest: largest, tooLarge: tooLarge}
+	return &Bodies{limit: allBodies, largest: largest, tooLarge: tooLarge}
 }
 
 // A Problem is why a body was not read, as an HTTP status and in words for its sender.

@@ -1,5 +1,6 @@
 // Package inflight keeps account of what agents' requests take up while they are
-// under way. Past a limit it says no at once, so that nothing queues.
+// under way. Past a limit it says no at once. Within the limits, what is large
+// takes turns, so that together it fits in memory; what is small never waits.
 package inflight
 
 import "sync"

@@ -39,8 +39,10 @@ func TestABodyIsLimitedWhetherOrNotItsLengthIsKnown(t *testing.T) {
 
 func TestBodiesAreLimitedPerAgentAndInAll(t *testing.T) {
 	b := NewBodies(largest, "")
+	t.Cleanup(func() { b.limit.all, b.limit.byAgent = 0, nil })
 	expect := func(agent string, size int, fits bool) {
 		t.Helper()
+		b := NewBodies(largest, "") // each time at another door
 		body := strings.NewReader(strings.Repeat("x", size))
 		_, _, p := read(b, agent, body, int64(size))
 		if fits != (p == nil) || !fits && (p.Status != http.StatusTooManyRequests || !strings.Contains(p.Message, "256 MiB in all") || body.Len() != size) {

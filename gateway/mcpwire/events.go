@@ -102,7 +102,12 @@ func (s *scanner) readEvent() (Event, error) {
 			if len(s.data)+len(value) > s.limit {
 				return Event{}, ErrTooLarge
 			}
-			s.data = append(append(s.data, value...), '\n')
+			if len(s.data) == 0 && len(value) > maxPooled { // too large to copy
+				s.data, s.line = value, nil
+			} else {
+				s.data = append(s.data, value...)
+			}
+			s.data = append(s.data, '\n')
 		case "event":
 			isMessage = len(value) == 0 || string(value) == "message"
 		case "id":

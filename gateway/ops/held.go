@@ -42,7 +42,7 @@ func (s Session) Held(ctx context.Context, id string) (*wire.Held, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.showHold(h)
+	return s.showHold(ctx, h)
 }
 
 // HeldBrief is [Session.Held] as a list has it, which costs the same however large the call.
@@ -60,7 +60,7 @@ func (s Session) HeldDetail(ctx context.Context, id string) (*wire.HeldDetail, e
 	if err != nil {
 		return nil, err
 	}
-	held, err := s.showHold(h)
+	held, err := s.showHold(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (s Session) Approve(ctx context.Context, id string, a wire.Approve) (*wire.
 				return nil
 			}
 		}
-		return s.Gateway.Approve(ctx, p, approval)
+		return s.approve(ctx, p, h, approval)
 	})
 }
 
@@ -164,7 +164,7 @@ func (s Session) EditHeld(ctx context.Context, id string, e wire.HeldEdit) (*wir
 	facts := with(aboutHold("held.edit", h), e)
 	facts.Decides = true
 	return s.onHold(ctx, facts, func(p *gateway.Permit) (*holds.Hold, error) {
-		edit, err := s.Gateway.Approve(ctx, p, gateway.Approval{ID: id, Digest: e.Digest, Wording: e.Wording})
+		edit, err := s.approve(ctx, p, h, gateway.Approval{ID: id, Digest: e.Digest, Wording: e.Wording})
 		if errors.Is(err, gateway.ErrUnfitEdit) {
 			err = InvalidError{err}
 		}
@@ -227,10 +227,25 @@ func (s Session) onHold(ctx context.Context, facts gateway.Facts, work func(*gat
 	if err != nil {
 		return nil, err
 	}
-	return s.showHold(h)
+	return s.showHold(ctx, h)
 }
 
-func (s Session) showHold(h *holds.Hold) (*wire.Held, error) {
+// approve runs a held call once there is memory for it.
+func (s Session) approve(ctx context.Context, p *gateway.Permit, h *holds.Hold, a gateway.Approval) (*holds.Hold, error) {
+	done, err := s.TakeTurn(ctx, weightOf(h))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return s.Gateway.Approve(ctx, p, a)
+}
+
+func (s Session) showHold(ctx context.Context, h *holds.Hold) (*wire.Held, error) {
+	done, err := s.TakeTurn(ctx, weightOf(h))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	args, err := s.Gateway.Holds.Args(h)
 	if err != nil {
 		return nil, err

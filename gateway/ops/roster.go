@@ -53,6 +53,12 @@ func (s Session) rosterAt(ref string) (*roster.Snapshot, error) {
 func (s Session) Apply(ctx context.Context, how wire.Apply, content []byte) (*wire.Applied, error) {
 	facts := with(about("roster.apply", how.Name), how)
 	facts.Read = how.DryRun
+	const parsed = 40 // times a file's size, with the roster that comes of it
+	done, err := s.TakeTurn(ctx, parsed*int64(len(content)))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	// It is parsed before it is judged, so that a bad file leaves no trace, but
 	// only someone who may apply files is told what is wrong with it.
 	file, err := roster.Parse(how.Name, content)

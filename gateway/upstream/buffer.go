@@ -2,8 +2,11 @@ package upstream
 
 import (
 	"bytes"
+	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"remit/gateway/inflight"
 )
 
 // maxPooled keeps the rare huge message from pinning its memory in the pool.
@@ -24,6 +27,10 @@ var buffers pool[buffer]
 type buffer struct {
 	bytes.Buffer
 	generation atomic.Uint64 // counts releases
+
+	// A large reply's buffer is never used again, so that callers can share it.
+	large bool
+	turn  *inflight.Turn
 }
 
 // A lease is the use of a pooled buffer. It may be copied: only the first
@@ -46,8 +53,24 @@ func leaseOf(data []byte) lease {
 	return l
 }
 
+// keep makes the lease the message that reply has read, and so the holder of its room.
+func (l lease) keep(reply *inflight.Reply) {
+	if l.buffer == nil {
+		reply.Drop()
+		return
+	}
+	l.turn = reply.Keep(l.Len())
+	if l.large = l.turn != nil || l.Len() > inflight.SmallReply; l.turn != nil {
+		runtime.AddCleanup(l.buffer, (*inflight.Turn).End, l.turn) // for a reply that came just as its caller gave up
+	}
+}
+
 func (l lease) release() {
-	if l.buffer != nil && l.generation.CompareAndSwap(l.granted, l.granted+1) && l.Cap() <= maxPooled {
+	switch {
+	case l.buffer == nil || !l.generation.CompareAndSwap(l.granted, l.granted+1):
+	case l.large:
+		l.turn.End()
+	case l.Cap() <= maxPooled:
 		buffers.Put(l.buffer)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"remit/gateway/inflight"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 var idMember = regexp.MustCompile(`[{,]\s*"id"\s*:\s*("` + idPrefix + `\d+")`)
 
 // A pipeLink speaks the stdio transport. One goroutine writes and one reads,
-// and neither ever waits for a caller.
+// and neither waits for a caller, except for room for a large reply.
 type pipeLink struct {
 	session *session
 	child   *child
@@ -202,11 +204,14 @@ func (l *pipeLink) take(id string) *waiter {
 
 func (l *pipeLink) read() {
 	in := bufio.NewReaderSize(l.child.stdout, 64<<10)
+	room := inflight.NewReply(l.session.ctx, l.session.conn.cfg.Name, "", maxMessage)
+	defer room.Drop()
 	for {
-		text, err := readLine(in)
+		text, err := readLine(in, &room)
 		if err != nil && !errors.Is(err, errTooLarge) {
 			return
 		}
+		text.keep(&room)
 		var m message
 		if err == nil {
 			m, err = parse(text)
@@ -221,10 +226,13 @@ func (l *pipeLink) read() {
 
 // readLine reads up to a line feed. Of a line that is too long it returns the
 // start and the end, with errTooLarge.
-func readLine(in *bufio.Reader) (text lease, err error) {
+func readLine(in *bufio.Reader, room *inflight.Reply) (text lease, err error) {
 	text = newLease()
 	for {
 		chunk, more, readErr := in.ReadLine()
+		if readErr == nil {
+			readErr = room.Grow(int64(text.Len() + len(chunk)))
+		}
 		if readErr != nil {
 			return text, readErr
 		}

@@ -9,6 +9,7 @@ import (
 	"remit/gateway/budget"
 	"remit/gateway/door/internal/problem"
 	"remit/gateway/door/model/internal/format"
+	"remit/gateway/inflight"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/mask"
@@ -29,6 +30,8 @@ type call struct {
 	priced      bool
 	ask         budget.Ask
 	reservation *budget.Reservation
+	parsed      *inflight.Turn // until it is sent
+	room        inflight.Reply
 
 	body      []byte // as judged and sent
 	key       string

@@ -88,6 +88,10 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 		return err
 	}
 	defer free()
+	if c.parsed, err = inflight.Parse(r.Context(), c.caller.Agent, body); err != nil {
+		return err
+	}
+	defer c.parsed.End()
 	if c.request, err = endpoint.Parse(r.Header, r.URL.Query(), body); err != nil {
 		return problem.New(http.StatusBadRequest, "the request cannot be read: %v", err)
 	}

@@ -44,7 +44,9 @@ func (c *call) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result,
 		return gateway.Result{}, err
 	}
 	defer resp.Body.Close()
-	body := inflight.Watched(resp.Body, func() { watchdog.Reset(c.silence) })
+	c.room = inflight.NewReply(ctx, "provider "+c.provider.ID, c.caller.Agent, maxReply)
+	defer c.room.Drop()
+	body := c.room.From(inflight.Watched(resp.Body, func() { watchdog.Reset(c.silence) }))
 	switch resp.StatusCode / 100 {
 	case 2:
 		c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(permit.Decision()))
@@ -76,9 +78,10 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	}
 	req.Header, req.ContentLength = c.request.Header(c.key), int64(len(c.body))
 	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(&sending{c.body}), nil }
+	c.request.Forget()
+	c.parsed.End() // one copy is left, and the limit on bodies counts that
 	resp, err := c.transport.RoundTrip(req)
 	c.body = nil
-	c.request.Forget()
 	switch {
 	case err == nil:
 		return resp, nil
@@ -129,6 +132,7 @@ func (c *call) begin(resp *http.Response) {
 // write passes on a whole reply or whole events, so that no key is split between two writes.
 func (c *call) write(data []byte) error {
 	const patience = time.Minute // a caller that stops reading must not keep its reservation for ever
+	defer c.room.Keep(len(data)).End()
 	out := http.NewResponseController(c.w)
 	_ = out.SetWriteDeadline(time.Now().Add(patience))
 	if _, err := c.w.Write(c.mask.Bytes(data)); err != nil {

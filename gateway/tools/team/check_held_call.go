@@ -78,13 +78,13 @@ func (c *check) Run(ctx context.Context, permit *gateway.Permit) (gateway.Result
 			return gateway.Result{}, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(args.Wait, maxWait.Seconds())*float64(time.Second)))
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(args.Wait, maxWait.Seconds())*float64(time.Second)))
 	defer cancel()
-	h, err := c.await(ctx, args.ID)
+	h, err := c.await(waiting, args.ID)
 	if err != nil {
 		return gateway.Result{}, err
 	}
-	return c.report(h)
+	return c.report(ctx, h)
 }
 
 // await returns the hold once it has ended, or ctx has.
@@ -110,17 +110,17 @@ func (c *check) await(ctx context.Context, id string) (*holds.Hold, error) {
 
 // report returns the held call's own result if it has one. Anything else is an
 // error result, so that it cannot be mistaken for the call having been made.
-func (c *check) report(h *holds.Hold) (gateway.Result, error) {
-	stored, err := c.g.Holds.Result(h)
-	if err != nil {
-		return gateway.Result{}, err
-	}
-	if stored != nil {
+func (c *check) report(ctx context.Context, h *holds.Hold) (gateway.Result, error) {
+	if h.Result != "" {
+		stored, release, err := c.g.StoredResult(ctx, h.Caller, h.Result, h.ResultSize)
+		if err != nil {
+			return gateway.Result{}, err
+		}
 		var members struct {
 			Type jsontext.Value `json:"resultType"`
 		}
-		err := json.Unmarshal(stored, &members, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-		return gateway.Result{JSON: stored, Typed: members.Type != nil}, err
+		err = json.Unmarshal(stored, &members, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		return gateway.Result{JSON: stored, Typed: members.Type != nil, Release: release}, err
 	}
 	result := tools.Text(fmt.Sprintf("Held call %s %s", h.ID, c.describe(h)), true, metaOf(h))
 	result.IsError = false // for the ledger: the check itself worked
