@@ -57,7 +57,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 		Formats:       map[string]huma.Format{"application/json": format, "json": format},
 		DefaultFormat: "application/json",
 	})}
-	a.UseMiddleware(a.authenticate, a.checkQuery)
+	a.UseMiddleware(a.authenticate, a.checkQuery, a.takeTurns)
 	a.rosterRoutes()
 	a.credentialRoutes()
 	a.heldRoutes()

@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"fmt"
+	"math"
+	"math/rand/v2"
 
 	"github.com/pocketbase/dbx"
 )
@@ -22,7 +24,9 @@ type Tx struct {
 func (tx *Tx) OnCommit(f func()) { tx.committed = append(tx.committed, f) }
 
 // Write runs change in a transaction, and commits it unless change fails. If
-// the commit itself fails, the transaction may be on disk nonetheless.
+// the commit itself fails, the transaction may be on disk nonetheless. Then its
+// OnCommit functions run all the same, so that memory never disagrees with what
+// readers see: a token whose revocation is stored is revoked.
 func (s *Store) Write(change func(*Tx) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -38,18 +42,40 @@ func (s *Store) Write(change func(*Tx) error) error {
 	if err := s.syncSegment(); err != nil {
 		return fmt.Errorf("syncing inputs: %w", err)
 	}
+	mark, err := tx.mark()
+	if err != nil {
+		return err
+	}
 	if s.opts.Commit != nil {
 		err = s.opts.Commit(begun.Commit)
 	} else {
 		err = begun.Commit()
 	}
+	if err == nil || s.bears(mark) {
+		for _, f := range tx.committed {
+			f()
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("committing: %w", err)
 	}
-	for _, f := range tx.committed {
-		f()
-	}
 	return nil
+}
+
+// mark writes a new number in the database's header, if memory is to follow the
+// transaction. An ordinary call's has nothing in memory, and pays nothing.
+func (tx *Tx) mark() (mark int32, err error) {
+	if len(tx.committed) > 0 {
+		mark = 1 + rand.Int32N(math.MaxInt32)
+		_, err = tx.SQL.Exec(fmt.Sprint("PRAGMA user_version = ", mark))
+	}
+	return mark, err
+}
+
+// bears reports whether the transaction with that mark took effect.
+func (s *Store) bears(mark int32) bool {
+	var stored int32
+	return s.reader.NewQuery("PRAGMA user_version").Row(&stored) == nil && stored == mark
 }
 
 // Try runs part of a transaction, and undoes only that part if it fails. A

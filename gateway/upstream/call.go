@@ -10,7 +10,8 @@ import (
 
 // A Call is one use of a tool.
 type Call struct {
-	Tool string
+	Tool  string
+	Agent string // whose share of memory a large result counts against
 
 	// Digest, if set, is the [Tool.Digest] that the call was judged against.
 	// If the current listing has another, the call fails with ErrToolChanged.
@@ -47,7 +48,7 @@ type Result struct {
 }
 
 // Release hands the memory of JSON and Error back for reuse, after which they
-// must not be read. Calling it is optional, and calling it twice is harmless.
+// must not be read. Other large results may be waiting for that. Calling it twice is harmless.
 func (r Result) Release() { r.memory.release() }
 
 // Call runs a tool. If the error matches [ErrNotSent], the tool did not run;

@@ -72,9 +72,13 @@ func (l *httpLink) headerFor(r *request) http.Header {
 	return header
 }
 
-func (l *httpLink) exchange(ctx context.Context, r *request) (message, error) {
+func (l *httpLink) exchange(ctx context.Context, r *request) (reply message, err error) {
 	resp, err := l.do(ctx, http.MethodPost, l.headerFor(r), r.body) //nolint:bodyclose // whatever reads it closes it
 	if err != nil {
+		return message{}, err
+	}
+	defer func() { reply.memory.keep(&r.room.Reply) }()
+	if err := r.makeRoom(ctx, l.session.conn.cfg.Name, resp); err != nil {
 		return message{}, err
 	}
 	if !succeeded(resp) {
@@ -83,7 +87,6 @@ func (l *httpLink) exchange(ctx context.Context, r *request) (message, error) {
 	if r.method == methodInitialize {
 		l.setHeader(mcpwire.HeaderSession, resp.Header.Get(mcpwire.HeaderSession))
 	}
-	var reply message
 	if isEventStream(resp) {
 		reply, err = l.follow(ctx, resp.Body, r)
 	} else {

@@ -26,6 +26,7 @@ type request struct {
 	id     string // as JSON; also the progress token
 	method string
 	body   lease
+	room   replyBody // over HTTP
 
 	call   *Call           // nil unless the method is tools/call
 	params []mcpwire.Param // the call's arguments that are repeated in headers

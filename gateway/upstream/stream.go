@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"remit/gateway/inflight"
 	"remit/gateway/mcpwire"
 )
 
@@ -19,6 +21,30 @@ import (
 const drainWait = 20 * time.Millisecond
 
 var errStreamEnded = errors.New("the stream ended before the reply")
+
+// A replyBody is a response's body that waits for memory once it is large.
+type replyBody struct {
+	inflight.Reply
+	io.Closer
+}
+
+// makeRoom readies r for its response. A stream is counted event by event, as it is read.
+func (r *request) makeRoom(ctx context.Context, upstream string, resp *http.Response) error {
+	var agent string
+	if r.call != nil {
+		agent = r.call.Agent
+	}
+	if r.room.Reply = inflight.NewReply(ctx, upstream, agent, maxMessage); succeeded(resp) && isEventStream(resp) {
+		return nil
+	}
+	if err := r.room.Expect(resp.ContentLength); err != nil {
+		_ = resp.Body.Close()
+		return err
+	}
+	r.room.From(resp.Body)
+	r.room.Closer, resp.Body = resp.Body, &r.room
+	return nil
+}
 
 // A stream is a sequence of server-sent events, which may span connections.
 type stream struct {
@@ -87,7 +113,11 @@ func (l *httpLink) openStream(ctx context.Context, lastID string) (io.ReadCloser
 // read handles the events of one connection up to the reply, and closes body.
 func (st *stream) read(body io.ReadCloser) (message, error) {
 	defer drain(body)
-	for event, err := range mcpwire.Events(body, maxMessage) {
+	events := io.Reader(body)
+	if st.request != nil {
+		events = st.request.room.From(body)
+	}
+	for event, err := range mcpwire.Events(events, maxMessage) {
 		if errors.Is(err, mcpwire.ErrTooLarge) {
 			return message{}, errTooLarge
 		} else if err != nil {
@@ -102,7 +132,7 @@ func (st *stream) read(body io.ReadCloser) (message, error) {
 		if len(event.Data) == 0 {
 			continue
 		}
-		m, err := parse(leaseOf(event.Data))
+		m, err := parse(leaseOfEvent(event.Data))
 		if err != nil || st.request != nil && m.answers(st.request) {
 			return m, err
 		}
@@ -111,9 +141,21 @@ func (st *stream) read(body io.ReadCloser) (message, error) {
 	return message{}, errStreamEnded
 }
 
+// leaseOfEvent does not copy a large event. Neither pool would keep its memory,
+// and the stream is read on only once the message is done with.
+func leaseOfEvent(data []byte) lease {
+	if len(data) <= maxPooled {
+		return leaseOf(data)
+	}
+	return lease{buffer: &buffer{Buffer: *bytes.NewBuffer(data), large: true}}
+}
+
 // pass handles a message other than the reply.
 func (st *stream) pass(m message) {
 	defer m.memory.release()
+	if st.request != nil {
+		defer st.request.room.Drop()
+	}
 	if m.method == "" {
 		return
 	}

@@ -21,6 +21,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/gateway"
+	"remit/gateway/inflight"
 	"remit/gateway/mcpwire"
 	"remit/gateway/store"
 )
@@ -105,6 +106,11 @@ func (d *Door) serve(x *exchange) *fault {
 		return invalid(problem.Status, "%s", problem.Message)
 	}
 	defer free()
+	turn, err := inflight.Parse(x.r.Context(), x.caller.Agent, body.Bytes())
+	if err != nil {
+		return internal(err)
+	}
+	defer turn.End()
 	if fault := x.parse(body.Bytes()); fault != nil {
 		return fault
 	}

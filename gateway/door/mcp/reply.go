@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -99,9 +100,15 @@ func (r *reply) limitWriting(length int) {
 }
 
 func (r *reply) event(parts ...[]byte) bool {
-	data := mcpwire.OneLine(bytes.Join(parts, nil))
-	r.limitWriting(len(data))
-	return r.flush("event: message\ndata: %s\n\n", data)
+	_, _ = io.WriteString(r.w, "event: message\ndata: ") // an error lasts until the flush
+	for _, part := range parts {
+		r.limitWriting(len(part))
+		if bytes.IndexByte(part, '\n') >= 0 || bytes.IndexByte(part, '\r') >= 0 {
+			part = mcpwire.OneLine(bytes.Clone(part))
+		}
+		_, _ = r.w.Write(part)
+	}
+	return r.flush("\n\n")
 }
 
 func (r *reply) flush(format string, args ...any) bool {

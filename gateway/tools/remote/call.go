@@ -49,7 +49,7 @@ func (c *call) Run(ctx context.Context, _ *gateway.Permit) (gateway.Result, erro
 	if err != nil {
 		return gateway.Result{}, err
 	}
-	request := upstream.Call{Tool: c.ref.tool, Digest: c.digest, Args: c.Args.JSON(), Progress: c.Progress, LogLevel: c.LogLevel}
+	request := upstream.Call{Tool: c.ref.tool, Agent: c.caller.Agent, Digest: c.digest, Args: c.Args.JSON(), Progress: c.Progress, LogLevel: c.LogLevel}
 	if c.Notify != nil {
 		request.Notify = func(n upstream.Notice) { c.Notify(n.Method, n.Params) }
 	}
