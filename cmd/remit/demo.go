@@ -42,7 +42,7 @@ func demoCommand() *cobra.Command {
 	})
 	h.addFlags(cmd.Flags(), "demo-data")
 	flags.add(cmd.Flags())
-	return cmd
+	return configurable(cmd)
 }
 
 func (h *host) greet(in invocation, d *demo.Demo) error {

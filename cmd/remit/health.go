@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/gateway/client"
+	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
@@ -24,7 +25,7 @@ func healthCommand() *cobra.Command {
 			return err
 		}
 		status, healthy := askHealth(url)
-		return cmp.Or(in.show(wire.State{ID: url, Status: status}, func() { in.line("%s", status) }), passes(healthy))
+		return cmp.Or(in.show(wire.State{ID: url, Status: roster.Status(status)}, func() { in.line("%s", status) }), passes(healthy))
 	})
 }
 

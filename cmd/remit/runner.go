@@ -5,16 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
+	"remit/gateway/client"
 	"remit/gateway/wire"
 	"remit/runner"
 )
@@ -22,11 +20,16 @@ import (
 func runnerCommand() *cobra.Command {
 	const advice = "set REMIT_RUNNER_TOKEN to a token from remit token create --runner NAME"
 	var opts runner.Options
+	var gateway address
+	var token *secretSetting
+	var logs logFlags
 	cmd := local("runner", "Do agents' work for the gateway at REMIT_URL, with the token in REMIT_RUNNER_TOKEN", func(in invocation) (err error) {
-		if opts.URL, err = gatewayURL(); err != nil {
+		if opts.URL, err = gateway.use(); err != nil {
 			return err
 		}
-		if opts.Token = strings.TrimSpace(os.Getenv("REMIT_RUNNER_TOKEN")); opts.Token == "" {
+		if opts.Token, err = token.read(in); err != nil {
+			return err
+		} else if opts.Token == "" {
 			return errors.New(advice)
 		}
 		if opts.Parallel < 1 {
@@ -35,7 +38,8 @@ func runnerCommand() *cobra.Command {
 			return err
 		}
 		opts.Sandbox.Dir = cmp.Or(opts.Sandbox.Dir, stateDir())
-		opts.Logger = slog.New(slog.NewTextHandler(in.notes, nil))
+		opts.Logger = logs.open(in.notes)
+		limitMemory(opts.Logger)
 		opts.Logger.Info("asking for work", "gateway", opts.URL, "parallel", opts.Parallel)
 		err = runner.Run(in.untilInterrupted(), opts)
 		if p, ok := errors.AsType[*wire.Problem](err); ok && (p.Status == http.StatusUnauthorized || p.Status == http.StatusForbidden) {
@@ -43,9 +47,15 @@ func runnerCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs of the built-in harness at once")
-	addSandboxFlags(cmd.Flags(), &opts)
-	return cmd
+	f := cmd.Flags()
+	f.StringVar(&gateway.url, "url", defaultURL, "the gateway's `URL`")
+	f.StringVar(&gateway.caFile, "ca-file", "", "the `file` with the private authority of the gateway's certificate")
+	f.BoolVar(&gateway.allowPlain, "allow-plain-http", false, "send tokens to an http:// address beyond loopback")
+	token = addSecretFlag(f, "runner-token", "the runner's token")
+	logs.add(f)
+	f.IntVar(&opts.Parallel, "parallel", runner.DefaultParallel, "take at most this `number` of runs of the built-in harness at once")
+	addSandboxFlags(f, &opts)
+	return configurable(cmd)
 }
 
 // startRunner starts the gateway's own runner, unless that is switched off. Stop waits for it to end.
@@ -75,6 +85,6 @@ func (h *host) startRunner(ctx context.Context, web *http.Server, token string) 
 	return func() {
 		cancel()
 		running.Wait()
-		http.DefaultClient.CloseIdleConnections() // a server that shuts down waits for one that was never used
+		client.CloseIdleConnections()
 	}, nil
 }

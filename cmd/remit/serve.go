@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -30,11 +29,14 @@ import (
 
 func serveCommand() *cobra.Command {
 	var h host
-	cmd := local("serve", "Run the gateway", func(in invocation) error {
+	var policyToken *secretSetting
+	cmd := local("serve", "Run the gateway", func(in invocation) (err error) {
 		if h.PolicySource.Key != nil && cmp.Or(h.Policy, reload.Stock) == reload.Stock {
 			return errors.New("--policy-key needs a --policy to check")
 		}
-		h.PolicySource.Token = os.Getenv("REMIT_POLICY_TOKEN")
+		if h.PolicySource.Token, err = policyToken.read(in); err != nil {
+			return err
+		}
 		return h.run(in, func(ctx context.Context, listener net.Listener) error {
 			_, noToken := os.Stat(filepath.Join(h.Store.Dir, server.AdminTokenFile))
 			s, err := server.Open(ctx, h.Options)
@@ -55,8 +57,9 @@ func serveCommand() *cobra.Command {
 	f.StringVar(&h.Policy, "policy", "", "the bundle's `source`: stock, a folder, a .tar.gz, a URL or git+URL#REF[:SUBDIR]")
 	f.Func("policy-key", "accept only bundles signed with the public key in this `file`", keyFile(&h.PolicySource.Key, source.ParsePublicKey))
 	f.DurationVar(&h.PolicySource.Poll, "policy-poll", 30*time.Second, "how often to ask a URL or git source for changes")
+	policyToken = addSecretFlag(f, "policy-token", "the token for a URL or git source")
 	_ = cmd.MarkFlagRequired("data")
-	return cmd
+	return configurable(cmd)
 }
 
 func (h *host) printLink(in invocation, s *server.Server) error {
@@ -76,14 +79,20 @@ func (h *host) printLink(in invocation, s *server.Server) error {
 // A host runs a gateway in this process, for serve and for demo.
 type host struct {
 	server.Options
-	address  string
-	noRunner bool
-	runner   runner.Options
+	network    listenFlags
+	logs       logFlags
+	traces     traceFlags
+	oidcSecret *secretSetting
+	grace      time.Duration
+	noRunner   bool
+	runner     runner.Options
+
+	monitoring net.Listener // nil without --metrics-listen
 }
 
 func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 	f.StringVar(&h.Store.Dir, "data", defaultData, "the data `folder`")
-	f.StringVar(&h.address, "listen", defaultListen, "the `address` to listen on")
+	h.network.add(f)
 	f.Func("public-url", "the gateway's `URL` as people reach it, for links (default: from --listen)", func(text string) error {
 		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return errors.New("give a URL such as https://remit.example.com")
@@ -92,6 +101,13 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 		return nil
 	})
 	h.addSignInFlags(f)
+	h.logs.add(f)
+	h.traces.add(f)
+	h.grace = 20 * time.Second
+	f.Func("grace", "when told to stop, give calls in flight this `duration` to finish (default 20s)", func(text string) (err error) {
+		h.grace, err = parseSpan(text)
+		return err
+	})
 	f.BoolVar(&h.noRunner, "no-runner", false, "leave agents' tasks to other processes of remit runner")
 	addSandboxFlags(f, &h.runner)
 	f.BoolVar(&h.AllowCommands, "allow-commands", false, "let connections run programs on this host")
@@ -112,7 +128,8 @@ func (h *host) addFlags(f *pflag.FlagSet, defaultData string) {
 func (h *host) addSignInFlags(f *pflag.FlagSet) {
 	oidc := &h.SignIn.OIDC
 	f.StringVar(&oidc.Issuer, "oidc-issuer", "", "let people on the roster sign in with the OIDC provider at this `URL`")
-	f.StringVar(&oidc.ClientID, "oidc-client-id", "", "the gateway's `id` at that provider; its secret is read from REMIT_OIDC_SECRET")
+	f.StringVar(&oidc.ClientID, "oidc-client-id", "", "the gateway's `id` at that provider")
+	h.oidcSecret = addSecretFlag(f, "oidc-secret", "the gateway's secret at that provider")
 	f.StringVar(&oidc.Name, "oidc-name", "", "the provider's `name` on the sign-in page (default: its host)")
 	f.Func("trusted-proxy", "believe X-Forwarded-For from this `address` or network; may be repeated", func(text string) error {
 		network, err := netip.ParsePrefix(text)
@@ -128,65 +145,98 @@ func (h *host) addSignInFlags(f *pflag.FlagSet) {
 
 // run takes the address and completes the options, before use touches the data
 // folder. A request waits until use serves it. A signal ends the context.
-func (h *host) run(in invocation, use func(context.Context, net.Listener) error) error {
-	h.SignIn.OIDC.Secret = strings.TrimSpace(os.Getenv("REMIT_OIDC_SECRET"))
-	// Either is likely a variable that was not set, and would mean this folder, or every interface.
-	if h.Store.Dir == "" || h.address == "" {
-		return errors.New("neither --data nor --listen may be empty")
-	} else if err := cmp.Or(h.runner.Sandbox.Validate(), h.SignIn.OIDC.Validate()); err != nil {
+func (h *host) run(in invocation, use func(context.Context, net.Listener) error) (err error) {
+	if h.SignIn.OIDC.Secret, err = h.oidcSecret.read(in); err != nil {
+		return err
+	} else if err := h.validate(); err != nil {
 		return err
 	}
+	h.Version, h.Logger = version(), h.logs.open(in.notes)
 	// The live heap is a few megabytes, so under load the collector would run
-	// hundreds of times a second. This spaces it out, and being untouched, is not resident.
-	ballast := make([]byte, 40<<20)
+	// hundreds of times a second. This spaces it out, and being untouched, is not
+	// resident. It does count against the limit, so it takes little of a low one.
+	ballast := make([]byte, min(40<<20, limitMemory(h.Logger)/20))
 	defer runtime.KeepAlive(ballast)
 
-	listener, err := net.Listen("tcp", h.address)
+	listener, err := h.network.listen()
 	if err != nil {
-		return fmt.Errorf("%w; --listen takes a free address, as HOST:PORT", err)
+		return err
 	}
 	defer listener.Close()
-	h.PublicURL = cmp.Or(h.PublicURL, "http://"+reachable(listener.Addr()))
-	h.Version, h.Logger = version(), slog.New(slog.NewTextHandler(in.notes, nil))
+	if h.network.metricsAddress != "" {
+		if h.monitoring, err = h.network.listenForMetrics(); err != nil {
+			return err
+		}
+		defer h.monitoring.Close()
+	}
+	h.PublicURL = cmp.Or(h.PublicURL, h.network.url(listener.Addr()))
 	return use(in.untilInterrupted(), listener)
+}
+
+func (h *host) validate() error {
+	switch {
+	case h.Store.Dir == "" || h.network.address == "": // likely a variable that was not set, and would mean this folder, or every interface
+		return errors.New("neither --data nor --listen may be empty")
+	case h.network.secure() && strings.HasPrefix(h.PublicURL, "http://"): // cookies would not be marked secure
+		return errors.New("with --tls-cert, --public-url must start with https://")
+	}
+	_, _, err := h.traces.exporting()
+	return cmp.Or(err, h.runner.Sandbox.Validate(), h.SignIn.OIDC.Validate())
 }
 
 // serve answers requests until ctx ends, and leaves s open.
 func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Server) error {
-	web := &http.Server{
-		Handler: s, ErrorLog: slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+	handler, stopTracing, err := h.traces.trace(ctx, s, h.Logger)
+	if err != nil {
+		return err
 	}
+	defer stopTracing()
+	if h.network.secure() {
+		handler = sameDeadlines(handler)
+		s.Metrics.MustRegister(h.network.certificate.metric())
+		go h.network.certificate.keep(ctx, h.Logger)
+	}
+	web, failed := h.webServer(handler), make(chan error, 2)
 	web.RegisterOnShutdown(s.EndStreams)
-	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	h.Logger.Info("serving", "url", h.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision))
+	if h.monitoring != nil {
+		monitor := h.webServer(s.Monitoring)
+		defer monitor.Close()
+		go func() { failed <- monitor.Serve(h.monitoring) }()
+		h.Logger.Info("monitoring", "address", h.monitoring.Addr().String())
+	}
+	h.Logger.Info("serving", "url", h.PublicURL, "listen", listener.Addr().String(), "bundle", short(s.Gateway.Bundle().Revision), "version", h.Version)
 	stopRunner, err := h.startRunner(ctx, web, s.RunnerToken())
 	if err != nil {
 		return err
 	}
 	defer stopRunner()
+	tellSystemd(h.Logger, "READY=1")
 
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-		h.Logger.Info("stopping, once the calls in flight have ended")
-		stopRunner() // first, since it gives its leases back over HTTP
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
-		defer cancel()
-		if web.Shutdown(grace) != nil {
-			h.Logger.Warn("some calls were cut off, and their outcome is unknown")
-		}
+		h.shutDown(web, stopRunner)
 		return nil
 	}
 }
 
-// reachable returns an address that can be put in a link.
-func reachable(listening net.Addr) string {
-	if tcp, ok := listening.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		host, _ := os.Hostname()
-		return fmt.Sprintf("%s:%d", cmp.Or(host, "localhost"), tcp.Port)
+func (h *host) webServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
-	return listening.String()
+}
+
+func (h *host) shutDown(web *http.Server, stopRunner func()) {
+	h.Logger.Info("stopping, once the calls in flight have ended", "grace", h.grace.String())
+	tellSystemd(h.Logger, "STOPPING=1")
+	stopRunner() // first, since it gives its leases back over HTTP
+	grace, cancel := context.WithTimeout(context.Background(), h.grace)
+	defer cancel()
+	if web.Shutdown(grace) != nil {
+		h.Logger.Warn("some calls were cut off, and their outcome is unknown")
+		_ = web.Close() // its listeners are closed already
+	}
 }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/spf13/pflag"
+)
+
+// logFlags are those of the commands that keep running.
+type logFlags struct {
+	asJSON bool
+	level  slog.Level
+}
+
+func (l *logFlags) add(f *pflag.FlagSet) {
+	f.Func("log-format", "the log's `format`: text (the default) or json", func(text string) error {
+		if l.asJSON = strings.EqualFold(text, "json"); !l.asJSON && !strings.EqualFold(text, "text") {
+			return errors.New("give text or json")
+		}
+		return nil
+	})
+	f.Func("log-level", "log from this `level` up: debug, info (the default), warn or error", func(text string) error {
+		if l.level.UnmarshalText([]byte(text)) != nil {
+			return errors.New("give debug, info, warn or error")
+		}
+		return nil
+	})
+}
+
+// open returns the log, and sends there whatever libraries write to the standard one.
+func (l *logFlags) open(w io.Writer) *slog.Logger {
+	opts := &slog.HandlerOptions{Level: l.level}
+	log := slog.New(slog.NewTextHandler(w, opts))
+	if l.asJSON {
+		log = slog.New(slog.NewJSONHandler(w, opts))
+	}
+	slog.SetLogLoggerLevel(slog.LevelWarn)
+	slog.SetDefault(log)
+	return log
+}
+
+// limitMemory has the collector keep below the cgroup's limit, unless GOMEMLIMIT
+// is set, and returns the bytes that Go may use. The rest is for SQLite, whose
+// memory is not Go's, and for the programs that connections run.
+func limitMemory(log *slog.Logger) int64 {
+	limit, err := memlimit.Set(memlimit.WithRatio(0.8))
+	log.Debug("memory", "limit", limit, "error", err) // it fails wherever there are no cgroups
+	return limit
+}
+
+// tellSystemd reports a state, if the process is a service that is expected to.
+func tellSystemd(log *slog.Logger, state string) {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return
+	}
+	conn, err := net.Dial("unixgram", socket)
+	if err == nil {
+		defer conn.Close()
+		_, err = io.WriteString(conn, state)
+	}
+	if err != nil {
+		log.Warn("systemd could not be told", "state", state, "error", err)
+	}
+}
