@@ -66,7 +66,7 @@ func (j *judgement) withChanges(e ledger.Entry, runs bool) ledger.Entry {
 		return e
 	}
 	e.With = together(func(tx *store.Tx, id ledger.ID) error {
-		if err := tx.Put(j.changes); err != nil || !runs {
+		if err := tx.Put(j.changes); err != nil || !runs || j.in.Polarion == nil {
 			return err
 		}
 		return j.touch(tx, id)

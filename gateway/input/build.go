@@ -135,7 +135,7 @@ func particulars(s *roster.Snapshot, caller Caller, f *Facts, now time.Time) (*I
 	if f.Kind != KindPerson && f.Origin == FromBuiltin {
 		in.Pool = pool(s, agent)
 	}
-	return in, settingKey{agent, in.Project, f.Connection, f.Tool}
+	return in, settingKey{agent, in.Project, f.Connection, f.Tool, caseIn(s, f)}
 }
 
 func person(s *roster.Snapshot, id string) *Person {

@@ -32,7 +32,7 @@ func settingOf(s *roster.Snapshot, key settingKey) (facts Setting) {
 		facts.Agent, facts.Engagement = agentOf(s, key.agent), engagement(s, key.agent, key.project)
 	}
 	if key.connection != "" {
-		facts.Connection, facts.Terms = connection(s, key.agent, key.project, key.connection, key.tool)
+		facts.Connection, facts.Terms = connectionIn(s, key.agent, key.project, key.connection, key.tool, key.when)
 	}
 	return facts
 }
@@ -64,7 +64,10 @@ type Builder struct {
 	known    map[settingKey]*Shared
 }
 
-type settingKey struct{ agent, project, connection, tool string }
+type settingKey struct {
+	agent, project, connection, tool string
+	when                             int // the tool's case
+}
 
 const maxSettings = 4096
 

@@ -32,6 +32,7 @@ type Connection struct {
 	GitUser        string        `json:"git_user,omitempty"`   // the user whose password Secret is at Git
 	GitHubAPI      string        `json:"github_api,omitempty"` // from where checkout_repository downloads
 	ScopeOptions   *ScopeOptions `json:"scope_options,omitzero"`
+	Forbid         []Forbidden   `json:"forbid,omitempty" file:"noblank"`
 
 	Tools map[string]Tool `json:"tools,omitempty"` // by the server's own name for the tool
 }
@@ -68,6 +69,7 @@ func (c Connection) check(at place) {
 			return errors.New("it must be one of the connection's tools, with the policy read")
 		})
 	}
+	c.checkTerms(at, c.Forbid)
 	for _, name := range sortedKeys(c.Tools) {
 		at := at.in("tools").in(name)
 		at.must(name, validName)

@@ -27,7 +27,7 @@ var AllowEverything = Deciding(`{"effect": "allow", "findings": {{"rule": "all",
 var refusalsTestedIn = map[string]string{
 	"grants": "items", "polarion": "items", "workflow": "items", "writes": "items",
 	"chat": "team", "delegation": "team", "tasks": "team", "runs": "dispatch", "models": "model",
-	"git": "git", "web": "web", "workspace": "workspace",
+	"content": "mcp", "terms": "preset", "git": "git", "web": "web", "workspace": "workspace",
 }
 
 var refusal = regexp.MustCompile(`(?m)^refuse contains \{\s*"rule": "([^"]+)"`)
