@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -42,4 +43,13 @@ func (t *Transports) For(ca string) *http.Transport {
 		known, _ = t.byCA.LoadOrStore(ca, transport)
 	}
 	return known.(*http.Transport) //nolint:errcheck // the map holds nothing else
+}
+
+// Advice ends the message of an error that a private authority would cure, and is otherwise empty.
+// It reads the text, since libraries often keep no more of an error.
+func Advice(err error) string {
+	if strings.Contains(err.Error(), x509.UnknownAuthorityError{}.Error()) {
+		return "; if it has a private CA, give that as ca"
+	}
+	return ""
 }

@@ -49,6 +49,10 @@ type Config struct {
 	URL    string      // a Streamable HTTP endpoint; redirects are never followed
 	Header http.Header // sent with every request; carries the credential
 
+	PlainHeader http.Header // likewise sent, but nothing in it is masked
+	Bearer      Bearer      // if set, it provides the Authorization header
+	CA          string      // PEM certificates to trust beside the system's
+
 	Command []string // a program and its arguments; it gets a process group of its own
 	Env     []string // the program's whole environment; nil means an empty one
 
@@ -69,8 +73,8 @@ type Config struct {
 type Conn struct {
 	cfg        Config
 	log        *slog.Logger
-	secrets    mask.Masker // for the server's messages
-	private    mask.Masker // for errors and logs: also the headers and the URL's query
+	secrets    masking // for the server's messages
+	private    masking // for errors and logs: also the headers and the URL's query
 	errTimeout error
 
 	ctx        context.Context // ends when Close stops waiting for calls
@@ -96,8 +100,8 @@ func New(cfg Config) *Conn {
 	c := &Conn{
 		cfg:        cfg,
 		log:        cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)).With("connection", cfg.Name),
-		secrets:    mask.New(cfg.Secrets...),
-		private:    mask.New(slices.Concat(cfg.Secrets, credentials(cfg))...),
+		secrets:    masking{mask.New(cfg.Secrets...), cfg.Bearer},
+		private:    masking{mask.New(slices.Concat(cfg.Secrets, credentials(cfg))...), cfg.Bearer},
 		errTimeout: fmt.Errorf("no answer within %v", cfg.Timeout),
 		next:       newRound(),
 	}

@@ -30,12 +30,14 @@ func (s *session) linkHTTP() error {
 		return errors.New("the URL is not a valid http or https URL") // err would repeat it
 	}
 	header := http.Header{"User-Agent": {"remit/" + cfg.Version}}
-	for name, values := range cfg.Header {
-		header[http.CanonicalHeaderKey(name)] = values
+	for _, given := range []http.Header{cfg.PlainHeader, cfg.Header} {
+		for name, values := range given {
+			header[http.CanonicalHeaderKey(name)] = values
+		}
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json, text/event-stream")
-	l := &httpLink{session: s, url: u, transport: newTransport(cfg.Timeout)}
+	l := &httpLink{session: s, url: u, transport: newTransport(cfg.Timeout, cfg.CA)}
 	l.header.Store(&header)
 	s.link = l
 	return nil

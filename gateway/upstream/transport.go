@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"remit/gateway/trust"
 )
 
 // idleTimeout is just under the five seconds after which Node and Uvicorn close
@@ -21,7 +23,7 @@ const idleTimeout = 4 * time.Second
 
 // newTransport speaks only HTTP/1.1. With one request on a connection at a
 // time, it is plain whether that request can have been sent.
-func newTransport(timeout time.Duration) *http.Transport {
+func newTransport(timeout time.Duration, ca string) *http.Transport {
 	dialer := &net.Dialer{Timeout: timeout}
 	t := &http.Transport{
 		Proxy: http.ProxyFromEnvironment,
@@ -32,6 +34,7 @@ func newTransport(timeout time.Duration) *http.Transport {
 			}
 			return conn, err
 		},
+		TLSClientConfig:     trust.TLS(ca),
 		TLSHandshakeTimeout: timeout,
 		IdleConnTimeout:     idleTimeout,
 		MaxIdleConnsPerHost: 256,
@@ -44,10 +47,22 @@ func newTransport(timeout time.Duration) *http.Transport {
 	return t
 }
 
-// do sends one request, at most once if it has a body: without GetBody,
-// net/http cannot replay it, and without an http.Client nothing is redirected
-// and no error repeats the URL.
+// do sends one request, which the server takes in at most once, and releases its body.
 func (l *httpLink) do(ctx context.Context, method string, header http.Header, body lease) (*http.Response, error) {
+	if l.session.conn.cfg.Bearer != nil {
+		return l.doAsBearer(ctx, method, header, body)
+	}
+	resp, written, err := l.roundTrip(ctx, method, header, body)
+	if written {
+		body.release()
+	}
+	return resp, err
+}
+
+// roundTrip sends a request at most once if it has a body: without GetBody,
+// net/http cannot replay it, and without an http.Client nothing is redirected
+// and no error repeats the URL. Unless written, the transport may still be reading the body.
+func (l *httpLink) roundTrip(ctx context.Context, method string, header http.Header, body lease) (_ *http.Response, written bool, _ error) {
 	for {
 		var t trip
 		req := (&http.Request{Method: method, URL: l.url, Header: header}).WithContext(t.trace(ctx))
@@ -57,18 +72,15 @@ func (l *httpLink) do(ctx context.Context, method string, header http.Header, bo
 		resp, err := l.transport.RoundTrip(req)
 		switch {
 		case err == nil:
-			if t.written.Load() { // otherwise the transport may still be reading it
-				body.release()
-			}
-			return resp, nil
+			return resp, t.written.Load(), nil
 		case ctx.Err() != nil && t.connected:
-			return nil, interrupted(ctx)
+			return nil, false, interrupted(ctx)
 		case ctx.Err() != nil:
-			return nil, notSent(interrupted(ctx))
+			return nil, false, notSent(interrupted(ctx))
 		case t.connected:
-			return nil, fmt.Errorf("the connection broke: %w", err)
+			return nil, false, fmt.Errorf("the connection broke: %w", err)
 		case !t.stale:
-			return nil, notSent(fmt.Errorf("%w: %w", errUnreachable, err))
+			return nil, false, notSent(fmt.Errorf("%w: %w%s", errUnreachable, err, trust.Advice(err)))
 		}
 	}
 }
