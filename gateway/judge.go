@@ -21,6 +21,7 @@ type judgement struct {
 	facts    Facts
 	in       *input.Input
 	time     time.Time
+	timing   timing
 	snapshot *roster.Snapshot
 	bundle   string
 	changes  store.Payload // zero unless the call may run or wait
@@ -36,7 +37,9 @@ func (g *Gateway) judge(ctx context.Context, s *roster.Snapshot, caller Caller, 
 	j := &judgement{caller: caller, facts: facts, time: now, snapshot: s, bundle: bundle.Revision}
 	j.lookback = g.takePast(bundle, caller, &facts.Facts, now)
 	j.in = g.inputs.Build(s, caller, facts.Facts, now)
+	began := time.Now()
 	j.Decision = bundle.Decide(ctx, j.in)
+	j.timing = g.metrics.judged(ctx, began)
 	j.lookback.judged(j)
 	if j.Effect == policy.Allow || j.Effect == policy.Hold {
 		j.changes = packChanges(facts.Changes)

@@ -84,7 +84,7 @@ func (g *Gateway) append(j *judgement, e ledger.Entry) (ledger.ID, error) {
 	if l != nil && l.err != nil {
 		return 0, l.err
 	}
-	id, err := g.Ledger.Append(e)
+	id, err := g.appendDecision(e, j.timing)
 	switch {
 	case err != nil && l != nil:
 		l.ticket.GiveBack(&l.call)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/tracing"
 )
 
 // A Call is one use of a tool.
@@ -27,6 +29,8 @@ type Call struct {
 	// Notify, if set, runs on the caller's goroutine for each notice. Notices
 	// from a child are dropped while it is far behind.
 	Notify func(Notice)
+
+	trace tracing.Exchange
 }
 
 // A Notice is a notifications/progress without its token, or a
@@ -54,7 +58,9 @@ func (r Result) Release() { r.memory.release() }
 // Call runs a tool. If the error matches [ErrNotSent], the tool did not run;
 // after any other error, nobody knows whether it did.
 func (c *Conn) Call(ctx context.Context, call Call) (Result, error) {
+	call.trace = tracing.From(ctx).Upstream("mcp", c.cfg.Name)
 	result, err := c.call(ctx, &call)
+	call.trace.End(err != nil || result.IsError || result.Error != nil)
 	switch {
 	case err == nil:
 		return result, nil

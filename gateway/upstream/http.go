@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"remit/gateway/mcpwire"
+	"remit/gateway/tracing"
 )
 
 // An httpLink speaks the Streamable HTTP transport.
@@ -58,6 +59,10 @@ func (l *httpLink) hasSession() bool { return l.header.Load().Get(mcpwire.Header
 
 func (l *httpLink) headerFor(r *request) http.Header {
 	header := *l.header.Load()
+	if r.call != nil && r.call.trace.Traceparent != "" {
+		header = maps.Clone(header)
+		header.Set(tracing.Key, r.call.trace.Traceparent)
+	}
 	if !l.session.stateless() {
 		return header
 	}

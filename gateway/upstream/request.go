@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway/mcpwire"
+	"remit/gateway/tracing"
 )
 
 const (
@@ -66,8 +67,11 @@ func (s *session) newCall(call *Call, params []mcpwire.Param) *request {
 		r.member("arguments")
 		r.body.Write(call.Args)
 	}
-	if s.meta != "" || call.Progress {
+	if s.meta != "" || call.Progress || call.trace.Traceparent != "" {
 		r.member("_meta", "{", s.meta)
+		if call.trace.Traceparent != "" {
+			r.member(tracing.Key, `"`, call.trace.Traceparent, `"`)
+		}
 		if call.Progress {
 			r.member("progressToken", r.id)
 		}

@@ -24,6 +24,7 @@ import (
 	"remit/gateway/inflight"
 	"remit/gateway/mcpwire"
 	"remit/gateway/store"
+	"remit/gateway/tracing"
 )
 
 // Options configures a door.
@@ -114,6 +115,7 @@ func (d *Door) serve(x *exchange) *fault {
 	if fault := x.parse(body.Bytes()); fault != nil {
 		return fault
 	}
+	tracing.From(x.r.Context()).Continue(x.traceparent)
 	if fault := x.checkRevision(); fault != nil {
 		return fault
 	}

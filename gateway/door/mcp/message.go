@@ -13,6 +13,7 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/mcpwire"
 	"remit/gateway/strictjson"
+	"remit/gateway/tracing"
 	"remit/gateway/wire"
 )
 
@@ -30,6 +31,7 @@ type message struct {
 
 	// From params._meta.
 	callID          string
+	traceparent     string
 	progressToken   []byte
 	version         string
 	hasCapabilities bool
@@ -114,6 +116,10 @@ func (m *message) meta(r *strictjson.Reader, key string) (err error) {
 		if m.callID, err = r.String(); err == nil && len(m.callID) > maxCallID {
 			err = fmt.Errorf("%s may have at most %d bytes", key, maxCallID)
 		}
+	case tracing.Key:
+		var value any // one of the wrong form is ignored, as the W3C asks
+		value, err = r.Value()
+		m.traceparent, _ = value.(string)
 	case mcpwire.MetaVersion:
 		m.version, err = r.String()
 	case mcpwire.MetaLogLevel:

@@ -14,6 +14,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/door/internal/problem"
 	"remit/gateway/inflight"
+	"remit/gateway/tracing"
 	"remit/gateway/wire"
 )
 
@@ -80,7 +81,7 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(&sending{c.body}), nil }
 	c.request.Forget()
 	c.parsed.End() // one copy is left, and the limit on bodies counts that
-	resp, err := c.transport.RoundTrip(req)
+	resp, err := tracing.Transport{System: "model", Base: c.transport}.RoundTrip(req)
 	c.body = nil
 	switch {
 	case err == nil:
