@@ -127,8 +127,6 @@ func (k *Keeper) Source(c *roster.Connection) (*Source, error) {
 	return s, err
 }
 
-var errUnauthorised = errors.New("nobody has authorised it")
-
 // source reads the store under the lock, so that no authorisation ever has two sources.
 func (k *Keeper) source(c *roster.Connection) (_ *Source, err error) {
 	k.mu.Lock()
@@ -141,7 +139,7 @@ func (k *Keeper) source(c *roster.Connection) (_ *Source, err error) {
 	if !unattended(c) {
 		if row, err = k.opts.Store.Authorisation(c.ID, row.Terms); errors.Is(err, store.ErrNotFound) {
 			delete(k.sources, c.ID)
-			return nil, fmt.Errorf("%w; an administrator must authorise it at %s", errUnauthorised, k.page(c.ID))
+			return nil, fmt.Errorf("nobody has authorised it; an administrator must do so at %s", k.page(c.ID))
 		} else if err != nil {
 			return nil, err
 		} else if json.Unmarshal(row.Content, &g) != nil {
@@ -172,6 +170,15 @@ func (k *Keeper) Status(c *roster.Connection) *wire.OAuth {
 		s.describe(status)
 	}
 	return status
+}
+
+// Awaits reports whether a connection, as it is or as it is planned, has yet to be authorised by a person.
+func (k *Keeper) Awaits(c *roster.Connection) bool {
+	if attended(c) != nil {
+		return false
+	}
+	_, err := k.opts.Store.Authorisation(c.ID, termsOf(c))
+	return errors.Is(err, store.ErrNotFound)
 }
 
 // Commit makes a change and records it with a note, both or neither.
