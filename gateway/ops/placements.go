@@ -103,7 +103,8 @@ func (s Session) chores(snapshot *roster.Snapshot, agent, project string) ([]Cho
 		if c, _ := snapshot.Connection(system.ID); system.Granted {
 			l.add(!system.InPool, "agents", "Add %s to the agent's connections in the pool.", c.ID)
 			l.add(system.Status == roster.Disabled, "connections", "Enable %s.", c.ID)
-			l.add(unset(c.Secret), "credentials", "Set the credential for %s.", c.ID)
+			l.add(slices.ContainsFunc(c.Secrets(), unset), "credentials", "Set the credential for %s.", c.ID)
+			l.add(s.Remote.OAuth.Awaits(c), "connections", "Authorise %s.", c.ID)
 			l.add(c.HasServer() && len(snapshot.Roster.Reviews[c.ID]) == 0, "connections", "Review the tools of %s.", c.ID)
 			l.add(system.Scoped && len(system.Scope) == 0, "", "Give it a scope in %s, or its supervisor is asked for one when a task needs it.", c.ID)
 		}

@@ -7,6 +7,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/ledger"
 	"remit/gateway/mirror"
+	"remit/gateway/oauth"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/store"
@@ -32,9 +33,9 @@ func statusOf(err error) int {
 	switch {
 	case is[*gateway.RefusedError](err):
 		return http.StatusForbidden
-	case is[InvalidError](err), is[mirror.UnfitError](err):
+	case is[InvalidError](err), is[oauth.UnfitError](err), is[mirror.UnfitError](err):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, remote.ErrUnreachable), errors.Is(err, remote.ErrNoOptions), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
+	case errors.Is(err, remote.ErrUnreachable), is[oauth.ServerError](err), errors.Is(err, remote.ErrNoOptions), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
 		return http.StatusBadGateway
 	case errors.Is(err, ledger.ErrUnavailable):
 		return http.StatusServiceUnavailable

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"remit/gateway"
+	"remit/gateway/oauth"
 	"remit/gateway/policy/diff"
 	"remit/gateway/roster"
 	"remit/gateway/store"
@@ -137,6 +138,9 @@ func (s Session) noteStepsLeft(r *roster.Roster, applied *wire.Applied) error {
 		}
 	}
 	for _, c := range r.Team.Connections {
+		if s.Remote.OAuth.Awaits(&c) {
+			step("nobody has authorised "+c.ID, "remit connection authorise "+c.ID)
+		}
 		if len(r.Reviews[c.ID]) == 0 && c.HasServer() {
 			step("the tools of "+c.ID+" are not offered until they are reviewed", "remit connection review "+c.ID)
 		}
@@ -145,9 +149,12 @@ func (s Session) noteStepsLeft(r *roster.Roster, applied *wire.Applied) error {
 }
 
 // revokeOrphans revokes the tokens of whoever is not in next, so that they do
-// not come back to life when an id is used again.
+// not come back to life when an id is used again. So too a connection's OAuth tokens.
 func (s Session) revokeOrphans(next *roster.Snapshot) func(*store.Tx) error {
 	return func(tx *store.Tx) error {
+		if err := oauth.VoidOutdated(tx, next); err != nil {
+			return err
+		}
 		return tx.RevokeTokens(s.Gateway.Now(), func(t store.Token) bool {
 			agent, _ := next.Agent(t.Agent)
 			return agent == nil && next.Person(t.Person) == nil && t.Runner == ""

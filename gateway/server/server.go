@@ -113,6 +113,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	builtins := slices.Concat(team.New(g, opts.PublicURL), workbench.Tools(), workspace.New(g, boxes))
 	s.remote = remote.New(g, remote.Options{
 		AllowCommands: opts.AllowCommands, Recheck: opts.Recheck, Version: opts.Version, Builtins: builtins, Annotate: workbench.NameImages,
+		PublicURL: opts.PublicURL,
 	})
 	g.AddToolbox(builtins)
 	g.AddToolbox(s.remote)

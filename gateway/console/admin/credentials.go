@@ -99,7 +99,9 @@ func usesOf(t *roster.Team) map[string][]link {
 		add(p.Secret, providers.kind, p.ID)
 	}
 	for _, c := range t.Connections {
-		add(c.Secret, connections.kind, c.ID)
+		for _, name := range c.Secrets() {
+			add(name, connections.kind, c.ID)
+		}
 	}
 	for _, a := range t.Agents {
 		add(orZero(a.Polarion).Secret, agents.kind, a.ID)

@@ -24,6 +24,7 @@ func providerForm(_ *desk, p *roster.Provider) []group {
 			option{Value: roster.FormatOpenAIResponses, Label: "OpenAI Responses"}, option{Value: roster.FormatGoogle, Label: "Google Gemini"}).required(),
 		text("url", "Address", &p.URL).literal().blank("The maker's own"),
 		secretName("secret", &p.Secret),
+		text("ca", "Certificates to trust", &p.CA).as(areaControl).literal().hint("In PEM, beside those of the system."),
 	}}}
 }
 

@@ -20,6 +20,7 @@ import (
 	"remit/gateway/plain"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
+	"remit/gateway/trust"
 	"remit/gateway/wire"
 )
 
@@ -36,16 +37,16 @@ type Options struct {
 const maxPerAgent = 16
 
 type door struct {
-	g         *gateway.Gateway
-	opts      Options
-	transport *http.Transport
-	requests  inflight.Limit
+	g          *gateway.Gateway
+	opts       Options
+	transports trust.Transports
+	requests   inflight.Limit
 }
 
 // New returns the handler for everything under [Prefix].
 func New(g *gateway.Gateway, opts Options) http.Handler {
 	opts.Silence, opts.MaxPush = cmp.Or(opts.Silence, 5*time.Minute), cmp.Or(opts.MaxPush, 1<<30)
-	return &door{g: g, opts: opts, transport: newTransport(), requests: inflight.Limit{PerAgent: maxPerAgent}}
+	return &door{g: g, opts: opts, transports: trust.Transports{Base: newTransport()}, requests: inflight.Limit{PerAgent: maxPerAgent}}
 }
 
 // An exchange is one request and its answer.

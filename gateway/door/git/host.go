@@ -46,6 +46,7 @@ type host struct {
 	*door
 	connection   string
 	url          *url.URL
+	transport    *http.Transport
 	user, secret string
 	mask         mask.Masker
 }
@@ -61,6 +62,7 @@ func (e *exchange) hostIn(s *roster.Snapshot) (*host, error) {
 		return nil, problem.New(http.StatusFailedDependency, "the git of connection %s is not a URL", c.ID)
 	}
 	h := &host{door: e.door, connection: c.ID, url: base.JoinPath("/", e.repository+".git"), user: cmp.Or(c.GitUser, defaultUser)}
+	h.transport = e.transports.For(c.CA)
 	if c.Secret == "" {
 		return h, nil
 	}

@@ -26,6 +26,7 @@ import (
 	"remit/gateway/inflight"
 	"remit/gateway/policy"
 	"remit/gateway/tasks"
+	"remit/gateway/trust"
 	"remit/gateway/wire"
 )
 
@@ -44,17 +45,17 @@ type Options struct {
 }
 
 type door struct {
-	g         *gateway.Gateway
-	budget    *budget.Budget
-	silence   time.Duration
-	transport *http.Transport
-	bodies    *inflight.Bodies
+	g          *gateway.Gateway
+	budget     *budget.Budget
+	silence    time.Duration
+	transports trust.Transports
+	bodies     *inflight.Bodies
 }
 
 // New returns the handler for everything under [Prefix].
 func New(g *gateway.Gateway, b *budget.Budget, opts Options) http.Handler {
 	return &door{
-		g: g, budget: b, silence: cmp.Or(opts.Silence, 10*time.Minute), transport: newTransport(),
+		g: g, budget: b, silence: cmp.Or(opts.Silence, 10*time.Minute), transports: trust.Transports{Base: newTransport()},
 		bodies: inflight.NewBodies(maxBody, fmt.Sprintf("a request to a model is limited to %d MiB", maxBody>>20)),
 	}
 }

@@ -81,7 +81,7 @@ func (c *call) send(ctx context.Context) (*http.Response, error) {
 	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(&sending{c.body}), nil }
 	c.request.Forget()
 	c.parsed.End() // one copy is left, and the limit on bodies counts that
-	resp, err := tracing.Transport{System: "model", Base: c.transport}.RoundTrip(req)
+	resp, err := tracing.Transport{System: "model", Base: c.transports.For(c.provider.CA)}.RoundTrip(req)
 	c.body = nil
 	switch {
 	case err == nil:

@@ -49,6 +49,12 @@ func (g *grantList) ofConnection(was, is *roster.Connection) {
 	if api := input.GitHubAPI(is); api != "" && api != input.GitHubAPI(was) {
 		g.add(roster.KindConnection, is.ID, "GitHub API", api)
 	}
+	before, now := cmp.Or(was.OAuth, new(roster.OAuth)), cmp.Or(is.OAuth, new(roster.OAuth))
+	g.add(roster.KindConnection, is.ID, "authorisation server", without([]string{now.Issuer, now.TokenURL}, []string{"", before.Issuer, before.TokenURL})...)
+	g.add(roster.KindConnection, is.ID, "OAuth scope", without(now.Scopes, before.Scopes)...)
+	if is.CA != "" && is.CA != was.CA {
+		g.add(roster.KindConnection, is.ID, "certificate authority", "a private one, which can vouch for any of its addresses")
+	}
 }
 
 func (g *grantList) ofAgent(was, is *roster.Agent) {

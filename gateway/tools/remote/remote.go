@@ -19,6 +19,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/holds"
 	"remit/gateway/input"
+	"remit/gateway/oauth"
 	"remit/gateway/roster"
 	"remit/gateway/tools"
 	"remit/gateway/upstream"
@@ -29,6 +30,7 @@ type Options struct {
 	AllowCommands bool          // whether connections may start programs on this host
 	Recheck       time.Duration // how often to list each server's tools unprompted
 	Version       string
+	PublicURL     string
 	Builtins      tools.Builtins // whose names an unprefixed tool must leave alone
 
 	// Annotate, if set, may add to the result of a tool that an agent called.
@@ -40,6 +42,8 @@ var ErrCommands = errors.New("it runs a program on the gateway's host, which nee
 
 // Toolbox is the [gateway.Toolbox] for all connections.
 type Toolbox struct {
+	OAuth *oauth.Keeper
+
 	g    *gateway.Gateway
 	opts Options
 
@@ -57,6 +61,7 @@ type Toolbox struct {
 // New returns a toolbox that has not connected to anything yet.
 func New(g *gateway.Gateway, opts Options) *Toolbox {
 	t := &Toolbox{g: g, opts: opts, links: map[string]*link{}}
+	t.OAuth = oauth.New(oauth.Options{Store: g.Store, Roster: g.Roster, Header: t.headerOf, PublicURL: opts.PublicURL, Now: g.Now, Log: g.Log})
 	t.lifetime, t.end = context.WithCancel(context.Background())
 	return t
 }

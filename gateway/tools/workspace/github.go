@@ -17,6 +17,8 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/mask"
 	"remit/gateway/store"
+	"remit/gateway/tracing"
+	"remit/gateway/trust"
 )
 
 // Limits.
@@ -26,9 +28,12 @@ const (
 	answerTime = time.Minute
 )
 
+var transports = trust.Transports{Base: http.DefaultTransport.(*http.Transport)} //nolint:errcheck // nothing replaces it
+
 // A repository is read through GitHub's API, with a connection's secret.
 type repository struct {
 	api         *github.Client
+	transport   http.RoundTripper
 	owner, name string
 	secrets     mask.Masker
 }
@@ -39,7 +44,8 @@ func (c *call) open() (*repository, error) {
 		return nil, fmt.Errorf("connection %s has no github_api", c.connection.ID)
 	}
 	base.Path = strings.TrimSuffix(base.Path, "/") + "/"
-	r := &repository{api: github.NewClient(&http.Client{Transport: limited(maxAnswer), CheckRedirect: stay})}
+	r := &repository{transport: transports.For(c.connection.CA)}
+	r.api = github.NewClient(&http.Client{Transport: tracing.Transport{System: "git", Base: limited{r.transport, maxAnswer}}, CheckRedirect: stay})
 	r.owner, r.name, _ = strings.Cut(c.repository, "/")
 	if name := c.connection.Secret; name != "" {
 		secret, err := c.g.Store.Secret(name)
@@ -59,12 +65,15 @@ func (c *call) open() (*repository, error) {
 func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // limited is a transport whose bodies fail past that many bytes.
-type limited int64
+type limited struct {
+	next  http.RoundTripper
+	bytes int64
+}
 
-func (limit limited) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+func (l limited) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.next.RoundTrip(request)
 	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, int64(limit))
+		response.Body = http.MaxBytesReader(nil, response.Body, l.bytes)
 	}
 	return response, err
 }
@@ -159,7 +168,7 @@ func (r *repository) get(ctx context.Context, link *url.URL) (io.ReadCloser, err
 	if link.Scheme != "https" && link.Scheme != r.api.BaseURL.Scheme {
 		return nil, errors.New("its link is not https")
 	}
-	response, err := limited(maxArchive).RoundTrip((&http.Request{Method: http.MethodGet, URL: link, Header: http.Header{}}).WithContext(ctx))
+	response, err := limited{r.transport, maxArchive}.RoundTrip((&http.Request{Method: http.MethodGet, URL: link, Header: http.Header{}}).WithContext(ctx))
 	switch {
 	case err != nil:
 		return nil, err
