@@ -56,6 +56,7 @@ type Reloader struct {
 	name    string         // "" if there is no source to follow
 	metrics metrics
 	failure atomic.Pointer[wire.LoadFailure]
+	heard   atomic.Bool // whether the source has been asked since the start
 
 	mu       sync.Mutex      // makes reloads and rollbacks take turns, and guards the rest
 	recorded bool            // whether the ledger has the failure
@@ -144,6 +145,7 @@ func (r *Reloader) Keep(ctx context.Context) {
 func (r *Reloader) offer(ctx context.Context, content source.Content, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	defer r.heard.Store(true)
 	r.pending, r.wait = nil, firstRetry
 	if err == nil {
 		r.try(ctx, content)

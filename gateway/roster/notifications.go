@@ -73,6 +73,21 @@ func IsLoopback(host string) bool {
 	return err == nil && address.Unmap().IsLoopback() || strings.EqualFold(strings.TrimSuffix(host, "."), "localhost")
 }
 
+// IsLow reports whether so much of a budget is spent that people are to be warned. The section may be nil.
+func (n *Notifications) IsLow(spent, budget USD) bool {
+	percent := cmp.Or(cmp.Or(n, &Notifications{}).BudgetPercent, 80)
+	return budget > 0 && float64(spent) >= float64(budget)*float64(percent)/100
+}
+
+// People returns everyone on the roster, [Admin] included, in a new slice.
+func (s *Snapshot) People() []Person {
+	people := make([]Person, 0, len(s.people))
+	for _, id := range sortedKeys(s.people) {
+		people = append(people, *s.people[id])
+	}
+	return people
+}
+
 // Secrets returns the names of the secrets that the section uses. It may be nil.
 func (n *Notifications) Secrets() (names []string) {
 	if n == nil {

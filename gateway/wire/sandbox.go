@@ -29,10 +29,19 @@ type SandboxReport struct {
 	// Nobody else knows it, so it proves that these are the sandboxes of earlier runs.
 	Machine   string             `json:"machine,omitzero"`
 	Driver    string             `json:"driver,omitzero"`
+	View      SandboxView        `json:"view,omitzero"`
 	Harnesses map[string]Fitness `json:"harnesses"`
 	Sandboxes []KeptSandbox      `json:"sandboxes"`
 	Doing     []string           `json:"doing"`            // the errands that it has been given, until they are over
 	Leaving   bool               `json:"leaving,omitzero"` // it is stopping, and takes no more
+}
+
+// SandboxView is what a runner's sandboxes have of its machine. The paths are absolute, and free of links.
+type SandboxView struct {
+	Host       string   `json:"host"`       // the machine's name
+	Workspaces string   `json:"workspaces"` // each sandbox writes to a folder in it
+	Shown      []string `json:"shown"`      // to be read
+	Hidden     []string `json:"hidden"`     // although they may be in what is shown
 }
 
 // Fitness says whether a runner can start a harness in a sandbox.
