@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ type keeper struct {
 	runner
 	gateway *client.Client
 	process string
+	view    wire.SandboxView
 	errands map[string]context.CancelFunc // those that are not over; only [keeper.keep] uses it
 	busy    sync.WaitGroup
 
@@ -41,6 +43,8 @@ func newKeeper(r runner, harnesses []string) *keeper {
 		runner: r, gateway: client.New(r.URL, r.Token), process: rand.Text(), errands: map[string]context.CancelFunc{},
 		folder: folder{dir: r.Sandbox.Dir}, fitness: map[string]wire.Fitness{}, turns: map[string]*turn{}, recall: func() {},
 	}
+	k.view.Host, _ = os.Hostname() // without a name, it is taken for the gateway's machine
+	k.view.Workspaces, k.view.Shown, k.view.Hidden = r.Sandbox.View()
 	for _, name := range harnesses {
 		k.fitness[name] = wire.Unchecked
 	}
@@ -114,7 +118,7 @@ func (k *keeper) report() (wire.SandboxReport, error) {
 	k.serial++
 	report := wire.SandboxReport{
 		Process: k.process, Serial: k.serial, Machine: k.folder.Key, Driver: cmp.Or(k.Sandbox.Driver, sandbox.Bubblewrap),
-		Harnesses: maps.Clone(k.fitness), Doing: slices.Collect(maps.Keys(k.errands)),
+		View: k.view, Harnesses: maps.Clone(k.fitness), Doing: slices.Collect(maps.Keys(k.errands)),
 	}
 	if k.folder.lock == nil {
 		return report, nil

@@ -55,6 +55,7 @@ type process struct {
 	serial    int64
 	machine   string // the digest of its folder's key
 	driver    string
+	view      wire.SandboxView
 	harnesses map[string]wire.Fitness
 	boxes     map[string]box // by task
 
@@ -146,7 +147,7 @@ func (r *Registry) hear(runner Runner, report wire.SandboxReport) *process {
 		return nil
 	}
 	defer r.announce()
-	p.serial, p.heard, p.left = report.Serial, r.g.Now(), report.Leaving
+	p.serial, p.heard, p.left, p.view = report.Serial, r.g.Now(), report.Leaving, report.View
 	p.driver, p.harnesses, p.machine = plain.Shorten(report.Driver, 40), report.Harnesses, ""
 	if report.Machine != "" {
 		p.machine = store.Digest([]byte(report.Machine))

@@ -1,0 +1,148 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"remit/gateway/plain"
+	"remit/gateway/roster"
+	"remit/gateway/store"
+	"remit/gateway/wire"
+)
+
+// ownProbes check the gateway itself.
+func (v *visit) ownProbes() []probe {
+	return []probe{
+		{"store", v.checkStore}, {"disk", v.checkDisk}, {"permissions", v.checkPermissions}, {"encryption", v.checkEncryption},
+		{"policy", v.checkPolicy}, {"secrets", v.checkSecrets}, {"tokens", v.checkTokens},
+	}
+}
+
+func (v *visit) checkStore(_ context.Context, f *finding) {
+	f.ok("The ledger has %s, and takes more.", plain.Count(int(v.g.Ledger.Head().ID), "record"))
+	if err := v.g.Ledger.Health(); err != nil {
+		f.fail("See to the data folder's disk, restart the gateway, and run remit ledger verify.", "Nothing can be recorded, so no call runs: %v", err)
+	}
+	if frozen := v.Roster.Frozen; frozen != nil {
+		f.fail("Check the roster and the spend, and have an admin run remit restore confirm.",
+			"The gateway was restored on %s from a backup of %s, and is frozen for agents.", day(frozen.Restored), day(frozen.Backup))
+	}
+}
+
+func (d *Doctor) keyFile() string {
+	return cmp.Or(d.KeyFile, filepath.Join(d.g.Store.Dir(), "secrets.key"))
+}
+
+func (v *visit) checkPermissions(_ context.Context, f *finding) {
+	dir := v.g.Store.Dir()
+	f.ok("Only the gateway's user can read the data folder and the secrets key.")
+	allows := func(path string, bits fs.FileMode) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode()&bits != 0
+	}
+	if allows(dir, 0o022) {
+		f.fail("Run chmod 700 "+dir, "Other users can write to the data folder.")
+	} else if allows(dir, 0o077) {
+		f.warn("Run chmod 700 "+dir, "Other users can look into the data folder.")
+	}
+	// A key may be shared with a group, as a container platform hands one over.
+	if allows(v.keyFile(), 0o027) {
+		f.fail("Run chmod 600 "+v.keyFile(), "The secrets key is open to other users.")
+	}
+	if token := filepath.Join(dir, "admin.token"); allows(token, 0o077) {
+		f.fail("Run chmod 600 "+token, "The admin's token is open to other users.")
+	}
+	for _, path := range v.location().Paths {
+		if allows(path, 0o002) {
+			f.fail("Run chmod o-w "+path, "Every user of this machine can change the policy in %s.", path)
+		}
+	}
+}
+
+func (v *visit) checkEncryption(_ context.Context, f *finding) {
+	f.ok("Nothing leaves this machine as plain HTTP.")
+	look := func(remedy, what string, addresses ...string) {
+		for _, address := range addresses {
+			if u, err := url.Parse(address); err == nil && u.Scheme == "http" && !roster.IsLoopback(u.Hostname()) {
+				f.warn(remedy, "%s is reached by plain HTTP at %s, so what it is sent can be read on the way.", what, u.Host)
+			}
+		}
+	}
+	look("Give remit serve a certificate, or put it behind a proxy that has one and name that in --public-url.", "The gateway", v.PublicURL)
+	const remedy = "Use an https:// address in the team file, with ca if its certificate is a private one."
+	if p := v.team.Polarion; p != nil {
+		look(remedy, "Polarion", p.URL)
+	}
+	for _, p := range v.team.Providers {
+		look(remedy, "The provider "+p.ID, p.URL)
+	}
+	for _, c := range v.team.Connections {
+		look(remedy, "The connection "+c.ID, c.URL, c.Git, c.GitHubAPI)
+	}
+	for _, w := range cmp.Or(v.team.Notifications, new(roster.Notifications)).Webhooks {
+		look(remedy, "The webhook "+w.ID, w.URL)
+	}
+}
+
+func (v *visit) checkPolicy(ctx context.Context, f *finding) {
+	status, err := v.Reloader.Status()
+	if f.broke(err) {
+		return
+	}
+	f.ok("The revision %.12s is in force, from %s.", status.ID, status.Watching)
+	if status.Watching == "" {
+		f.warn("Start remit serve with --policy again, or with --policy stock.", "The policy came from %s, which is no longer followed.", status.Active.Source)
+	}
+	if source := v.Reloader.Source(); source != nil {
+		if _, err := source.Fetch(ctx); err != nil {
+			f.fail("See that the source is there, and that its signature and REMIT_POLICY_TOKEN are right.", "The policy's source cannot be read: %v", err)
+		}
+	}
+	if failure := status.Failure; failure != nil && failure.Bundle != "" {
+		f.fail("Mend the bundle at its source; remit policy test shows each fault.", "The last load failed, so %.12s is still in force: %s", status.ID, failure.Error)
+	}
+	for _, warning := range status.Warnings {
+		f.warn("Correct the rule or the team file, so that they name the same things.", "%s", warning)
+	}
+}
+
+func (v *visit) checkSecrets(_ context.Context, f *finding) {
+	names := v.team.Secrets()
+	f.ok("The team file names %s, and none is missing.", plain.Count(len(names), "secret"))
+	for _, name := range names {
+		v.secret(f, name)
+	}
+}
+
+// secret returns a secret's value, which is empty if it has no name. It fails the check if there is none to be had.
+func (v *visit) secret(f *finding, name string) (value string, ok bool) {
+	if name == "" {
+		return "", true
+	}
+	value, err := v.g.Store.Secret(name)
+	if errors.Is(err, store.ErrNotFound) {
+		f.fail("Run remit secret set "+name, "The secret %s is not set.", name)
+	} else if err != nil {
+		f.fail("Run remit secret set "+name, "%v", err)
+	}
+	return value, err == nil
+}
+
+func (v *visit) checkTokens(_ context.Context, f *finding) {
+	now := v.g.Now()
+	valid := slices.DeleteFunc(v.g.Store.Tokens(), func(t store.Token) bool { return t.Kind() != "" || t.Check(now) != nil })
+	if f.ok("No token is valid."); len(valid) > 0 {
+		first := slices.MinFunc(valid, func(a, b store.Token) int { return a.Expires.Compare(b.Expires) })
+		f.ok("Of %s, the first expires on %s.", plain.Count(len(valid), "valid token"), day(first.Expires))
+	}
+	for _, t := range v.g.Store.Expiring(now, wire.ExpiryWarning) {
+		f.warn("Make a new one with remit token create, put it in place, and end the old one with remit token revoke.",
+			"The token %s of %s expires on %s.", t.ID, t.Holder(), day(t.Expires))
+	}
+}
