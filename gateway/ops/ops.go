@@ -12,8 +12,10 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/budget"
+	"remit/gateway/doctor"
 	"remit/gateway/input"
 	"remit/gateway/mirror"
+	"remit/gateway/notify"
 	"remit/gateway/policy"
 	"remit/gateway/reload"
 	"remit/gateway/roster"
@@ -30,6 +32,8 @@ type Ops struct {
 	Mirror    *mirror.Mirror
 	Reloader  *reload.Reloader
 	Sandboxes *sandboxes.Registry
+	Notifier  *notify.Notifier
+	Doctor    *doctor.Doctor
 }
 
 // Session is the operations as one person performs them.

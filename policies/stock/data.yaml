@@ -202,9 +202,11 @@ admin_operations:
   - ledger.read
   - ledger.verify
   - memory.read
+  - notification.test
   - polarion.setup
   - policy.read
   - policy.rollback
+  - preflight.run
   - roster.apply
   - roster.read
   - sandbox.list
@@ -236,6 +238,7 @@ security_operations:
   - memory.reject
   - policy.read
   - policy.rollback
+  - preflight.run
   - roster.read
   - sandbox.list
   - sandbox.stop
@@ -253,6 +256,7 @@ auditor_operations:
   - ledger.verify
   - memory.read
   - policy.read
+  - preflight.run
   - roster.read
   - secret.list
   - task.read

@@ -18,7 +18,7 @@ supervisors_may := (members_may | only_supervisors_may) | {
 requesters_may := members_may | {"chat.cancel", "chat.comment", "chat.read", "task.cancel"}
 
 every_role_may := everyone_reads | {
-	"ledger.export", "ledger.verify", "policy.read",
+	"ledger.export", "ledger.verify", "policy.read", "preflight.run",
 	"roster.read", "secret.list", "token.list",
 }
 
@@ -36,7 +36,7 @@ security_may := (every_role_may | stopping) | {"memory.reject"}
 admins_may := (every_role_may | stopping) | {
 	"agent.restore", "chat.create", "chat.list", "connection.enable", "engagement.edit", "engagement.end",
 	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "sandbox.remove", "secret.delete",
-	"connection.authorise", "secret.set", "task.create", "token.create",
+	"connection.authorise", "notification.test", "secret.set", "task.create", "token.create",
 }
 
 # Those of the operations above that a person is allowed.
