@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,14 @@ import (
 	"remit/gateway/tracing"
 )
 
-// A Call is one use of a tool.
+// A Call is one use of a tool, or another request that is made for an agent.
 type Call struct {
 	Tool  string
 	Agent string // whose share of memory a large result counts against
+
+	// Method, if set, is sent in place of tools/call. Args is then all of the
+	// params, and Tool the URI or prompt that they name, if any.
+	Method string
 
 	// Digest, if set, is the [Tool.Digest] that the call was judged against.
 	// If the current listing has another, the call fails with ErrToolChanged.
@@ -65,9 +70,9 @@ func (c *Conn) Call(ctx context.Context, call Call) (Result, error) {
 	case err == nil:
 		return result, nil
 	case errors.Is(err, ErrNotSent):
-		return Result{}, c.report(fmt.Errorf("%s was not called: %w", call.Tool, err))
+		return Result{}, c.report(fmt.Errorf("%s was not called: %w", cmp.Or(call.Method, call.Tool), err))
 	default:
-		return Result{}, c.report(fmt.Errorf("calling %s: %w", call.Tool, err))
+		return Result{}, c.report(fmt.Errorf("calling %s: %w", cmp.Or(call.Method, call.Tool), err))
 	}
 }
 

@@ -62,6 +62,7 @@ func (c *Conn) connectAs(ctx context.Context, version string) (*session, error) 
 
 // prepare sets up what the negotiated revision needs besides the handshake.
 func (s *session) prepare(ctx context.Context, server *mcp.ServerCapabilities) error {
+	s.server = server
 	if s.stateless() {
 		info, err := json.Marshal(s.conn.clientInfo())
 		if err != nil {
@@ -75,7 +76,7 @@ func (s *session) prepare(ctx context.Context, server *mcp.ServerCapabilities) e
 			s.conn.log.Debug("the server refused a log level", "error", s.conn.private.Text(err.Error()))
 		}
 	}
-	if !s.stateless() || server.Tools != nil && server.Tools.ListChanged {
+	if !s.stateless() || s.announces() {
 		s.startListening()
 	}
 	return nil

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"remit/gateway/mcpwire"
 )
 
 // listenWait is how long the first listing waits for the stream of notices.
@@ -48,8 +49,23 @@ func (s *session) readStream() (retry time.Duration, err error) {
 	if !s.stateless() {
 		return s.link.listen(s.ctx)
 	}
-	_, err = s.ask(s.ctx, "subscriptions/listen", jsontext.Value(`{"notifications":{"toolsListChanged":true}}`))
+	_, err = s.ask(s.ctx, methodListen, listenParams{s.wanted()})
 	return 0, err
+}
+
+// wanted returns the changes to its lists that the server can announce.
+func (s *session) wanted() mcpwire.Wanted {
+	c := s.server
+	return mcpwire.Wanted{
+		Tools:     c.Tools != nil && c.Tools.ListChanged,
+		Prompts:   c.Prompts != nil && c.Prompts.ListChanged,
+		Resources: c.Resources != nil && c.Resources.ListChanged,
+	}
+}
+
+func (s *session) announces() bool {
+	w := s.wanted()
+	return w.Tools || w.Prompts || w.Resources
 }
 
 func isRefusal(err error) bool {
@@ -61,6 +77,7 @@ func isRefusal(err error) bool {
 func (s *session) streamOpened() {
 	s.heard.Store(true)
 	s.toolsChanged()
+	s.feeds.tell(func(Topic) bool { return true })
 	signal(s.listening)
 }
 

@@ -18,7 +18,7 @@ import (
 // The limits of one listing.
 const (
 	maxPages       = 1000
-	maxTools       = 10_000
+	maxEntries     = 10_000
 	maxListingSize = 32 << 20
 )
 
@@ -70,50 +70,20 @@ func (s *session) list() (*listing, error) {
 }
 
 func (l *listing) fetch(ctx context.Context) error {
-	cursor, size := "", 0
-	for seen := map[string]bool{}; len(seen) < maxPages; {
-		seen[cursor] = true
-		result, err := l.session.ask(ctx, "tools/list", listParams{Cursor: cursor})
-		if err != nil {
-			l.session.end(err) // whatever is wrong, a new handshake may cure it
-			return err
+	s := l.session
+	return eachPage(func(cursor string) (jsontext.Value, error) {
+		page, err := s.ask(ctx, "tools/list", listParams{Cursor: cursor})
+		if s.server.Tools == nil && (s.server.Resources != nil || s.server.Prompts != nil) && isRefusal(err) && ctx.Err() == nil && s.ctx.Err() == nil {
+			return jsontext.Value("{}"), nil // it never said that it has tools, and has shown that it is there
+		} else if err != nil {
+			s.end(err) // whatever is wrong, a new handshake may cure it
 		}
-		if size += len(result); size > maxListingSize {
-			return fmt.Errorf("the list is over the limit of %d MiB", maxListingSize>>20)
-		}
-		if cursor, err = l.addPage(result); err != nil || cursor == "" {
-			return err
-		}
-		if seen[cursor] {
-			return errors.New("the server repeats a cursor")
-		}
-	}
-	return fmt.Errorf("the list is over the limit of %d pages", maxPages)
+		return page, err
+	}, "tools", func(definition jsontext.Value) error { return l.add(s.conn.secrets.JSON(definition)) })
 }
 
 type listParams struct {
 	Cursor string `json:"cursor,omitempty"`
-}
-
-// addPage is strict: a definition with a repeated key or broken Unicode could
-// be read in two ways under one digest.
-func (l *listing) addPage(result jsontext.Value) (cursor string, err error) {
-	var page struct {
-		Tools      []jsontext.Value `json:"tools"`
-		NextCursor string           `json:"nextCursor"`
-	}
-	if err := json.Unmarshal(result, &page); err != nil {
-		return "", fmt.Errorf("%w: %w", errMalformed, err)
-	}
-	if len(l.byName)+len(page.Tools) > maxTools {
-		return "", fmt.Errorf("the list is over the limit of %d tools", maxTools)
-	}
-	for _, definition := range page.Tools {
-		if err := l.add(l.session.conn.secrets.JSON(definition)); err != nil {
-			return "", err
-		}
-	}
-	return page.NextCursor, nil
 }
 
 func (l *listing) add(definition jsontext.Value) error {

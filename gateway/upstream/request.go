@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -14,6 +15,7 @@ import (
 const (
 	methodDiscover   = "server/discover"
 	methodInitialize = "initialize"
+	methodListen     = "subscriptions/listen"
 	methodProgress   = "notifications/progress"
 	methodLog        = "notifications/message"
 )
@@ -29,7 +31,7 @@ type request struct {
 	body   lease
 	room   replyBody // over HTTP
 
-	call   *Call           // nil unless the method is tools/call
+	call   *Call           // nil unless it is made for an agent
 	params []mcpwire.Param // the call's arguments that are repeated in headers
 }
 
@@ -59,13 +61,18 @@ func (s *session) newRequest(method string, params any) (*request, error) {
 // newCall writes the request by hand, since an encoder would scan the
 // arguments again and might change them.
 func (s *session) newCall(call *Call, params []mcpwire.Param) *request {
-	r := s.begin("tools/call")
-	r.call, r.params = call, params
-	r.write(`{"name":`)
-	r.quote(call.Tool)
-	if len(call.Args) > 0 {
-		r.member("arguments")
-		r.body.Write(call.Args)
+	r := s.begin(cmp.Or(call.Method, "tools/call"))
+	r.call = call
+	if call.Method != "" {
+		r.body.Write(call.Args[:len(call.Args)-1])
+	} else {
+		r.params = params
+		r.write(`{"name":`)
+		r.quote(call.Tool)
+		if len(call.Args) > 0 {
+			r.member("arguments")
+			r.body.Write(call.Args)
+		}
 	}
 	if s.meta != "" || call.Progress || call.trace.Traceparent != "" {
 		r.member("_meta", "{", s.meta)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/gateway/mcpwire"
 )
@@ -41,6 +42,7 @@ type session struct {
 	link    link
 	version string
 	meta    string // the _meta members that every stateless request carries
+	server  *mcp.ServerCapabilities
 
 	// ctx ends when the session takes no more requests. Those in flight go on.
 	ctx      context.Context
@@ -54,6 +56,7 @@ type session struct {
 	doubted   chan struct{} // signalled when the server may be hung
 	listening chan struct{} // signalled when the stream of notices opens, or fails to
 	heard     atomic.Bool   // that stream has been open at some time
+	feeds     feeds
 }
 
 // newSession starts the child, if there is one. The caller must end the session.
@@ -63,6 +66,7 @@ func (c *Conn) newSession() (s *session, err error) {
 		changed:   make(chan struct{}, 1),
 		doubted:   make(chan struct{}, 1),
 		listening: make(chan struct{}, 1),
+		feeds:     feeds{all: map[Topic]*feed{}},
 	}
 	s.ctx, s.end = context.WithCancelCause(c.ctx)
 	switch {
@@ -168,10 +172,12 @@ func (s *session) receive(m message) (notice Notice, token string) {
 	}
 	params := m.params.Clone()
 	switch m.method {
-	case "notifications/tools/list_changed":
+	case mcpwire.ToolsChanged:
 		s.toolsChanged()
+	case mcpwire.PromptsChanged, mcpwire.ResourcesChanged, mcpwire.ResourceUpdated:
+		s.announce(m.method, params)
 	case "notifications/subscriptions/acknowledged":
-		s.streamOpened()
+		s.acknowledged(params)
 	case methodProgress:
 		params, token = cutProgressToken(params)
 		fallthrough

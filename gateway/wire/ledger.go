@@ -8,7 +8,7 @@ import (
 
 // LedgerFilter selects decisions.
 type LedgerFilter struct {
-	Kind    string    `json:"kind,omitzero" query:"kind" enum:"tool,git,web,model,run,person,notice" doc:"Notices, which are sign-ins and what the gateway did unasked, are listed only on request."`
+	Kind    string    `json:"kind,omitzero" query:"kind" enum:"tool,resource,prompt,git,web,model,run,person,notice" doc:"Notices, which are sign-ins and what the gateway did unasked, are listed only on request."`
 	Actor   string    `json:"actor,omitzero" query:"actor"`
 	Project string    `json:"project,omitzero" query:"project"`
 	Task    string    `json:"task,omitzero" query:"task"`

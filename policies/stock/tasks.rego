@@ -37,7 +37,7 @@ refuse contains {"rule": "task.closed", "reason": $"task {input.task} is closed;
 # description: Nor does an outside client start a sub-task before the one that it comes after is done.
 refuse contains {"rule": "task.blocked", "reason": "your task comes after another; wait with check_task"} if {
 	input.work
-	input.kind in {"git", "model", "tool", "web"}
+	input.kind in {"git", "model", "prompt", "resource", "tool", "web"}
 	not input.work.blocked == false
 	not _is_builtin({"check_task"})
 }

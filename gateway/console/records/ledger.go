@@ -67,10 +67,10 @@ func entries(v *frame.Visit) (*ledgerPage, error) {
 }
 
 var (
-	kinds     = []string{"tool", "model", "git", "web", "run", "person", "notice"}
+	kinds     = []string{"tool", "resource", "prompt", "model", "git", "web", "run", "person", "notice"}
 	kindNames = map[string]string{
 		"tool": "Tool call", "model": "Model call", "git": "Git request", "web": "Web request", "run": "Start of a run",
-		"person": "A person's operation", "notice": "Notice",
+		"person": "A person's operation", "notice": "Notice", "resource": "Use of a resource", "prompt": "Use of a prompt",
 	}
 )
 
