@@ -2,9 +2,10 @@
 // Streamable HTTP. It parses, calls down and answers; it holds no rule.
 //
 // Every message is parsed here first, once and strictly. The SDK then answers
-// handshakes and pings. Tool calls and lists stay raw JSON, since the SDK would
+// handshakes and pings. Calls, reads and lists stay raw JSON, since the SDK would
 // round their numbers and drop what it does not know. No other method goes
-// anywhere. The door keeps no sessions, so a restart costs a client nothing.
+// anywhere. The door keeps no sessions, so a restart costs a client only its
+// subscriptions.
 package mcp
 
 import (
@@ -18,7 +19,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/gateway"
 	"remit/gateway/inflight"
@@ -31,17 +31,19 @@ import (
 type Options struct {
 	PublicURL string // the gateway's address as people reach it
 	Version   string
+	Library   gateway.Library
 	Closing   context.Context // ends the streams that would otherwise never end
 }
 
 // Door is the handler for /mcp.
 type Door struct {
-	g         *gateway.Gateway
-	opts      Options
-	handshake http.Handler
-	limits    *limits
-	running   running
-	logLevels *lru.Cache[client, string] // as set by logging/setLevel
+	g           *gateway.Gateway
+	opts        Options
+	handshakes  map[features]http.Handler
+	limits      *limits
+	running     running
+	logLevels   *lru.Cache[client, string] // as set by logging/setLevel
+	subscribers subscribers
 }
 
 const instructions = "Every call is judged by your organisation's policy and recorded. " +
@@ -50,20 +52,10 @@ const instructions = "Every call is judged by your organisation's policy and rec
 
 // New returns the door to g.
 func New(g *gateway.Gateway, opts Options) *Door {
-	server := sdk.NewServer(&sdk.Implementation{Name: "remit", Version: opts.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{
-			Tools:   &sdk.ToolCapabilities{ListChanged: true},
-			Logging: &sdk.LoggingCapabilities{}, //nolint:staticcheck // every revision that is served still has it
-		},
-	})
-	logLevels, _ := lru.New[client, string](maxLogLevels) // only a size below one fails
-	return &Door{g: g, opts: opts, limits: newLimits(), logLevels: logLevels, handshake: sdk.NewStreamableHTTPHandler(
-		func(*http.Request) *sdk.Server { return server },
-		// A proxy on this host passes on the public host name. The token and the
-		// origin check are what stop a rebound name.
-		&sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true},
-	)}
+	d := &Door{g: g, opts: opts, limits: newLimits(), subscribers: subscribers{all: map[client]*subscriber{}}}
+	d.logLevels, _ = lru.New[client, string](maxLogLevels) // only a size below one fails
+	d.handshakes = d.newHandshakes()
+	return d
 }
 
 // An exchange is one request from an agent, and its answer.
@@ -90,7 +82,7 @@ func (d *Door) serve(x *exchange) *fault {
 	case http.MethodPost:
 	case http.MethodGet:
 		if version := x.r.Header.Get(mcpwire.HeaderVersion); version < mcpwire.Stateless && x.acceptsStream() {
-			return d.listen(x)
+			return d.listen(x, new(contentParams))
 		}
 		fallthrough
 	default:
@@ -137,17 +129,19 @@ func (d *Door) dispatch(x *exchange, body []byte) *fault {
 	case x.method == "tools/list":
 		return d.list(x)
 	case x.method == "subscriptions/listen" && x.stateless:
-		return d.listen(x)
+		return d.withParams(x, body, (*Door).listen)
 	case x.method == "logging/setLevel" && !x.stateless:
 		return d.setLevel(x)
 	case x.method == "initialize", x.method == "ping", x.method == "server/discover":
 		return d.shakeHands(x, body)
+	case contentMethods[x.method] != nil:
+		return d.serveContent(x, body)
 	}
 	status := http.StatusOK
 	if x.stateless {
 		status = http.StatusNotFound
 	}
-	return newFault(status, jsonrpc.CodeMethodNotFound, "this gateway serves tools only, and has no method %.64q", x.method)
+	return newFault(status, jsonrpc.CodeMethodNotFound, "this gateway has no method %.64q", x.method)
 }
 
 func (d *Door) authenticate(x *exchange) *fault {

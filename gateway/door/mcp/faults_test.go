@@ -118,7 +118,7 @@ func TestBatchIsTurnedDownWhole(t *testing.T) {
 
 func TestUnknownMethodsGoNowhere(t *testing.T) {
 	r := rig(t, st.RigOptions{})
-	methods := []string{"x/unknown", "resources/read", "prompts/get", "completion/complete", "tasks/get", "Tools/Call"}
+	methods := []string{"x/unknown", "resources/write", "sampling/createMessage", "tasks/get", "Tools/Call"}
 	for _, method := range methods {
 		turnedDown(t, post(r.Speak(legacy, "1", method, "up__echo", "", "")), 200, -32601, method)
 		turnedDown(t, post(r.Speak(mcpwire.Stateless, "1", method, "up__echo", "", "")), 404, -32601, method)

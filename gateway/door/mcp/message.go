@@ -27,7 +27,6 @@ type message struct {
 	name, level, cursor string
 	args                *input.Args
 	cancels             []byte // a request's id
-	wantsToolChanges    bool
 
 	// From params._meta.
 	callID          string
@@ -92,10 +91,6 @@ func (m *message) param(r *strictjson.Reader, key string) (err error) {
 		m.level, err = logLevel(r)
 	case key == "cursor":
 		m.cursor, err = r.String()
-	case key == "notifications":
-		var wanted map[string]any
-		wanted, err = r.Object()
-		m.wantsToolChanges = wanted["toolsListChanged"] == true
 	case slices.Contains([]string{"name", "arguments", "_meta"}, strictjson.Fold(key)):
 		err = fmt.Errorf("write the key %q as %q", key, strictjson.Fold(key))
 	default:
