@@ -35,6 +35,8 @@ type bridge struct {
 	session, version string                        // as initialize settled them
 	params           map[string][]mcpwire.Param    // by tool, as last listed
 	inFlight         map[string]context.CancelFunc // by id, for sessionless requests
+	declared         []string                      // the gateway's capabilities
+	subscriptions    map[string]*message           // by URI
 }
 
 // message is what the bridge needs to know of a client's message. Whether it
@@ -44,6 +46,7 @@ type message struct {
 	Method string         `json:"method"`
 	Params struct {
 		Name      string         `json:"name"`
+		URI       string         `json:"uri"`
 		Arguments jsontext.Value `json:"arguments"`
 		RequestID jsontext.Value `json:"requestId"`
 		Meta      struct {
@@ -62,6 +65,7 @@ func Run(ctx context.Context, url, token string, in io.Reader, out io.Writer) er
 		Transport:     client.NewTransport(),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+	b.subscriptions = map[string]*message{}
 	defer b.client.CloseIdleConnections()
 	var calls, streams sync.WaitGroup
 	listening, stopListening := context.WithCancel(ctx)

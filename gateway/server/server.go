@@ -145,7 +145,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.background.Go(func() { s.Intake.Keep(running, opts.Poll) })
 
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming}))
+	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Library: s.remote, Closing: streaming}))
 	mux.Handle(model.Prefix+"/", model.New(g, s.Budget, model.Options{}))
 	mux.Handle(git.Prefix+"/", git.New(g, opts.Git))
 	mux.Handle(web.Path, web.New(g, opts.Web))

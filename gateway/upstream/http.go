@@ -68,7 +68,7 @@ func (l *httpLink) headerFor(r *request) http.Header {
 	}
 	header = maps.Clone(header)
 	header.Set(mcpwire.HeaderMethod, r.method)
-	if r.call != nil {
+	if r.call != nil && r.call.Tool != "" {
 		header.Set(mcpwire.HeaderName, mcpwire.EncodeHeader(r.call.Tool))
 	}
 	for _, param := range r.params {
