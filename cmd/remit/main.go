@@ -45,7 +45,8 @@ func root() *cobra.Command {
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
 		serveCommand(), demoCommand(), runnerCommand(), loginCommand(), logoutCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
-		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), connectCommand(), mcpCommand(), healthCommand(), versionCommand())
+		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), doctorCommand(), notifyCommand(),
+		connectCommand(), mcpCommand(), healthCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 
 Commands that need the gateway read REMIT_URL (default ` + defaultURL + `), and REMIT_TOKEN or else your login.

@@ -66,6 +66,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 	a.ledgerRoutes()
 	a.policyRoutes()
 	a.polarionRoutes()
+	a.doctorRoutes()
 }
 
 // schemaName keeps the team file's types apart from the API's of the same name.

@@ -99,6 +99,10 @@ func operations(ctx context.Context, x things) []operation {
 		{"stop-sandbox", guardians, true, func(c *client.Client) string { return st.Answer(c.StopSandbox(ctx, x.sandboxed)) }},
 		{"remove-sandbox", admins, true, func(c *client.Client) string { return st.Answer(c.RemoveSandbox(ctx, x.sandboxed)) }},
 
+		{"preflight", overseers, false, func(c *client.Client) string { return st.Answer(c.Preflight(ctx)) }},
+		{"list-receivers", overseers, false, func(c *client.Client) string { return st.Answer(c.Receivers(ctx)) }},
+		{"test-notifications", admins, true, func(c *client.Client) string { return st.Answer(c.TestNotifications(ctx, wire.TestNotice{})) }},
+
 		{"get-roster", overseers, false, func(c *client.Client) string { return st.Answer(c.Roster(ctx, wire.Active)) }},
 		{"apply", admins, true, func(c *client.Client) string {
 			return st.Answer(c.Apply(ctx, wire.Apply{}, []byte("agents: [{id: intern}]")))
@@ -178,6 +182,7 @@ func addPolarion(t *testing.T, o *st.Office) {
 func prepare(t *testing.T, o *st.Office) things {
 	ctx := t.Context()
 	addPolarion(t, o)
+	o.Apply(`notifications: {webhooks: [{id: chat, url: "http://127.0.0.1:1", secret: unset}]}`)
 	o.Site("") // so that there is a bundle to roll back from
 	o.Tracker.Handle("create_issue", func(*upstreamtest.Request) string { return `{"resultType":"later"}` })
 	x := things{

@@ -22,6 +22,7 @@ import (
 	"remit/gateway/console/frame"
 	"remit/gateway/console/signin"
 	"remit/gateway/dispatch"
+	"remit/gateway/doctor"
 	"remit/gateway/door/git"
 	"remit/gateway/door/mcp"
 	"remit/gateway/door/model"
@@ -29,6 +30,7 @@ import (
 	"remit/gateway/door/web"
 	"remit/gateway/intake"
 	"remit/gateway/mirror"
+	"remit/gateway/notify"
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
@@ -70,9 +72,11 @@ type Options struct {
 type Server struct {
 	http.Handler
 	monitoring
-	Gateway *gateway.Gateway
-	Budget  *budget.Budget
-	Intake  *intake.Intake
+	Gateway  *gateway.Gateway
+	Budget   *budget.Budget
+	Intake   *intake.Intake
+	Notifier *notify.Notifier
+	Doctor   *doctor.Doctor
 
 	remote     *remote.Toolbox
 	endStreams context.CancelFunc
@@ -141,6 +145,9 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	follower := mirror.New(g, accounts, s.Budget, opts.PublicURL, opts.Backoff)
 	s.background.Go(func() { follower.Keep(running) })
 	operations := &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader, Sandboxes: boxes}
+	s.Notifier, s.Doctor = addWatchers(operations, opts)
+	s.background.Go(func() { s.Notifier.Keep(running) })
+	s.background.Go(func() { s.Doctor.Keep(running) })
 	s.Intake = intake.New(operations, accounts)
 	s.background.Go(func() { s.Intake.Keep(running, opts.Poll) })
 
