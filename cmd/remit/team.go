@@ -68,7 +68,13 @@ const engagementHeadings = "ID STATUS SUPERVISOR DEPUTIES BUDGET_USD SPENT_USD C
 func engagementCells(e wire.Engagement) []string {
 	var grants []string
 	for _, id := range slices.Sorted(maps.Keys(e.Connections)) {
-		grants = append(grants, strings.TrimSuffix(fmt.Sprintf("%s (%s)", id, join(e.Connections[id].Scope)), " ()"))
+		var terms []string
+		for i, values := range [][]string{e.Connections[id].Scope, e.Connections[id].Resources, e.Connections[id].Prompts} {
+			if len(values) > 0 {
+				terms = append(terms, []string{"", "resources ", "prompts "}[i]+join(values))
+			}
+		}
+		grants = append(grants, strings.TrimSuffix(fmt.Sprintf("%s (%s)", id, strings.Join(terms, "; ")), " ()"))
 	}
 	return []string{e.ID, string(e.Status), e.Supervisor, join(e.Deputies), e.Budget.String(), e.Spent.String(), join(grants)}
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +23,9 @@ import (
 type answer struct {
 	Error  *gatewayError `json:"error"`
 	Result struct {
-		Version string `json:"protocolVersion"`
-		Tools   []struct {
+		Version      string                    `json:"protocolVersion"`
+		Capabilities map[string]jsontext.Value `json:"capabilities"`
+		Tools        []struct {
 			Name        string         `json:"name"`
 			InputSchema jsontext.Value `json:"inputSchema"`
 		} `json:"tools"`
@@ -53,7 +56,7 @@ func (b *bridge) exchange(ctx context.Context, m *message) error {
 		case err != nil || response.StatusCode != http.StatusOK:
 			return fmt.Errorf("%s answered %s, and not in MCP", b.url, response.Status)
 		}
-		b.learn(m.Method, response.Header, a)
+		b.learn(m, response.Header, a)
 	}
 	b.write(body)
 	return nil
@@ -76,7 +79,7 @@ func (b *bridge) relist(ctx context.Context, call *message) bool {
 	if json.UnmarshalRead(io.LimitReader(response.Body, maxMessage), &a, lenient) != nil || a.Error != nil {
 		return false
 	}
-	b.learn(list.Method, response.Header, a)
+	b.learn(list, response.Header, a)
 	return true
 }
 
@@ -99,13 +102,18 @@ func (b *bridge) copyEvents(stream io.Reader) error {
 	return errors.New("the stream ended")
 }
 
-// learn notes what later requests must repeat in their headers.
-func (b *bridge) learn(method string, header http.Header, a answer) {
+// learn notes what later requests must repeat in their headers, and what a restart of the gateway would lose.
+func (b *bridge) learn(m *message, header http.Header, a answer) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	switch method {
+	switch m.Method {
 	case "initialize":
 		b.session, b.version = header.Get(mcpwire.HeaderSession), a.Result.Version
+		b.declared = slices.Collect(maps.Keys(a.Result.Capabilities))
+	case "resources/subscribe":
+		b.subscriptions[m.Params.URI] = m
+	case "resources/unsubscribe":
+		delete(b.subscriptions, m.Params.URI)
 	case "tools/list":
 		b.params = map[string][]mcpwire.Param{}
 		for _, tool := range a.Result.Tools {
@@ -122,6 +130,9 @@ func (b *bridge) send(ctx context.Context, method string, m *message) (*http.Res
 	b.mu.Lock()
 	session, version, params := b.session, b.version, b.params[m.Params.Name]
 	b.mu.Unlock()
+	if m.Method != "tools/call" { // a prompt may have a tool's name
+		params = nil
+	}
 	set := func(name, value string) {
 		if value != "" {
 			r.Header.Set(name, mcpwire.EncodeHeader(value))
@@ -134,7 +145,7 @@ func (b *bridge) send(ctx context.Context, method string, m *message) (*http.Res
 	set(mcpwire.HeaderVersion, cmp.Or(m.Params.Meta.Version, version))
 	if m.Params.Meta.Version != "" {
 		set(mcpwire.HeaderMethod, m.Method)
-		set(mcpwire.HeaderName, m.Params.Name)
+		set(mcpwire.HeaderName, cmp.Or(m.Params.Name, m.Params.URI))
 		for _, p := range params {
 			value, _ := p.Value(m.Params.Arguments)
 			set(p.Header, value)
@@ -149,8 +160,8 @@ func (b *bridge) listen(ctx context.Context) {
 	const pause = 2 * time.Second
 	for first := true; ctx.Err() == nil; first = false {
 		if response, err := b.send(ctx, http.MethodGet, new(message)); err == nil {
-			if response.StatusCode == http.StatusOK && !first { // there may have been a notice in the gap
-				b.write([]byte(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`))
+			if response.StatusCode == http.StatusOK && !first {
+				b.resume(ctx)
 			}
 			_ = b.copyEvents(response.Body) // however it ended, it is opened again
 			if response.Body.Close(); response.StatusCode/100 == 4 && response.StatusCode != http.StatusTooManyRequests {
@@ -161,5 +172,24 @@ func (b *bridge) listen(ctx context.Context) {
 		case <-ctx.Done():
 		case <-time.After(pause):
 		}
+	}
+}
+
+// resume subscribes again after a gap in the stream, and gives each notice that may have fallen into it.
+func (b *bridge) resume(ctx context.Context) {
+	b.mu.Lock()
+	declared, subscriptions := b.declared, maps.Clone(b.subscriptions)
+	b.mu.Unlock()
+	for _, list := range []string{"tools", "resources", "prompts"} {
+		if list == "tools" || slices.Contains(declared, list) {
+			b.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/%s/list_changed"}`, list))
+		}
+	}
+	for uri, request := range subscriptions {
+		if response, err := b.send(ctx, http.MethodPost, request); err == nil {
+			_ = response.Body.Close() // if it is refused now, the client's next read says why
+		}
+		quoted, _ := jsontext.AppendQuote(nil, uri) // the gateway has accepted it
+		b.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","method":%q,"params":{"uri":%s}}`, mcpwire.ResourceUpdated, quoted))
 	}
 }

@@ -49,12 +49,12 @@ func (s Session) MemoriesOf(ctx context.Context, agent, project string) ([]wire.
 
 // System is a connection as one engagement has it.
 type System struct {
-	ID       string
-	Status   roster.Status
-	InPool   bool // whether the agent's entry in the pool lists it
-	Granted  bool
-	Scoped   bool // whether calls there name a place
-	Scope    []string
+	ID      string
+	Status  roster.Status
+	InPool  bool // whether the agent's entry in the pool lists it
+	Granted bool
+	Scoped  bool // whether calls there name a place
+	roster.Grant
 	Git      bool
 	Branches []string // the patterns in force
 	Branched bool     // whether anything there names a branch
@@ -145,22 +145,12 @@ func systemsOf(snapshot *roster.Snapshot, agent, project string) (systems []Syst
 	for _, id := range slices.Compact(ids) {
 		c, status := snapshot.Connection(id)
 		grant, granted := e.Connections[id]
-		system := System{ID: id, Status: status, InPool: slices.Contains(a.Connections, id), Granted: granted, Scope: grant.Scope, Git: c.Git != ""}
-		system.Scoped, system.Branched = TakesScope(c), system.Git
+		system := System{ID: id, Status: status, InPool: slices.Contains(a.Connections, id), Granted: granted, Grant: grant, Git: c.Git != ""}
+		system.Scoped, system.Branched = c.TakesScope(), system.Git
 		for _, tool := range c.Tools {
 			system.Branched = system.Branched || len(tool.Branch) > 0
 		}
 		systems = append(systems, system)
 	}
 	return systems
-}
-
-// TakesScope reports whether any use of a connection names a place, such as a repository.
-func TakesScope(c *roster.Connection) bool {
-	for _, tool := range c.Tools {
-		if len(tool.Scope) > 0 {
-			return true
-		}
-	}
-	return len(c.Scope) > 0 || c.Git != ""
 }

@@ -106,10 +106,12 @@ func editTerms(e *roster.Engagement, edit wire.EngagementEdit) error {
 		e.CallsPerMinute = edit.CallsPerMinute
 	}
 	for connection, scope := range edit.Scope {
-		if _, granted := e.Connections[connection]; !granted {
+		grant, granted := e.Connections[connection]
+		if !granted {
 			return invalid("the connection %.40q is not granted to %s, so it has no scope to set", connection, e.ID())
 		}
-		e.Connections[connection] = roster.Grant{Scope: scope}
+		grant.Scope = scope
+		e.Connections[connection] = grant
 	}
 	return nil
 }

@@ -33,14 +33,18 @@ type OfferReview struct {
 }
 
 // facts names the operation by how far the offer goes. Editing an engagement
-// covers no new system, website or teammate, whichever door it comes through.
+// covers no new system, resource, prompt, website or teammate, whichever door it comes through.
 func (o Offer) facts(snapshot *roster.Snapshot) gateway.Facts {
 	operation := "roster.apply"
 	if was, _ := snapshot.Engagement(o.Agent, o.Project); !o.Hire && was != nil && slices.Equal(was.Websites, o.Websites) &&
-		slices.Equal(was.DelegatesTo, o.DelegatesTo) && maps.EqualFunc(was.Connections, o.Connections, func(_, _ roster.Grant) bool { return true }) {
+		slices.Equal(was.DelegatesTo, o.DelegatesTo) && maps.EqualFunc(was.Connections, o.Connections, sameButForScope) {
 		operation = "engagement.edit"
 	}
 	return with(aboutEngagement(operation, o.Agent, o.Project), o)
+}
+
+func sameButForScope(a, b roster.Grant) bool {
+	return slices.Equal(a.Resources, b.Resources) && slices.Equal(a.Prompts, b.Prompts)
 }
 
 // Candidates returns the roster from which an offer's terms are chosen, if the person may make one like it.

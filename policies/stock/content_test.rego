@@ -11,7 +11,7 @@ resource := object.union(object.remove(read, {"args", "call", "origin", "terms",
 	},
 })
 
-review := object.union(resource, {"kind": "prompt", "content": {"name": "review_code", "patterns": ["review_*"]}})
+review := object.union_n([resource, called("review_code"), {"kind": "prompt", "content": {"patterns": ["review_*"]}}])
 
 scoped := {"connection": {"scoped": true, "scope": ["acme/app", "lib/*"]}}
 

@@ -34,6 +34,8 @@ type terms struct {
 	Rate        string `form:"calls_per_minute"`
 	Connections []string
 	Scope       map[string]string // by connection, a value a line
+	Resources   map[string]string // likewise
+	Prompts     map[string]string // likewise
 	Websites    string
 	DelegatesTo []string `form:"delegates_to"`
 	Reviewed    int64    // the roster's revision
@@ -43,12 +45,14 @@ func termsOf(e *roster.Engagement) terms {
 	t := terms{
 		Supervisor: e.Supervisor, Deputies: e.Deputies, Budget: e.Budget.String(), Websites: strings.Join(e.Websites, "\n"), DelegatesTo: e.DelegatesTo,
 		Connections: slices.Sorted(maps.Keys(e.Connections)), Scope: map[string]string{},
+		Resources: map[string]string{}, Prompts: map[string]string{},
 	}
 	if e.CallsPerMinute != nil {
 		t.Rate = strconv.Itoa(*e.CallsPerMinute)
 	}
 	for id, grant := range e.Connections {
 		t.Scope[id] = strings.Join(grant.Scope, "\n")
+		t.Resources[id], t.Prompts[id] = strings.Join(grant.Resources, "\n"), strings.Join(grant.Prompts, "\n")
 	}
 	return t
 }
@@ -69,7 +73,7 @@ func (t terms) engagement(agent, project string) (e roster.Engagement, err error
 		if e.Connections == nil {
 			e.Connections = map[string]roster.Grant{}
 		}
-		e.Connections[id] = roster.Grant{Scope: lines(t.Scope[id])}
+		e.Connections[id] = roster.Grant{Scope: lines(t.Scope[id]), Resources: lines(t.Resources[id]), Prompts: lines(t.Prompts[id])}
 	}
 	return e, nil
 }
@@ -174,7 +178,7 @@ func (p *termsPage) offerChoices(team *roster.Snapshot) {
 	})
 	for _, system := range options(p.Terms.Connections, p.Agent.Connections, func(string) string { return "" }) {
 		if c, _ := team.Connection(system.ID); c != nil {
-			system.Scoped = ops.TakesScope(c) || p.Terms.Scope[c.ID] != ""
+			system.Scoped = c.TakesScope() || p.Terms.Scope[c.ID] != ""
 			p.Systems = append(p.Systems, system)
 		}
 	}
@@ -227,8 +231,10 @@ func besideItsField(o ops.Offer, err error) error {
 // labelOf words a field of a team file as the form does.
 func labelOf(field string) string {
 	if system, ok := strings.CutPrefix(field, "connections."); ok {
-		if system, ok = strings.CutSuffix(system, ".scope"); ok {
-			return "Scope in " + system
+		for suffix, label := range map[string]string{".scope": "Scope in ", ".resources": "Resources of ", ".prompts": "Prompts of "} {
+			if system, ok := strings.CutSuffix(system, suffix); ok {
+				return label + system
+			}
 		}
 		return "The system " + system
 	}

@@ -32,11 +32,11 @@ func (p *program) warnOfKinds(rule *ast.Rule) []Problem {
 	judges := func(kind input.Kind) bool {
 		return !slices.ContainsFunc(needed, func(path ast.Ref) bool { return neverHas(kind, path) })
 	}
-	others := "model calls, runs, git fetches and pushes, web pages and people's operations"
+	others := "model calls, runs, git fetches and pushes, web pages, resources, prompts and people's operations"
 	if !judges(input.KindTool) || !judges(input.KindGit) {
 		return nil
 	} else if !judges(input.KindModel) { // it asks about the connection
-		others = "git fetches and pushes"
+		others = "git fetches and pushes, resources and prompts"
 	}
 	return []Problem{problemAt(rule.Location,
 		`%s also judges %s, and a hold refuses those; test input.kind, as in input.kind == "tool"`, label(rule), others)}

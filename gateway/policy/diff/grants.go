@@ -3,6 +3,8 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"remit/gateway/input"
 	"remit/gateway/roster"
@@ -69,6 +71,11 @@ func (g *grantList) ofAgent(was, is *roster.Agent) {
 func (g *grantList) ofEngagement(was, is *roster.Engagement) {
 	g.add(roster.KindEngagement, is.ID(), "website", without(is.Websites, was.Websites)...)
 	g.add(roster.KindEngagement, is.ID(), "delegates_to", without(is.DelegatesTo, was.DelegatesTo)...)
+	for _, id := range slices.Sorted(maps.Keys(is.Connections)) {
+		before, now := was.Connections[id], is.Connections[id]
+		g.add(roster.KindEngagement, is.ID(), "resources of "+id, without(now.Resources, before.Resources)...)
+		g.add(roster.KindEngagement, is.ID(), "prompts of "+id, without(now.Prompts, before.Prompts)...)
+	}
 	if is.Budget > was.Budget {
 		g.add(roster.KindEngagement, is.ID(), "budget", fmt.Sprintf("%v USD, up from %v", is.Budget, was.Budget))
 	}

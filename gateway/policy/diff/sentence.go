@@ -53,6 +53,9 @@ type told struct {
 	Git       input.Git        `json:"git"`
 	Web       input.Web        `json:"web"`
 	Workspace *input.Workspace `json:"workspace"`
+
+	Content    input.Content    `json:"content"`
+	Connection input.Connection `json:"connection"`
 }
 
 func (g Group) gist(verb, terms string) string {
@@ -73,6 +76,8 @@ func (g Group) gist(verb, terms string) string {
 		deed = overGit(in.Git, g.Rules)
 	case in.Kind == input.KindWeb:
 		deed = onTheWeb(in.Web, g.Rules)
+	case in.Kind.IsContent():
+		deed = ofContent(in)
 	}
 	if madeUp {
 		who = anyone
@@ -91,6 +96,14 @@ func (g Group) gist(verb, terms string) string {
 		return text + g.capacity(in.Person)
 	}
 	return text + stage(in.Work) + terms + deeds(in.Polarion, in.Agent.ID, in.Project) + teamwork(in, madeUp) + fromWorkspace(in.Workspace)
+}
+
+func ofContent(in told) string {
+	verb := map[input.Use]string{input.UseRead: "read", input.UseSubscribe: "subscribe to", input.UseComplete: "complete"}[in.Content.Operation]
+	if verb == "" {
+		return fmt.Sprintf("list the %ss of %s", in.Kind, in.Connection.ID)
+	}
+	return fmt.Sprintf("%s the %s %s of %s", verb, in.Kind, in.Content.Name, in.Connection.ID)
 }
 
 // capacity says as what a person acts, unless a roster's own person shows that.

@@ -13,8 +13,8 @@ import (
 	"remit/gateway/wire"
 )
 
-// An errand is what a call does with a repository or a website, in a form that can be compared.
-type errand struct{ connection, repository, branch, website string }
+// An errand is what a call does with a repository, a website, a resource or a prompt, in a form that can be compared.
+type errand struct{ connection, repository, branch, website, content string }
 
 // inRun returns a call as a run would make it in a fresh task.
 func inRun(e engagement, facts input.Facts, to errand) request {
@@ -68,11 +68,11 @@ func (p *Pair) codeCallsOn(connection string) iter.Seq[request] {
 	})
 }
 
-// errandsOf returns all that an engagement could do with websites and repositories.
+// errandsOf returns all that an engagement could do with websites, repositories, resources and prompts.
 func (p *Pair) errandsOf(e engagement) []request {
 	calls := p.webCalls(e)
 	for _, id := range keys(p.sides[1].engagement(e).Connections, p.sides[0].engagement(e).Connections) {
-		calls = append(calls, p.codeCalls(e, id)...)
+		calls = slices.Concat(calls, p.contentCalls(e, id), p.codeCalls(e, id))
 	}
 	return calls
 }
@@ -95,6 +95,8 @@ func (p *Pair) onErrand(s side, r request) input.Facts {
 		}
 		w, _ := input.ExampleWeb(wire.WebRequest{Method: http.MethodGet, URL: page.String()}) // a roster has only hosts
 		f.Web = cmp.Or(w, &input.Web{})
+	case f.Kind.IsContent():
+		f.Content = &input.Content{Operation: input.UseRead, Name: r.content}
 	case f.Kind == input.KindGit && r.branch == "":
 		f.Git = &input.Git{Operation: input.GitFetch, Repository: r.repository}
 	case f.Kind == input.KindGit:

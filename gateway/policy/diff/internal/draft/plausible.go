@@ -37,7 +37,7 @@ func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
 	d.makeRoomForTeamwork()
 	d.makeRoomForWorkspace()
 	d.fitKind()
-	if !d.has(gitPath) { // which has a connection, and no tool
+	if !d.has(gitPath) && !d.has(contentPath) { // which have a connection, and no tool
 		d.fitPairs()
 		d.fitTool()
 		d.fitKind()
@@ -46,6 +46,7 @@ func ApplyPlausibly(in ast.Object, edits ...Edit) (ast.Object, bool) {
 	d.fitTargets()
 	d.fitTask()
 	d.fitWorkspace()
+	d.fitContent()
 	ok = d.fitGit() && d.fitWeb()
 	return d.in, ok && !slices.ContainsFunc(edits, func(e Edit) bool { return neverWritten(e.Path, e.Value) })
 }
@@ -70,7 +71,7 @@ func Subject(in ast.Value) []Path {
 			paths = append(paths, At(key))
 		}
 	}
-	for _, path := range []Path{operationPath, At("git", "repository"), urlPath} {
+	for _, path := range []Path{operationPath, At("git", "repository"), urlPath, usePath, namePath} {
 		if path.Get(in) != nil {
 			paths = append(paths, path)
 		}
@@ -136,12 +137,14 @@ func (a *adjustment) setPresent(path Path, wanted bool) {
 	}
 }
 
-// makeRoomForKind turns the input into a fetch, a push or a web page, if it has just gained the facts of one.
+// makeRoomForKind turns the input into a fetch, a push, a web page or a read of a resource, if it has just gained the facts of one.
 func (a *adjustment) makeRoomForKind() {
 	if a.gained(gitPath) {
 		a.set(kindPath, string(input.KindGit))
 	} else if a.gained(webPath) {
 		a.set(kindPath, string(input.KindWeb))
+	} else if a.gained(contentPath) && !input.Kind(text(a.in, kindPath)).IsContent() {
+		a.set(kindPath, string(input.KindResource))
 	}
 }
 
