@@ -23,6 +23,9 @@ type call struct {
 	Offer string `json:"offer"` // a tool, to ask whether it is listed
 	Time  string `json:"time"`
 
+	Resource string `json:"resource"` // a URI
+	Prompt   string `json:"prompt"`   // <connection>__<prompt>
+
 	// Untagged, so that they hide those in Facts.
 	Polarion  *polarionCall
 	Work      *work
@@ -30,6 +33,7 @@ type call struct {
 	Model     *modelCall
 	Git       *gitCall
 	Web       *webCall
+	Content   *contentCall
 	Workspace *workspace
 }
 
@@ -60,6 +64,7 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 	c.spending(&facts, s, caller.Agent, at)
 	c.overGit(&facts, s, at)
 	c.onTheWeb(&facts, at)
+	c.Content.fill(&facts, c.Resource, c.Prompt, s, at)
 	lookingBack(&facts, &s.Roster.Team, at.in("past"))
 	return policy.Value(input.Build(s, caller, facts, c.time(at.in("time"))))
 }
@@ -84,8 +89,12 @@ func (c *call) facts(s *roster.Snapshot, at spot) input.Facts {
 		f.Kind = cmp.Or(f.Kind, input.KindGit)
 	case c.Web != nil:
 		f.Kind = cmp.Or(f.Kind, input.KindWeb)
+	case c.Prompt != "":
+		f.Kind = cmp.Or(f.Kind, input.KindPrompt)
+	case c.Resource != "" || c.Content != nil:
+		f.Kind = cmp.Or(f.Kind, input.KindResource)
 	case f.Kind == "":
-		at.report("the call needs a tool, an offer, an operation, a model, git, web or kind: run")
+		at.report("the call needs a tool, an offer, an operation, a model, git, web, a resource, a prompt or kind: run")
 	}
 	if f.Tool == "" || f.Origin == input.FromNowhere {
 		return f

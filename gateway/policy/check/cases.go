@@ -57,7 +57,7 @@ type caseEntry struct {
 //	    call: {tool: update_field, polarion: {targets: [{type: risk}], users: [lead]}}
 //	    expect: {effect: hold, including: [write.persons_held]}
 //
-// A call names a tool, an offer, an operation, a model, git, web or the kind run.
+// A call names a tool, an offer, an operation, a model, git, web, a resource, a prompt or the kind run.
 // It may give a time and any other member of [input.Facts]; work: {} puts it in a task.
 // A target takes its access and kind from the
 // tool and its project from the caller. A case may give a whole input instead.

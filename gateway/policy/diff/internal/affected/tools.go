@@ -76,7 +76,7 @@ func (p *Pair) toolsOf(connection string) []toolID {
 	})
 	p.tools[connection] = unlikeFirst(tools, func(t toolID) string {
 		terms := c.Tools[t.name]
-		return fmt.Sprint(terms.Policy, c.ScopeOf(t.name), terms.Branch, p.sides[1].Review(connection, t.name).Status)
+		return fmt.Sprint(terms.Policy, c.ScopeOf(t.name), terms.Branch, terms.Search, terms.Act, len(terms.When), p.sides[1].Review(connection, t.name).Status)
 	})
 	return p.tools[connection]
 }
@@ -100,7 +100,8 @@ func (p *Pair) toolEntry(ctx context.Context, t toolID) Entry {
 		if t.name == input.PushFiles {
 			calls = inTurn(calls, p.codeCallsOn(t.connection))
 		}
-		if reflect.DeepEqual(p.sides[0].connection(t.connection).Tools[t.name].Always, p.sides[1].connection(t.connection).Tools[t.name].Always) {
+		was, is := p.sides[0].connection(t.connection).Tools[t.name], p.sides[1].connection(t.connection).Tools[t.name]
+		if reflect.DeepEqual(was.Always, is.Always) && was.Act == is.Act {
 			return calls
 		}
 		return inTurn(calls, across(users, tools, func(e engagement, t toolID) iter.Seq[request] {
@@ -110,7 +111,9 @@ func (p *Pair) toolEntry(ctx context.Context, t toolID) Entry {
 }
 
 func (p *Pair) callsOfConnection(id string) iter.Seq[request] {
-	return lazily(func() iter.Seq[request] { return inTurn(p.calls(p.usersOf(id), p.toolsOf(id)), p.codeCallsOn(id)) })
+	return lazily(func() iter.Seq[request] {
+		return inTurn(p.calls(p.usersOf(id), p.toolsOf(id)), p.codeCallsOn(id), p.contentCallsOn(id))
+	})
 }
 
 func (p *Pair) callsOfAgent(id string) iter.Seq[request] {
