@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
@@ -15,8 +16,16 @@ import (
 // keyName names the signing key in every signed note.
 const keyName = "remit-ledger"
 
-// checkpointFormat is the text that is signed: the head's id and hash.
-const checkpointFormat = "remit ledger checkpoint\n%d\n%x\n"
+// The text that is signed is the head's id and hash and, after a restore, its epoch.
+const (
+	checkpointFormat = "remit ledger checkpoint\n%d\n%x\n"
+	epochLine        = "epoch "
+)
+
+type checkpoint struct {
+	Head
+	epoch string
+}
 
 type signingKeys struct {
 	signer   note.Signer
@@ -24,12 +33,12 @@ type signingKeys struct {
 	public   string
 }
 
-func deriveKeys(seed []byte) (k signingKeys, err error) {
+func deriveKeys(seed []byte) (*signingKeys, error) {
 	private, public, err := note.GenerateKey(bytes.NewReader(seed), keyName)
 	if err != nil {
-		return k, err
+		return nil, err
 	}
-	k.public = public
+	k := &signingKeys{public: public}
 	if k.signer, err = note.NewSigner(private); err != nil {
 		return k, err
 	}
@@ -38,12 +47,21 @@ func deriveKeys(seed []byte) (k signingKeys, err error) {
 }
 
 // PublicKey returns the key that verifies what the ledger signs.
-func (l *Ledger) PublicKey() string { return l.keys.public }
+func (l *Ledger) PublicKey() string { return l.keys.Load().public }
 
 // Sign returns text, which must end in a newline, as a signed note.
 func (l *Ledger) Sign(text string) (string, error) {
-	signed, err := note.Sign(&note.Note{Text: text}, l.keys.signer)
+	signed, err := note.Sign(&note.Note{Text: text}, l.keys.Load().signer)
 	return string(signed), err
+}
+
+// SignHead returns a checkpoint of a head that the chain has had.
+func (l *Ledger) SignHead(head Head) (string, error) {
+	text := fmt.Sprintf(checkpointFormat, head.ID, head.Hash)
+	if epoch := l.EpochAt(head.ID); epoch != "" {
+		text += epochLine + epoch + "\n"
+	}
+	return l.Sign(text)
 }
 
 // Checkpoint signs the head of the chain, and stores the result if the chain
@@ -56,7 +74,7 @@ func (l *Ledger) Checkpoint() (_ Head, signed string, _ error) {
 	l.mu.Lock()
 	head, stored := l.head, l.signed == l.head.ID
 	l.mu.Unlock()
-	signed, err := l.Sign(fmt.Sprintf(checkpointFormat, head.ID, head.Hash))
+	signed, err := l.SignHead(head)
 	if err != nil || stored {
 		return head, signed, err
 	}
@@ -74,17 +92,24 @@ func (l *Ledger) Checkpoint() (_ Head, signed string, _ error) {
 // ErrCheckpoint reports text that is not a checkpoint signed by this ledger's key.
 var ErrCheckpoint = errors.New("not a checkpoint that this ledger signed")
 
-func (l *Ledger) openCheckpoint(signed string) (head Head, err error) {
-	opened, err := note.Open([]byte(signed), note.VerifierList(l.keys.verifier))
-	if err != nil {
-		return head, fmt.Errorf("%w: %w", ErrCheckpoint, err)
+func (l *Ledger) openCheckpoint(signed string) (c checkpoint, _ error) {
+	text, through, err := l.openNote(signed)
+	if err != nil && len(l.epochs) > 1 {
+		return c, fmt.Errorf("%w, unless with a key that a restore has lost: %w", ErrCheckpoint, err)
+	} else if err != nil {
+		return c, fmt.Errorf("%w: %w", ErrCheckpoint, err)
 	}
 	var hash []byte
-	if _, err := fmt.Sscanf(opened.Text, checkpointFormat, &head.ID, &hash); err != nil {
-		return head, ErrCheckpoint
+	if _, err := fmt.Sscanf(text, checkpointFormat, &c.ID, &hash); err != nil {
+		return c, ErrCheckpoint
 	}
-	copy(head.Hash[:], hash)
-	return head, nil
+	if _, epoch, found := strings.Cut(text, epochLine); found {
+		c.epoch = strings.TrimSpace(epoch)
+	}
+	if copy(c.Hash[:], hash); c.ID > through && l.lost(c) == "" {
+		return checkpoint{}, fmt.Errorf("%w: it is of record %d, and its key was retired after record %d", ErrCheckpoint, c.ID, through)
+	}
+	return c, nil
 }
 
 // IsCheckpoint reports whether a text is a checkpoint that this ledger signed.

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -44,8 +45,9 @@ type Options struct {
 type Ledger struct {
 	store   *store.Store
 	timeout time.Duration
-	keys    signingKeys
-	opened  ID // the head at Open; a call from before then is no longer running
+	keys    atomic.Pointer[signingKeys]
+	epochs  []Epoch // oldest first
+	opened  ID      // the head at Open; a call from before then is no longer running
 	index   index
 
 	// These belong to the committing goroutine.
@@ -71,11 +73,13 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 		wake: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
 	var errs [4]error
-	l.keys, errs[0] = deriveKeys(s.SigningSeed())
+	var keys *signingKeys
+	keys, errs[0] = deriveKeys(s.SigningSeed())
+	l.keys.Store(keys)
 	l.head, errs[1] = l.storedHead()
 	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
 	l.insertInput, errs[3] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(append(errs[:], l.loadEpochs())...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
 	}
 	l.opened, l.signed = l.head.ID, l.head.ID // sign only once this process has added to the chain

@@ -44,6 +44,7 @@ type Row struct {
 	Status  Status
 	Repeats int64
 	Input   []byte // nil if it was not asked for, or has been pruned
+	Pruned  bool   // the input was asked for, and is no longer stored
 }
 
 // Read yields the rows that f selects. Its memory does not grow with their number.
@@ -58,7 +59,8 @@ func (l *Ledger) Read(ctx context.Context, f Filter) iter.Seq2[*Row, error] {
 	conditions, args := f.conditions()
 	query := "SELECT id, record, (SELECT group_concat(record, char(10)) FROM ledger WHERE about = d.id), " + from +
 		" WHERE " + strings.Join(append(conditions, order), " AND ")
-	return paged(ctx, l.store, start, func(from ID) (string, []any) { return query, append(args, from) }, l.scanRow)
+	return paged(ctx, l.store, start, func(from ID) (string, []any) { return query, append(args, from) },
+		func(rows *sql.Rows) (*Row, ID, int, error) { return l.scanRow(rows, f.Inputs) })
 }
 
 // Get returns one decision with its input.
@@ -156,7 +158,7 @@ func (f Filter) conditions() (conditions []string, args []any) {
 	return conditions, args
 }
 
-func (l *Ledger) scanRow(rows *sql.Rows) (*Row, ID, int, error) {
+func (l *Ledger) scanRow(rows *sql.Rows, inputs bool) (*Row, ID, int, error) {
 	r := new(Row)
 	var record, later sql.RawBytes
 	var in store.StoredInput
@@ -177,7 +179,7 @@ func (l *Ledger) scanRow(rows *sql.Rows) (*Row, ID, int, error) {
 	if err != nil || r.Decision == nil && r.Notice == nil {
 		return nil, 0, 0, fmt.Errorf("record %d is damaged; run remit ledger verify", r.ID)
 	}
-	r.Status = l.statusOf(r)
+	r.Status, r.Pruned = l.statusOf(r), inputs && r.Decision != nil && r.Input == nil
 	return r, r.ID, len(r.Input), nil
 }
 

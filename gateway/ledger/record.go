@@ -91,6 +91,9 @@ type Notice struct {
 	Targets []string  `json:"targets,omitempty"`
 	HeldID  string    `json:"held_id,omitzero"`
 	Note    string    `json:"note,omitzero"`
+
+	Epoch  *Epoch  `json:"epoch,omitzero"`
+	Pruned Pruning `json:"pruned,omitempty"`
 }
 
 // KindNotice is the kind under which notices are listed.

@@ -16,14 +16,18 @@ import (
 type Verification struct {
 	Head        Head
 	Decisions   int64
-	Pruned      int64 // decisions whose input is no longer stored
+	Pruned      int64 // decisions whose input was deleted by a recorded pruning
 	Checkpoints int
 	Problems    []string // none if the ledger is intact
 
-	block *block // of the index, as the records so far make it
+	block   *block // of the index, as the records so far make it
+	missing idSet  // the decisions that have no input, and no record of its pruning so far
 }
 
-const maxProblems = 20
+const (
+	maxProblems = 20
+	maxRecords  = 1 << 32 // an id past this is damage, which is reported anyway, and must not size a set
+)
 
 func (v *Verification) problem(format string, args ...any) {
 	if len(v.Problems) < maxProblems {
@@ -53,6 +57,10 @@ func (l *Ledger) Verify(ctx context.Context, saved ...string) (*Verification, er
 				v.problem("record %d is not the one that a checkpoint signed: the chain up to it was rewritten", row.id)
 			}
 		}
+	}
+	if count, first := v.missing.summary(); count > 0 {
+		v.Pruned -= count
+		v.problem("inputs were removed with no record of a pruning: %d in all, the first that of record %d", count, first)
 	}
 	var furthest ID
 	for id := range pinned {
@@ -89,10 +97,12 @@ func (l *Ledger) pinnedHeads(v *Verification, saved []string) (map[ID][]Head, er
 	}
 	pinned := map[ID][]Head{}
 	for i, signed := range append(stored, saved...) {
-		head, err := l.openCheckpoint(signed)
+		c, err := l.openCheckpoint(signed)
 		switch {
+		case err == nil && l.lost(c) != "":
+			v.problem("%s", l.lost(c))
 		case err == nil:
-			pinned[head.ID] = append(pinned[head.ID], head)
+			pinned[c.ID] = append(pinned[c.ID], c.Head)
 			v.Checkpoints++
 		case i < len(stored):
 			v.problem("stored checkpoint %d is %v", i+1, err)
@@ -127,6 +137,9 @@ func (v *Verification) checkContent(row *storedRow) {
 	if columns := record.columns(); columns.values() != row.columns {
 		v.problem("the columns by which record %d is found were edited", row.id)
 	}
+	if record.Notice != nil {
+		v.missing.remove(record.Notice.Pruned)
+	}
 	if v.block.add(row.id, record); record.Decision == nil {
 		return
 	}
@@ -136,6 +149,9 @@ func (v *Verification) checkContent(row *storedRow) {
 		v.problem("the input of record %d cannot be read: %v", row.id, row.inputErr)
 	case row.input == nil:
 		v.Pruned++
+		if row.id > 0 && row.id < maxRecords {
+			v.missing.add(row.id)
+		}
 	case store.Digest(row.input) != record.Decision.InputDigest:
 		v.problem("the input of record %d does not match its digest: it was edited", row.id)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pocketbase/dbx"
 )
@@ -49,7 +50,11 @@ func (s *Store) LastEvent() (id int64, err error) {
 func (s *Store) Follow(ctx context.Context, after int64) iter.Seq2[Event, error] {
 	const page = 256
 	return func(yield func(Event, error) bool) {
+		position := new(atomic.Int64)
+		s.followers.Store(position, nil)
+		defer s.followers.Delete(position)
 		for ctx.Err() == nil {
+			position.Store(after)
 			more := s.events.next()
 			var events []Event
 			err := s.reader.NewQuery("SELECT * FROM events WHERE id > {:after} ORDER BY id LIMIT {:page}").
@@ -71,6 +76,21 @@ func (s *Store) Follow(ctx context.Context, after int64) iter.Seq2[Event, error]
 			}
 		}
 	}
+}
+
+// SpentEvents returns the first and last id of the events that no follower can need, or zeros.
+// The newest stay, for a page or a wait that has noted its place and is yet to follow.
+func (s *Store) SpentEvents() (first, last int64, err error) {
+	const newest = 10_000
+	const query = `SELECT coalesce((SELECT min(id) FROM events), 0), min(coalesce((SELECT max(id) FROM events), 0) - ?, event) FROM mirror_position`
+	err = s.reader.DB().QueryRow(query, newest).Scan(&first, &last)
+	for position := range s.followers.Range {
+		last = min(last, position.(*atomic.Int64).Load()) //nolint:errcheck // it holds nothing else
+	}
+	if err != nil || last < first {
+		return 0, 0, err
+	}
+	return first, last, nil
 }
 
 // signal wakes everyone who is waiting when it is raised.

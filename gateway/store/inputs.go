@@ -13,9 +13,8 @@ import (
 // copies and dozens of system calls, so it is appended to a segment file, which
 // is synced before the row that points into it commits.
 const (
-	maxInRow      = 8 << 10
-	maxSegment    = 256 << 20
-	segmentFolder = "inputs"
+	maxInRow   = 8 << 10
+	maxSegment = 256 << 20
 )
 
 // InputColumns selects a [StoredInput] from the table inputs.
@@ -56,7 +55,7 @@ func (s *Store) Input(stored StoredInput) ([]byte, error) {
 	if !stored.Segment.Valid {
 		return stored.Body, nil
 	}
-	f, err := os.OpenInRoot(filepath.Join(s.opts.Dir, segmentFolder), stored.Segment.String)
+	f, err := os.OpenInRoot(filepath.Join(s.opts.Dir, SegmentFolder), stored.Segment.String)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,7 @@ type segment struct {
 }
 
 func (s *Store) startSegment() error {
-	folder := filepath.Join(s.opts.Dir, segmentFolder)
+	folder := filepath.Join(s.opts.Dir, SegmentFolder)
 	if err := errors.Join(s.syncSegment(), s.segment.close(), os.MkdirAll(folder, 0o700)); err != nil {
 		return err
 	}
@@ -86,7 +85,7 @@ func (s *Store) startSegment() error {
 		return err
 	}
 	s.segment.file = f
-	if err := errors.Join(syncFolder(folder), syncFolder(s.opts.Dir)); err != nil {
+	if err := errors.Join(SyncFolder(folder), SyncFolder(s.opts.Dir)); err != nil {
 		return errors.Join(err, s.segment.close())
 	}
 	return nil
@@ -115,7 +114,8 @@ func (s *segment) close() (err error) {
 	return err
 }
 
-func syncFolder(path string) error {
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {
 		return err

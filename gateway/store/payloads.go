@@ -33,15 +33,43 @@ func NewPayload(content []byte) Payload {
 	return Payload{Digest(content), packed.Bytes()}
 }
 
-// Put stores payloads.
-func (tx *Tx) Put(payloads ...Payload) error {
+// Put stores payloads for good.
+func (tx *Tx) Put(payloads ...Payload) error { return tx.PutFor("", payloads...) }
+
+// PutFor stores payloads until their owner releases them.
+func (tx *Tx) PutFor(owner string, payloads ...Payload) error {
 	for _, p := range payloads {
 		if _, err := tx.SQL.Exec("INSERT OR IGNORE INTO payloads (digest, body) VALUES (?, ?)", p.Digest, p.packed); err != nil {
+			return err
+		}
+		if err := tx.Use(owner, p.Digest); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// Use keeps a payload that is stored already, until that owner too releases it.
+func (tx *Tx) Use(owner, digest string) error {
+	_, err := tx.SQL.Exec("INSERT OR IGNORE INTO payload_uses (owner, digest) SELECT ?, digest FROM payloads WHERE digest = ?", owner, digest)
+	return err
+}
+
+// Release ends an owner's uses, and deletes the payloads that nobody else has.
+func (tx *Tx) Release(owner string) error {
+	if owner == "" {
+		return nil
+	}
+	_, err := tx.SQL.Exec(`DELETE FROM payloads WHERE digest IN (SELECT digest FROM payload_uses u WHERE owner = ?1
+		AND NOT EXISTS (SELECT 1 FROM payload_uses WHERE digest = u.digest AND owner <> ?1))`, owner)
+	if err == nil {
+		_, err = tx.SQL.Exec("DELETE FROM payload_uses WHERE owner = ?", owner)
+	}
+	return err
+}
+
+// CallOwner, followed by a decision's id, owns the result that is kept for a repeat of that call.
+const CallOwner = "call:"
 
 // Payload returns the content with that digest. Content that someone has
 // changed in the database is an error.

@@ -116,19 +116,13 @@ func (tx *Tx) ForgetSignIns(now time.Time) error {
 	index := &tx.store.tokens
 	index.mu.RLock()
 	defer index.mu.RUnlock()
-	for hash, t := range index.byHash {
+	for _, t := range index.byHash {
 		if t.Kind() == "" || now.Before(t.Expires) {
 			continue
 		}
-		if _, err := tx.SQL.Exec("DELETE FROM tokens WHERE id = ?", t.ID); err != nil {
+		if err := tx.ForgetToken(t.ID); err != nil {
 			return err
 		}
-		tx.OnCommit(func() {
-			index.mu.Lock()
-			defer index.mu.Unlock()
-			delete(index.byHash, hash)
-			delete(index.byID, t.ID)
-		})
 	}
 	return nil
 }

@@ -38,16 +38,20 @@ func (s *Store) Room() error {
 }
 
 func (s *Store) lookAtDisk() error {
+	free, floor, err := s.freeSpace()
+	if err == nil && free < floor {
+		err = fmt.Errorf("%w: %s is free, and agents' calls need %s", ErrLowSpace, humanize.IBytes(free), humanize.IBytes(floor))
+	}
+	return err
+}
+
+func (s *Store) freeSpace() (free, floor uint64, _ error) {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(s.opts.Dir, &disk); err != nil {
-		return fmt.Errorf("measuring free disk space: %w", err)
+		return 0, 0, fmt.Errorf("measuring free disk space: %w", err)
 	}
-	free, floor := disk.Bavail*uint64(disk.Bsize), uint64(s.opts.MinFree)
-	if floor == 0 {
+	if free, floor = disk.Bavail*uint64(disk.Bsize), uint64(s.opts.MinFree); floor == 0 {
 		floor = min(defaultFloor, disk.Blocks*uint64(disk.Bsize)/10)
 	}
-	if free < floor {
-		return fmt.Errorf("%w: %s is free, and agents' calls need %s", ErrLowSpace, humanize.IBytes(free), humanize.IBytes(floor))
-	}
-	return nil
+	return free, floor, nil
 }

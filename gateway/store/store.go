@@ -19,6 +19,15 @@ import (
 	"github.com/pocketbase/dbx"
 	"github.com/pocketbase/pocketbase/core"
 	_ "github.com/pocketbase/pocketbase/migrations" // PocketBase's own tables
+	"golang.org/x/sync/semaphore"
+)
+
+// What a data folder holds.
+const (
+	Database      = "data.db"
+	SegmentFolder = "inputs"
+	LockFile      = "lock"
+	Restoring     = ".restoring" // where a restore works; until it is gone, the folder is not whole
 )
 
 // ErrNotFound reports that nothing is stored under an id.
@@ -39,15 +48,17 @@ type Options struct {
 
 // Store is an open data folder.
 type Store struct {
-	opts   Options
-	lock   *flock.Flock
-	app    *core.BaseApp
-	reader *dbx.DB
-	writer *dbx.DB // one connection
-	keys   keys
-	tokens tokenIndex
-	events signal
-	space  space
+	opts      Options
+	lock      *flock.Flock
+	app       *core.BaseApp
+	reader    *dbx.DB
+	writer    *dbx.DB // one connection
+	keys      keys
+	tokens    tokenIndex
+	events    signal
+	followers sync.Map // of the *atomic.Int64 in which each keeps its last event
+	space     space
+	upkeep    *semaphore.Weighted
 
 	secretsVersion atomic.Int64
 
@@ -64,12 +75,15 @@ func Open(opts Options) (_ *Store, err error) {
 	if err := os.MkdirAll(opts.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data folder: %w", err)
 	}
-	s := &Store{opts: opts, lock: flock.New(filepath.Join(opts.Dir, "lock"))}
-	switch locked, err := s.lock.TryLock(); {
-	case err != nil:
-		return nil, fmt.Errorf("locking the data folder: %w", err)
-	case !locked:
-		return nil, fmt.Errorf("the data folder %s is in use by another remit process", opts.Dir)
+	s := &Store{opts: opts, upkeep: semaphore.NewWeighted(1)}
+	if s.lock, err = Lock(opts.Dir); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(opts.Dir, Restoring)); err == nil {
+		return nil, errors.Join(fmt.Errorf("a restore into %s was cut short; run remit restore again", opts.Dir), s.lock.Unlock())
+	}
+	for _, leftover := range []string{snapshotFile, snapshotFile + "-journal"} { // of a crash during a backup
+		_ = os.Remove(filepath.Join(opts.Dir, leftover))
 	}
 	s.app = core.NewBaseApp(core.BaseAppConfig{DataDir: opts.Dir, DBConnect: connect, DataMaxOpenConns: 8, DataMaxIdleConns: 2})
 	// No collection has files, and this hook would look for some in the background, even after Close.
@@ -80,9 +94,21 @@ func Open(opts Options) (_ *Store, err error) {
 	return s, nil
 }
 
+// Lock takes a data folder for this process.
+func Lock(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, LockFile))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	case !locked:
+		return nil, fmt.Errorf("the data folder %s is in use by another remit process", dir)
+	}
+	return lock, nil
+}
+
 // Exists reports whether dir holds a store.
 func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "data.db"))
+	_, err := os.Stat(filepath.Join(dir, Database))
 	return err == nil
 }
 
@@ -98,6 +124,8 @@ func (s *Store) start() error {
 	if err := s.unlockKeys(); err != nil {
 		return err
 	}
+	// A crash may have left in the log what a rotation or a pruning was to erase. Someone else's read is no reason not to start.
+	_, _ = s.writer.NewQuery("PRAGMA wal_checkpoint(TRUNCATE)").Execute()
 	return s.loadTokens()
 }
 
@@ -109,11 +137,13 @@ func connect(path string) (*dbx.DB, error) {
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		f.Close()
 	}
-	query := url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(67108864)",
-		"synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)", "temp_store(MEMORY)", "cache_size(-8000)",
-	}}
-	return dbx.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
+	return dbx.Open("sqlite", address(path,
+		"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(67108864)", "synchronous(FULL)", "fullfsync(ON)",
+		"foreign_keys(ON)", "temp_store(MEMORY)", "cache_size(-8000)", "secure_delete(ON)"))
+}
+
+func address(path string, pragmas ...string) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode()}).String()
 }
 
 // Close releases the data folder.

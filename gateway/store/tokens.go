@@ -94,7 +94,7 @@ func (s *Store) Authenticate(text string, now time.Time) (Token, error) {
 	return s.tokens.valid(sha256.Sum256([]byte(text)), now)
 }
 
-// Tokens lists the tokens, oldest first. Only those that sign a person in are ever forgotten.
+// Tokens lists the tokens, oldest first.
 func (s *Store) Tokens() []Token {
 	s.tokens.mu.RLock()
 	defer s.tokens.mu.RUnlock()
@@ -126,6 +126,19 @@ func (tx *Tx) RevokeTokens(now time.Time, match func(Token) bool) error {
 		}
 	}
 	return nil
+}
+
+// ForgetToken deletes a token.
+func (tx *Tx) ForgetToken(id string) error {
+	index := &tx.store.tokens
+	tx.OnCommit(func() {
+		index.mu.Lock()
+		defer index.mu.Unlock()
+		delete(index.byHash, index.byID[id])
+		delete(index.byID, id)
+	})
+	_, err := tx.SQL.Exec("DELETE FROM tokens WHERE id = ?", id)
+	return err
 }
 
 func (tx *Tx) putToken(hash tokenHash, t Token) error {

@@ -34,7 +34,8 @@ func (s *Store) Write(change func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	defer begun.Rollback() //nolint:errcheck // it fails only if the transaction is over
+	defer begun.Rollback()                              //nolint:errcheck // it fails only if the transaction is over
+	s.keys.secrets.sealing = s.keys.ring.Load().secrets // whatever a rotation that failed left there
 	tx := &Tx{Builder: s.writer.Wrap(begun), SQL: begun, store: s}
 	if err := change(tx); err != nil {
 		return err
