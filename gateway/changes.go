@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"remit/gateway/holds"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/provenance"
@@ -66,12 +67,29 @@ func (j *judgement) withChanges(e ledger.Entry, runs bool) ledger.Entry {
 		return e
 	}
 	e.With = together(func(tx *store.Tx, id ledger.ID) error {
-		if err := tx.Put(j.changes); err != nil || !runs || j.in.Polarion == nil {
+		if err := j.keepChanges(tx, runs); err != nil || !runs || j.in.Polarion == nil {
 			return err
 		}
 		return j.touch(tx, id)
 	}, e.With)
 	return e
+}
+
+// keepChanges stores the changes of a call that runs for good, and a held call's, with its images, for as long as it needs them.
+func (j *judgement) keepChanges(tx *store.Tx, runs bool) error {
+	if j.heldID == "" {
+		return tx.Put(j.changes)
+	}
+	owner := holds.ChangesOwner(j.heldID)
+	if runs {
+		owner = ""
+	}
+	for _, change := range j.facts.Changes {
+		if err := provenance.UseImages(tx, owner, j.caller.Agent, j.caller.Project, change.Images); err != nil {
+			return err
+		}
+	}
+	return tx.PutFor(owner, j.changes)
 }
 
 // touch enters the call in the history of each object that it changes.

@@ -35,6 +35,7 @@ func secretCommand() *cobra.Command {
 			secrets, err := c.Secrets(in)
 			return table(in.printer, secrets, err, "NAME SET BY", func(s wire.Secret) []string { return []string{s.ID, stamp(s.SetAt), s.SetBy} })
 		}),
+		rotateKeyCommand(),
 		online("delete NAME", "Delete a secret", func(in invocation, c *client.Client) error {
 			state, err := c.DeleteSecret(in, in.args[0])
 			if err != nil {

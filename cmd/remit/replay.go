@@ -40,7 +40,7 @@ func printReplay(p *printer, r *replay.Report) {
 	}
 	p.line("%d decisions replayed: %d the same, %d different.", r.Same+r.Differing, r.Same, r.Differing)
 	if r.Pruned+r.TimedOut > 0 {
-		p.line("Not replayed: %d whose input was removed, and %d that had timed out.", r.Pruned, r.TimedOut)
+		p.line("Not replayed: %d whose input was pruned, and %d that had timed out.", r.Pruned, r.TimedOut)
 	}
 }
 

@@ -69,7 +69,7 @@ func printVerification(p *printer, v wire.Verification) {
 	p.line("The ledger is intact: it ends at record %s, has %s, and agrees with %s.",
 		v.ID, english.Plural(int(v.Decisions), "decision", ""), english.Plural(v.Checkpoints, "checkpoint", ""))
 	if v.Pruned > 0 {
-		p.line("The inputs of %d decisions have been removed.", v.Pruned)
+		p.line("The inputs of %d decisions have been pruned, as the ledger records.", v.Pruned)
 	}
 }
 

@@ -1,6 +1,7 @@
 package holds
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -62,7 +63,7 @@ func (h *Holds) Add(tx *store.Tx, hold *Hold, args store.Payload) error {
 	case count >= MaxPending && hold.Replaces == "" || size+int64(hold.Size) > MaxPendingBytes:
 		return ErrTooMany
 	}
-	if err := tx.Put(args); err != nil {
+	if err := cmp.Or(tx.PutFor(hold.ID, args), tx.Use(hold.ID, hold.Excerpt)); err != nil { // an edit shares its original's excerpt
 		return err
 	}
 	return h.put(tx, *hold)
@@ -191,6 +192,9 @@ func (h *Holds) read(where dbx.Expression, limit int64) ([]*Hold, error) {
 // Args returns a hold's arguments, having checked that they and the rest of
 // the call are what its digest says.
 func (h *Holds) Args(hold *Hold) (*input.Args, error) {
+	if hold.Pruned() {
+		return nil, fmt.Errorf("held call %s: %w", hold.ID, ErrPruned)
+	}
 	data, err := h.store.Payload(hold.Args)
 	if err != nil {
 		return nil, err

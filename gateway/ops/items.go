@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"remit/gateway/ledger"
 	"remit/gateway/provenance"
@@ -96,12 +97,16 @@ func (s Session) addApproval(change *wire.ItemChange, heldID string) error {
 	if err != nil {
 		return err
 	}
-	args, err := s.Gateway.Holds.Args(h)
-	if err != nil {
-		return err
-	}
 	change.Agent, change.WordedBy = h.Caller.Agent, h.Caller.Editor.Person // the actor of an edit is its editor
 	held := describeHold(h)
-	change.HeldID, change.HeldBecause, change.Approvals, change.Args = h.ID, held.Findings, held.Approvals, args.JSON()
-	return nil
+	change.HeldID, change.HeldBecause, change.Approvals = h.ID, held.Findings, held.Approvals
+	if h.Pruned() {
+		change.Note = strings.TrimSpace(change.Note + " (The held call's arguments were pruned.)")
+		return nil
+	}
+	args, err := s.Gateway.Holds.Args(h)
+	if err == nil {
+		change.Args = args.JSON()
+	}
+	return err
 }

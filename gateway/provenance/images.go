@@ -22,12 +22,28 @@ type Image struct {
 
 // AddImage keeps an image.
 func AddImage(tx *store.Tx, image Image, content store.Payload, now time.Time) error {
-	if err := tx.Put(content); err != nil {
+	if err := tx.PutFor(ImageOwner(image.Agent, image.Project, image.Handle), content); err != nil {
 		return err
 	}
-	_, err := tx.SQL.Exec("INSERT OR IGNORE INTO images (agent, project, handle, payload, media_type, tool, kept) VALUES (?, ?, ?, ?, ?, ?, ?)",
+	_, err := tx.SQL.Exec("INSERT INTO images (agent, project, handle, payload, media_type, tool, kept) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET kept = excluded.kept",
 		image.Agent, image.Project, image.Handle, content.Digest, image.MediaType, image.Tool, now.UnixMicro())
 	return err
+}
+
+// ImageOwner owns an image's content for as long as it has its handle.
+func ImageOwner(agent, project, handle string) string {
+	return "image:" + agent + "/" + project + "/" + handle
+}
+
+// UseImages keeps images, and their handles, from being pruned until an owner releases them.
+func UseImages(tx *store.Tx, owner, agent, project string, handles []string) error {
+	for _, handle := range handles {
+		_, err := tx.SQL.Exec("INSERT OR IGNORE INTO payload_uses SELECT ?, payload FROM images WHERE agent = ? AND project = ? AND handle = ?", owner, agent, project, handle)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // GetImage returns an image with its content. An engagement has only its own.

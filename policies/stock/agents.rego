@@ -15,14 +15,20 @@ refuse contains {
 
 # METADATA
 # title: engagement.inactive
-# description: An agent works only in a project where its engagement is active.
+# description: |
+#   An agent works only in a project where its engagement is active. None is from
+#   a restore until an admin has confirmed it: they are frozen.
 refuse contains {
 	"rule": "engagement.inactive",
-	"reason": $"your engagement in {input.project} is {input.engagement.status}; stop work until a person restores it",
+	"reason": $"your engagement in {input.project} is {input.engagement.status}; stop work until {_resumption}",
 } if {
 	input.kind in {"git", "model", "offer", "prompt", "resource", "run", "tool", "web"}
 	not input.engagement.status == "active"
 }
+
+_resumption := "an admin confirms the gateway's restore from a backup, with remit restore confirm" if {
+	input.engagement.status == "frozen"
+} else := "a person restores it"
 
 # METADATA
 # title: budget.none

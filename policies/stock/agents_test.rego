@@ -22,6 +22,24 @@ test_only_an_active_engagement_works if {
 	}
 }
 
+test_nothing_works_while_a_restore_is_unconfirmed if {
+	until := "an admin confirms the gateway's restore from a backup, with remit restore confirm"
+	every base in [read, offer] {
+		decide(base, {"engagement": {"status": "frozen"}}) == refused(
+			"engagement.inactive",
+			$"your engagement in PU is frozen; stop work until {until}",
+		)
+	}
+}
+
+test_a_task_can_be_given_while_a_restore_is_unconfirmed if {
+	asking := {
+		"operation": "task.create", "person": {"roles": ["admin"]},
+		"agent": {"id": "analyst", "status": "active"}, "engagement": {"status": "frozen"},
+	}
+	verdict(visit, asking) == {"allow": {"person.role"}}
+}
+
 test_no_budget_no_work if {
 	every base in [read, offer] {
 		decide(base, {"agent": {"model": "company:small"}}) == refused(

@@ -123,6 +123,6 @@ refuse contains {
 	input.operation in {"chat.create", "task.create"}
 	not {
 		input.agent.status == "active"
-		input.engagement.status in {"active", "paused"}
+		input.engagement.status in {"active", "frozen", "paused"}
 	}
 }

@@ -41,6 +41,10 @@ func writeWhole(w io.Writer, held *wire.Held) {
 		value("old, exactly", c.OldExact)
 		value("new, exactly", c.NewExact)
 	}
+	if held.Pruned {
+		fmt.Fprint(w, "\nThe arguments and any answer were pruned.\n")
+		return
+	}
 	fmt.Fprintf(w, "\nArguments, exactly as they are sent:\n%s\n", plain.JSON(string(held.Args)))
 	if held.Result != nil {
 		fmt.Fprintf(w, "\nThe answer:\n%s\n", plain.JSON(string(held.Result)))

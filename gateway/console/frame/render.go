@@ -64,6 +64,7 @@ type shell struct {
 	Notice   notice
 	Address  string
 	Stream   string
+	Frozen   bool // after a restore
 }
 
 type group struct {
@@ -79,7 +80,7 @@ type shownLink struct {
 func (v *Visit) render(data any) error {
 	s := shell{Options: v.console.Options, Data: data, Assets: v.view.linked, Project: v.Project, Notice: v.takeNotice(), Address: v.address, Stream: v.stream()}
 	if s.Person = v.Gateway.Roster().Person(v.Token.Person); s.Person != nil {
-		v.offered = map[need]bool{}
+		v.offered, s.Frozen = map[need]bool{}, v.Gateway.Roster().Roster.Frozen != nil
 		s.Projects, s.Groups, s.Account = v.Projects(v.Context()), v.navigation(), v.account()
 	}
 	var page bytes.Buffer

@@ -37,7 +37,7 @@ func verify(v *frame.Visit, f struct{ Checkpoint string }) (frame.Done, error) {
 	}
 	notice := fmt.Sprintf("Verified %s and %s.", plain.Count(int(result.Decisions), "decision"), plain.Count(result.Checkpoints, "checkpoint"))
 	if result.Pruned > 0 {
-		notice += fmt.Sprintf(" No input is stored any longer for %d of the decisions.", result.Pruned)
+		notice += fmt.Sprintf(" The inputs of %d decisions have been pruned.", result.Pruned)
 	}
 	return frame.Done{To: "/ledger/verification", Notice: notice}, err
 }

@@ -56,12 +56,16 @@ type state struct {
 	Paused   []string `json:"paused"`   // engagements, as agent/project
 	Ended    []string `json:"ended"`    // engagements
 	Disabled []string `json:"disabled"` // connections
+	Frozen   bool     `json:"frozen"`   // the whole gateway, after a restore
 
 	Standing map[string][]string `json:"standing"` // tools, by engagement
 	Reviews  map[string]string   `json:"reviews"`  // by tool
 }
 
 func (s *state) apply(r *roster.Roster, at spot) {
+	if s.Frozen {
+		r.Frozen = new(roster.Freeze)
+	}
 	engagements := idsOf(r.Team.Engagements, (*roster.Engagement).ID)
 	stop(r.Agents, s.Retired, roster.Retired, agentIDs(&r.Team), at)
 	stop(r.Engagements, s.Paused, roster.Paused, engagements, at)
