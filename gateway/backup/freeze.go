@@ -91,15 +91,15 @@ func endRuns(g *gateway.Gateway) error {
 	return nil
 }
 
-// Thawed waits until the gateway is not frozen, and reports false if ctx ends first. What acts
-// by itself in other systems waits for it, since it would act on what is out of date.
-func Thawed(ctx context.Context, g *gateway.Gateway) bool {
+// OnceThawed starts work when the gateway is not frozen, unless ctx ends first. It is for
+// what acts by itself in other systems, and would act on what is out of date.
+func OnceThawed(ctx context.Context, g *gateway.Gateway, work func()) {
 	for g.Roster().Roster.Frozen != nil {
 		select {
 		case <-ctx.Done():
-			return false
+			return
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
-	return true
+	work()
 }
