@@ -208,7 +208,7 @@ func (g *Gateway) finish(h holds.Hold, permit *Permit, result Result, err error)
 		defer result.Release() // its room stands for the payload too
 	}
 	entry := ledger.Entry{Record: permit.outcome(status, result.Note), With: func(tx *store.Tx, _ ledger.ID) error {
-		if err := tx.Put(payloads...); err != nil {
+		if err := tx.PutFor(h.ID, payloads...); err != nil {
 			return err
 		}
 		return g.Holds.Save(tx, new(h))
@@ -219,6 +219,9 @@ func (g *Gateway) finish(h holds.Hold, permit *Permit, result Result, err error)
 	if _, err := g.Ledger.Append(entry); err != nil {
 		g.Log.Error("recording the outcome of a held call; it will be tried again", "id", h.ID, "error", err)
 		g.Ledger.Post(entry)
+		unsaved := h
+		unsaved.Result = "" // it has run, but its result cannot be read yet
+		return &unsaved
 	}
 	return &h
 }

@@ -60,7 +60,7 @@ func (g *Gateway) addHold(j *judgement, call holds.Call, digest string) (Verdict
 			return cmp.Or(err, ErrFactsChanged)
 		}
 		if h.Decision = int64(id); h.Excerpt != "" {
-			if err := tx.Put(excerpt); err != nil {
+			if err := tx.PutFor(h.ID, excerpt); err != nil {
 				return err
 			}
 		}

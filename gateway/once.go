@@ -148,7 +148,9 @@ func (g *Gateway) keepResult(named *namedCall, r Result) error {
 		payload = store.NewPayload(r.Error)
 		kept.Result, kept.Error = "", payload.Digest
 	}
-	return g.Store.Write(func(tx *store.Tx) error { return cmp.Or(tx.Put(payload), kept.put(tx)) })
+	return g.Store.Write(func(tx *store.Tx) error {
+		return cmp.Or(tx.PutFor(store.CallOwner+kept.Decision.String(), payload), kept.put(tx))
+	})
 }
 
 // recall returns the outcome of an earlier call, or says that it may be made again.

@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"gateway/door/mcp", "gateway/door/git(/.*)?", "gateway/door/web(/.*)?", "gateway/console(/.*)?", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
 	{"gateway/ops"},
 	{"gateway/doctor"},
-	{"gateway/audit", "gateway/mirror", "gateway/notify"},
+	{"gateway/audit", "gateway/backup", "gateway/retention", "gateway/mirror", "gateway/notify"},
 	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/tools/workspace", "gateway/reload", "gateway/replay"},
 	{"gateway/tools", "gateway/dispatch"},
 	{"gateway/sandboxes"},

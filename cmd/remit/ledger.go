@@ -23,7 +23,7 @@ func ledgerCommand() *cobra.Command {
 			}
 			return in.show(e, func() { printEntry(in.printer, e) })
 		}),
-		exportLedgerCommand(), checkpointCommand(), verifyCommand(), replayCommand())
+		exportLedgerCommand(), streamLedgerCommand(), checkpointCommand(), verifyCommand(), replayCommand())
 }
 
 func filterFlags(flags *pflag.FlagSet) *wire.LedgerFilter {
@@ -96,7 +96,9 @@ func printEntry(p *printer, e wire.Entry) {
 	}
 	p.fields(append(fields, "Outcome", outcomeOf(e), "Note", e.Note, "Held call", e.HeldID,
 		"Bundle", e.Bundle, "Roster", fmt.Sprint(e.Roster), "OPA", e.OPA)...)
-	p.document("Input", e.Input)
+	if p.document("Input", e.Input); e.Pruned {
+		p.line("Input: pruned")
+	}
 }
 
 func exportLedgerCommand() *cobra.Command {

@@ -45,7 +45,7 @@ func root() *cobra.Command {
 	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
 		serveCommand(), demoCommand(), runnerCommand(), loginCommand(), logoutCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
 		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
-		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), doctorCommand(), notifyCommand(),
+		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), backupCommand(), restoreCommand(), doctorCommand(), notifyCommand(),
 		connectCommand(), mcpCommand(), healthCommand(), versionCommand())
 	cmd.Long = cmd.Short + `.
 

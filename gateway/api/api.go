@@ -64,6 +64,7 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options) {
 	a.taskRoutes()
 	a.sandboxRoutes()
 	a.ledgerRoutes()
+	a.backupRoutes()
 	a.policyRoutes()
 	a.polarionRoutes()
 	a.doctorRoutes()

@@ -3,6 +3,7 @@ package api_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/http/httptest"
 	"slices"
@@ -34,6 +35,7 @@ type things struct {
 	asking, submitted, sentBack, locked, changing, chat, run, memory string // ids
 	change                                                           wire.Held
 	sandboxed                                                        string
+	freeze                                                           func() int64 // may be nil
 }
 
 // An operation is tried through the client.
@@ -150,10 +152,21 @@ func operations(ctx context.Context, x things) []operation {
 		}},
 		{"audit-report", overseers, true, func(c *client.Client) string { return st.Answer(c.AuditReport(ctx, wire.Period{})) }},
 
+		{"backup", admins, true, func(c *client.Client) string { return st.Answer(c.Backup(ctx, io.Discard)) }},
+		{"rotate-key", admins, true, func(c *client.Client) string { return st.Answer(c.RotateKey(ctx)) }},
+		{"get-restore", overseers, false, func(c *client.Client) string { return st.Answer(c.Recovery(ctx)) }},
+
 		{"get-policy-status", overseers, false, func(c *client.Client) string { return st.Answer(c.PolicyStatus(ctx)) }},
 		{"get-history", overseers, false, func(c *client.Client) string { return st.Answer(c.History(ctx)) }},
 		{"get-bundle", overseers, false, func(c *client.Client) string { return st.Answer(c.Bundle(ctx, wire.Active)) }},
 		{"rollback", guardians, true, func(c *client.Client) string { return st.Answer(c.Rollback(ctx, wire.Rollback{})) }},
+		{"confirm-restore", admins, true, func(c *client.Client) string {
+			var confirmation wire.Confirmation
+			if x.freeze != nil {
+				confirmation.Roster = x.freeze()
+			}
+			return st.Answer(c.ConfirmRestore(ctx, confirmation))
+		}},
 	}
 }
 
@@ -230,7 +243,9 @@ func TestEachPersonMayDoWhatTheStockBundleSays(t *testing.T) {
 		t.Run(id, func(t *testing.T) {
 			o := open(t)
 			person, ran := client.New(checkedAgainstDocument(t, o), o.Token(wire.Holder{Person: id})), 1
-			for _, op := range operations(t.Context(), prepare(t, o)) {
+			x := prepare(t, o)
+			x.freeze = o.Freeze
+			for _, op := range operations(t.Context(), x) {
 				before := o.Core().Ledger.Head().ID
 				answer, _, _ := strings.Cut(op.try(person), " ")
 				for _, e := range st.Must(o.Admin.Entries(t.Context(), wire.LedgerFilter{Actor: id, After: int64(before)}, 9))(t) {

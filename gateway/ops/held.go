@@ -246,12 +246,13 @@ func (s Session) showHold(ctx context.Context, h *holds.Hold) (*wire.Held, error
 		return nil, err
 	}
 	defer done()
+	held := describeHold(h)
 	args, err := s.Gateway.Holds.Args(h)
-	if err != nil {
+	if err == nil {
+		held.Args = args.JSON()
+	} else if !held.Pruned {
 		return nil, err
 	}
-	held := describeHold(h)
-	held.Args = args.JSON()
 	if held.Changes, err = s.Gateway.Changes(h.Changes); err != nil {
 		return nil, err
 	}
@@ -266,7 +267,7 @@ func describeHold(h *holds.Hold) wire.Held {
 		ID: h.ID, Status: string(h.Status), Agent: h.Caller.Agent, Project: h.Caller.Project, Task: h.Caller.Task,
 		Tool: h.Name(), Targets: h.Targets, Reason: h.Reason, Findings: describeFindings(h.Findings), Digest: h.Seal(),
 		Decision: fmt.Sprint(h.Decision), Created: h.Created, Expires: h.Expires,
-		DecidedBy: strings.Join(h.DecidedBy(), ","), Note: h.Note,
+		DecidedBy: strings.Join(h.DecidedBy(), ","), Note: h.Note, Pruned: h.Pruned(),
 	}
 	for _, a := range h.Approvals {
 		held.Approvals = append(held.Approvals, wire.Approval(a))

@@ -109,6 +109,9 @@ func (s Session) Decision(ctx context.Context, id int64) (*Decision, error) {
 		return nil, err
 	}
 	changes, errChanges := s.Gateway.Changes(row.Decision.Changes)
+	if row.Status == ledger.Held && errors.Is(errChanges, store.ErrNotFound) { // nobody approved them, and they were pruned
+		errChanges = nil
+	}
 	touched, errTouched := provenance.TouchesBy(s.Gateway.Store, id)
 	return &Decision{describeRow(row), slices.DeleteFunc(changes, func(c wire.Change) bool { return c.Context }), touched}, errors.Join(errChanges, errTouched)
 }
@@ -227,6 +230,6 @@ func describeRow(row *ledger.Row) wire.Entry {
 		Bundle: d.Bundle, Roster: d.Roster, OPA: d.OPA,
 		HeldID: d.HeldID, DecidedBy: strings.Join(d.DecidedBy, ","),
 		Outcome: string(row.Status), Micros: outcome.Micros, Note: outcome.Note, Repeats: row.Repeats,
-		InputDigest: d.InputDigest, Input: row.Input,
+		InputDigest: d.InputDigest, Input: row.Input, Pruned: row.Pruned,
 	}
 }

@@ -73,7 +73,7 @@ type box struct {
 // New returns a registry for a gateway whose leases last that long. Zero is the default.
 func New(g *gateway.Gateway, lease time.Duration) *Registry {
 	return &Registry{
-		g: g, id: store.Digest(append([]byte("gateway id\x00"), g.Store.SigningSeed()...))[:32],
+		g: g, id: g.Store.GatewayID(),
 		patience: patienceInLeases * cmp.Or(lease, defaultLease), started: g.Now(),
 		awaited:   slices.ContainsFunc(g.Store.Tokens(), func(t store.Token) bool { return t.Runner != "" && t.Check(g.Now()) == nil }),
 		processes: map[Runner]*process{}, errands: map[string]*Errand{}, wanted: map[string]bool{}, changed: make(chan struct{}),

@@ -17,6 +17,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/alm"
 	"remit/gateway/api"
+	"remit/gateway/backup"
 	"remit/gateway/budget"
 	"remit/gateway/console"
 	"remit/gateway/console/frame"
@@ -34,6 +35,7 @@ import (
 	"remit/gateway/ops"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
+	"remit/gateway/retention"
 	"remit/gateway/sandboxes"
 	"remit/gateway/store"
 	"remit/gateway/tools/items"
@@ -143,13 +145,14 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	s.background.Go(func() { s.remote.Keep(running) })
 	s.background.Go(func() { dispatcher.Keep(running) })
 	follower := mirror.New(g, accounts, s.Budget, opts.PublicURL, opts.Backoff)
-	s.background.Go(func() { follower.Keep(running) })
+	s.background.Go(func() { retention.Keep(running, g) })
+	s.background.Go(func() { backup.OnceThawed(running, g, func() { follower.Keep(running) }) })
 	operations := &ops.Ops{Gateway: g, Budget: s.Budget, Remote: s.remote, Mirror: follower, Reloader: reloader, Sandboxes: boxes}
 	s.Notifier, s.Doctor = addWatchers(operations, opts)
 	s.background.Go(func() { s.Notifier.Keep(running) })
 	s.background.Go(func() { s.Doctor.Keep(running) })
 	s.Intake = intake.New(operations, accounts)
-	s.background.Go(func() { s.Intake.Keep(running, opts.Poll) })
+	s.background.Go(func() { backup.OnceThawed(running, g, func() { s.Intake.Keep(running, opts.Poll) }) })
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp.New(g, mcp.Options{PublicURL: opts.PublicURL, Version: opts.Version, Library: s.remote, Closing: streaming}))

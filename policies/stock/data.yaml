@@ -184,6 +184,7 @@ closed_statuses: [accepted, approved, closed, done, obsolete, rejected, released
 admin_operations:
   - agent.restore
   - agent.retire
+  - backup.create
   - chat.create
   - chat.list
   - connection.accept
@@ -207,6 +208,8 @@ admin_operations:
   - policy.read
   - policy.rollback
   - preflight.run
+  - restore.confirm
+  - restore.read
   - roster.apply
   - roster.read
   - sandbox.list
@@ -214,6 +217,7 @@ admin_operations:
   - sandbox.stop
   - secret.delete
   - secret.list
+  - secret.rotate_key
   - secret.set
   - standing.revoke
   - task.cancel
@@ -239,6 +243,7 @@ security_operations:
   - policy.read
   - policy.rollback
   - preflight.run
+  - restore.read
   - roster.read
   - sandbox.list
   - sandbox.stop
@@ -257,6 +262,7 @@ auditor_operations:
   - memory.read
   - policy.read
   - preflight.run
+  - restore.read
   - roster.read
   - secret.list
   - task.read

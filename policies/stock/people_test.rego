@@ -20,6 +20,7 @@ requesters_may := members_may | {"chat.cancel", "chat.comment", "chat.read", "ta
 every_role_may := everyone_reads | {
 	"ledger.export", "ledger.verify", "policy.read", "preflight.run",
 	"roster.read", "secret.list", "token.list",
+	"restore.read",
 }
 
 auditors_may := every_role_may | {"transcript.read"}
@@ -37,6 +38,7 @@ admins_may := (every_role_may | stopping) | {
 	"agent.restore", "chat.create", "chat.list", "connection.enable", "engagement.edit", "engagement.end",
 	"engagement.rehire", "engagement.resume", "polarion.setup", "roster.apply", "sandbox.remove", "secret.delete",
 	"connection.authorise", "notification.test", "secret.set", "task.create", "token.create",
+	"backup.create", "restore.confirm", "secret.rotate_key",
 }
 
 # Those of the operations above that a person is allowed.

@@ -35,7 +35,7 @@ var Section = frame.Section{
 	Funcs: template.FuncMap{"price": exactly},
 	Routes: slices.Concat(
 		agentRoutes, skillRoutes, peopleRoutes, connectionRoutes, toolRoutes, credentialRoutes, tokenRoutes,
-		modelRoutes, polarionRoutes, sandboxRoutes, healthRoutes,
+		modelRoutes, polarionRoutes, sandboxRoutes, healthRoutes, restoreRoutes,
 	),
 }
 

@@ -95,7 +95,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	t.Parallel()
 	sandboxtest.Need(t, "bwrap")
 	w := st.StartWorkshop(t, standin.Options{})
-	w.Apply(more)
+	w.Apply(strings.Replace(more, "https://models.example.com", w.PolarionURL, 1)) // which preflight asks
 	w.Apply(unused)
 	st.Must(w.Admin.SetSecret(t.Context(), "model-key", "made-up"))(t)
 	task, pool := sandboxed(t, w.Office)
@@ -123,6 +123,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{Get: "/admin/models", May: ct.Staff, Shows: "maker/large"},
 		{Get: "/admin/models/company", May: ct.Staff, Shows: "$22.50"},
 		{Get: "/admin/polarion", May: ct.Staff, Shows: w.PolarionURL},
+		{Get: "/admin/restore", May: ct.Staff, Shows: "The gateway is not frozen"},
 		{Get: "/admin/sandboxes", May: guardians, Shows: task},
 		{Get: "/admin/health", May: ct.Staff, Shows: "build-1"},
 		{Get: "/admin/models/company/model?name=maker/large", May: ct.Admin, Shows: "22.5"},
@@ -135,6 +136,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	for _, row := range rows {
 		photograph(t, w.Gateway, "admin", row.Get, strings.NewReplacer("/admin/", "", "/", "-", "?", "-", "~", "").Replace(row.Get))
 	}
+	rows = append(rows, ct.Row{Post: "/admin/health/check", May: ct.Staff, Shows: "polarion.project.PU"})
 	for _, list := range []string{"agents", "skills", "people", "connections", "models"} {
 		path := "/admin/" + list
 		rows = append(rows, edit(path+"/~new", "id", "fresh", "format", "google", "git", "https://git.example.com"), edit(path+"/old/edit"), edit(path+"/old/remove"))
@@ -174,6 +176,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		}
 	})
 	st.Same(t, "sandboxes at first", len(st.Must(pool.List())(t)), 1)
+	rows = append([]ct.Row{{Post: "/admin/restore", Form: url.Values{"roster": {fmt.Sprint(w.Freeze())}}, May: ct.Admin}}, rows...)
 	ct.Roles{Section: admin.Section, Private: []string{"bot-analyst"}, Rows: rows}.Check(t, w.Gateway)
 	st.Same(t, "sandboxes in the end", len(st.Must(pool.List())(t)), 0)
 }

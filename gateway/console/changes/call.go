@@ -36,6 +36,7 @@ type tracked struct {
 	Text    template.HTML
 	Markup  template.HTML // the same for the exact value, where that is not just the text
 	Context bool
+	Pinned  bool
 	Images  []string
 }
 
@@ -70,7 +71,9 @@ func loadCall(v *frame.Visit, id string) (*call, error) {
 func (c *call) track() {
 	changes := slices.DeleteFunc(slices.Clone(c.Changes), func(change wire.Change) bool { return change.Context && change.New == "" })
 	for _, change := range changes {
-		c.Tracked = append(c.Tracked, tracked{Label: c.label(change), Text: c.room.words(change.Old, change.New), Context: change.Context, Images: change.Images})
+		c.Tracked = append(c.Tracked, tracked{
+			Label: c.label(change), Text: c.room.words(change.Old, change.New), Context: change.Context, Pinned: change.Pinned, Images: change.Images,
+		})
 	}
 	for i, change := range changes {
 		if !change.Context && change.OldExact != change.NewExact {
@@ -111,6 +114,9 @@ func (c *call) rewrites(p wire.Part) bool {
 // Pending reports whether the call still waits.
 func (c *call) Pending() bool { return holds.Status(c.Status) == holds.Pending }
 
+// Edits reports whether the call's changes say what it does. A pin only says on what.
+func (c *call) Edits() bool { return len(c.Changes) > 0 && !c.Changes[0].Pinned }
+
 // Cut reports whether some of the call did not fit on the page.
 func (c *call) Cut() bool { return c.room.cut }
 
@@ -134,7 +140,7 @@ func (c *call) Deed() string {
 	switch {
 	case targets == "":
 		return "call " + c.Tool
-	case len(c.Changes) > 0:
+	case c.Edits():
 		return "change " + targets
 	default:
 		return "call " + c.Tool + " on " + targets
@@ -158,6 +164,9 @@ func outcomeOf(status string, deciders []string) string {
 	case holds.Failed:
 		return "Approved by " + by + ", but it failed."
 	case holds.Unknown:
+		if by == "" { // it was pending in a backup
+			return "Nobody knows whether it was approved and took effect. It is never sent from here."
+		}
 		return "Approved by " + by + " and sent, but nobody knows whether it took effect. It is never sent again."
 	case holds.Stale:
 		if by == "" {

@@ -136,7 +136,12 @@ func (c *check) describe(h *holds.Hold) string {
 		return "was approved and is running. Check again with wait."
 	case holds.Denied:
 		return fmt.Sprintf("was denied by %s, and has not run. Do not repeat it. The note: %s", h.DeniedBy, h.Note)
+	case holds.Done: // with no result, which was pruned
+		return "was approved, and is done. " + h.Note
 	case holds.Unknown:
+		if len(h.Approvals) == 0 {
+			return fmt.Sprintf("has an unknown outcome: %s. Look before you repeat it.", h.Note)
+		}
 		return fmt.Sprintf("was approved, but its outcome is unknown: %s. It may have run, so look before you repeat it.", h.Note)
 	case holds.Withdrawn:
 		return fmt.Sprintf("is withdrawn: %s.", h.Note)
