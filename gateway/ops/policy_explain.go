@@ -89,6 +89,7 @@ type Replayed struct {
 	Today       policy.Decision // by the bundle in force, on the same input
 	TodayBundle string
 	Differs     bool // in effect, rules or terms
+	TodayBlind  bool // that bundle reads a past that was not recorded
 }
 
 // A larger input takes too long to parse for someone who will not wait.
@@ -134,6 +135,7 @@ func (d *RecordedDecision) judge(ctx context.Context, guide *check.Guide, r *Rep
 	then := guide.Bundle.WithTimeout(replay.Patience).DecideValue(ctx, in, nil)
 	r.Explanation, r.Agrees = guide.Explain(ctx, in), then.Equal(d.sample.Recorded)
 	r.Today, r.TodayBundle = active.WithTimeout(replay.Patience).DecideValue(ctx, in, nil), active.Revision
+	r.TodayBlind = active.LacksPast(in)
 	r.Differs = diff.Verdicts{Sample: diff.Sample{Input: in}, Old: then, New: r.Today}.Shift() != diff.Same
 	return nil
 }
