@@ -1,4 +1,4 @@
-# build, run, test and bench need only Go, make and git. What lint and the tests
+# build, run, dist, test and bench need only Go, make and git. What lint and the tests
 # against outside programs need, .ci/install puts in .tools.
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(PATH)
@@ -6,13 +6,28 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(
 # Property tests draw the same cases in every run, unless another seed is given.
 export RAPID_SEED ?= 1
 
-.PHONY: build run test test-race lint bench
+.PHONY: build run dist test test-race lint bench fuzz
 
 build:
 	go build -o bin/remit ./cmd/remit
 
 run: build
 	bin/remit demo $(ARGS)
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+# A commit gives the same bytes wherever Go and git are of the same versions:
+# the binary holds no path or time, and git archive dates each file by the commit.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=remit-$(VERSION)-$$platform; \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -buildvcs=false -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$platform/remit ./cmd/remit; \
+		git -c tar.umask=022 archive -o dist/$$name.tar.gz --prefix=$$name/ --add-file=dist/$$platform/remit HEAD README.md CHANGELOG.md docs deploy; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 PACKAGES = ./...
 
@@ -43,9 +58,18 @@ lint:
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./... ./testdata/tracker
 	golangci-lint run ./... ./testdata/tracker
-	REGAL_DISABLE_VERSION_CHECK=true regal lint policies gateway/policy/check/site
+	REGAL_DISABLE_VERSION_CHECK=true regal lint policies gateway/policy/check/site docs/examples/site
 	go run ./cmd/remit policy test policies --coverage 100
 
 # One package at a time, so that benchmarks do not compete for the cores.
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...
+
+# Go fuzzes one target at a time. The tests run only each target's seeds.
+FUZZTIME = 30s
+
+fuzz:
+	@git grep -oE '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file"; \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")" </dev/null || exit 1; \
+	done

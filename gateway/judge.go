@@ -63,6 +63,9 @@ func (g *Gateway) record(j *judgement, e ledger.Entry) (Verdict, error) {
 		Effect: j.Effect, Findings: j.Findings, Bundle: j.bundle, Roster: j.snapshot.Revision, OPA: policy.OPAVersion,
 		HeldID: j.heldID, DecidedBy: j.decidedBy, Changes: j.changes.Digest,
 	}
+	if j.in.Content != nil {
+		e.Decision.Connection = j.facts.Connection
+	}
 	if editor := j.caller.Editor; editor.Person != "" { // the words are theirs; the input still names the agent
 		e.Decision.Actor, e.Decision.Issuer, e.Decision.Reason = editor.Person, editor.Issuer, ""
 	}

@@ -37,6 +37,8 @@ type Decision struct {
 	Targets []string  `json:"targets,omitempty"`
 	Reason  string    `json:"reason,omitzero"` // in the agent's own words
 
+	Connection string `json:"connection,omitzero"` // of a resource or prompt; a tool's is in its name
+
 	Effect   policy.Effect    `json:"effect"`
 	Findings []policy.Finding `json:"findings"`
 	Bundle   string           `json:"bundle"`
