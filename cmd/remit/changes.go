@@ -18,6 +18,8 @@ func printChanges(p *printer, heading string, changes []wire.Change) {
 	for _, c := range changes {
 		before, after, remark := c.Old, c.New, ""
 		switch {
+		case c.Pinned:
+			remark = " (the call runs only if this is still so)"
 		case c.Context && before == "":
 			continue
 		case c.Context:

@@ -115,7 +115,7 @@ func call(s *roster.Snapshot, f *Facts, args *Args) *Call {
 	if c, _ := s.Connection(f.Connection); c != nil {
 		var when int
 		when, facts.Mixed = CaseOf(c.Tools[f.Tool], args)
-		facts.Forbidden = forbiddenIn(nil, args)
+		facts.Forbidden = forbiddenIn(c.Forbid, args)
 		facts.fill(c.TermsOf(f.Tool, when), args)
 	}
 	return facts

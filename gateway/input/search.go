@@ -33,7 +33,7 @@ var (
 	anyQualifier   = regexp.MustCompile(`(?i)\b(repo|org|user|owner|enterprise) *:`)
 	disjunction    = regexp.MustCompile(`(?i)\bor\b|\|\|`)
 	// After one of these, a word may be inside a phrase, a group or an expression, or be negated.
-	opener = regexp.MustCompile("(?i)[\"'`(\\\\]|(^|:|-)/|^(not|-|!)$|:$")
+	opener = regexp.MustCompile("(?i)[\"'`(\\\\]|(^|:|-)/|(\\bnot|[-!:])$")
 )
 
 // Qualifiers returns the scope values that a query names: owner/name for a

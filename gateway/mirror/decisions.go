@@ -20,7 +20,7 @@ import (
 // planDecision waits for a held change's outcome, so that one comment tells all.
 func (m *Mirror) planDecision(event store.Event) ([]job, error) {
 	h, err := m.g.Holds.Get(event.Subject)
-	if err != nil || h.Changes == "" || h.Status.Open() || len(h.DecidedBy()) == 0 || h.Acknowledged != nil {
+	if err != nil || h.Changes == "" || h.Connection != "" || h.Status.Open() || len(h.DecidedBy()) == 0 || h.Acknowledged != nil {
 		return nil, err
 	}
 	return []job{{Kind: postDecision, Project: h.Caller.Project, Cause: h.ID}}, nil

@@ -35,7 +35,8 @@ func statusOf(err error) int {
 		return http.StatusForbidden
 	case is[InvalidError](err), is[oauth.UnfitError](err), is[mirror.UnfitError](err):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, remote.ErrUnreachable), is[oauth.ServerError](err), errors.Is(err, remote.ErrNoOptions), is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
+	case errors.Is(err, remote.ErrUnreachable), is[oauth.ServerError](err), errors.Is(err, remote.ErrNoOptions), errors.Is(err, remote.ErrUnpinned),
+		is[*polarion.Error](err), errors.Is(err, polarion.ErrTooOld), errors.Is(err, polarion.ErrNotKept):
 		return http.StatusBadGateway
 	case errors.Is(err, ledger.ErrUnavailable):
 		return http.StatusServiceUnavailable

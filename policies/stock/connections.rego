@@ -53,15 +53,20 @@ permit contains {"rule": "connection.standing", "reason": "the engagement has a 
 _standing if {
 	input.terms.standing == true
 	input.terms.always == true
+	not input.terms.act
 }
 
 # METADATA
 # title: connection.block
 # description: A tool whose policy is block never runs.
-refuse contains {"rule": "connection.block", "reason": $"{input.tool} is blocked for agents; do without it"} if {
+refuse contains {"rule": "connection.block", "reason": _blocked} if {
 	input.kind in {"offer", "tool"}
 	input.terms.policy == "block"
 }
+
+_blocked := $"this use of {input.tool} is blocked for agents: {input.terms.why}" if {
+	input.terms.why
+} else := $"{input.tool} is blocked for agents; do without it"
 
 # METADATA
 # title: connection.no_policy

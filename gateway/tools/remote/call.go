@@ -23,7 +23,7 @@ type call struct {
 	digest     string // of the definition, if the policy was told that it is the accepted one
 }
 
-func (c *call) Facts(_ context.Context, s *roster.Snapshot) (gateway.Facts, error) {
+func (c *call) Facts(ctx context.Context, s *roster.Snapshot) (gateway.Facts, error) {
 	facts := gateway.Facts{Facts: c.ref.facts(), Reason: c.Reason}
 	facts.Kind, facts.Args = input.KindTool, c.Args
 	if c.connection, _ = s.Connection(c.ref.connection); c.connection == nil {
@@ -40,6 +40,9 @@ func (c *call) Facts(_ context.Context, s *roster.Snapshot) (gateway.Facts, erro
 			return facts, err
 		}
 		facts.Malformed = definition.Check(c.Call)
+	}
+	if facts.Malformed == nil {
+		return c.pinned(ctx, s, facts)
 	}
 	return facts, nil
 }

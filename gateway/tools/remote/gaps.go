@@ -23,8 +23,11 @@ var (
 
 // gaps points out where a tool's terms and its arguments do not meet.
 func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []string) {
-	terms := c.Tools[name]
-	if terms.Policy == roster.PolicyBlock {
+	terms, runs := c.Tools[name], false
+	for _, t := range c.Cases(name) {
+		runs = runs || t.Policy != roster.PolicyBlock
+	}
+	if !runs {
 		return nil
 	}
 	paths, covered := d.Paths(), slices.Collect(c.Relied(name))
@@ -33,6 +36,9 @@ func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []st
 			warnings = append(warnings, fmt.Sprintf("it cannot be used: its terms rely on the argument %q, which it does not have; "+
 				"give the tool its own scope or branch", argument))
 		}
+	}
+	for _, f := range c.Forbid {
+		covered = append(covered, f.Arguments...)
 	}
 	for _, path := range paths {
 		hasParts := slices.ContainsFunc(paths, func(other string) bool { return strings.HasPrefix(other, path+".") })

@@ -41,12 +41,21 @@ func (t *Toolbox) ScopeOptions(ctx context.Context, id string) (*wire.ScopeOptio
 var ErrNoOptions = errors.New("the options for a scope cannot be fetched")
 
 func (t *Toolbox) fetchOptions(ctx context.Context, c *roster.Connection, digest string) ([]string, error) {
+	args, _ := json.Marshal(c.ScopeOptions.Arguments, json.Deterministic(true)) // strings always encode
+	answer, err := t.read(ctx, c, upstream.Call{Tool: c.ScopeOptions.Tool, Digest: digest, Args: args})
+	if err != nil {
+		return nil, err
+	}
+	return input.ValuesAt(answer, c.ScopeOptions.Path)
+}
+
+// read makes a call of the gateway's own, and returns the JSON in its result.
+func (t *Toolbox) read(ctx context.Context, c *roster.Connection, request upstream.Call) (jsontext.Value, error) {
 	l, err := t.link(c)
 	if err != nil {
 		return nil, err
 	}
-	args, _ := json.Marshal(c.ScopeOptions.Arguments, json.Deterministic(true)) // strings always encode
-	result, err := l.Call(ctx, upstream.Call{Tool: c.ScopeOptions.Tool, Digest: digest, Args: args})
+	result, err := l.Call(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -63,5 +72,5 @@ func (t *Toolbox) fetchOptions(ctx context.Context, c *roster.Connection, digest
 	if answer.Structured == nil && len(answer.Content) > 0 {
 		answer.Structured = jsontext.Value(answer.Content[0].Text)
 	}
-	return input.ValuesAt(answer.Structured, c.ScopeOptions.Path)
+	return answer.Structured, nil
 }
