@@ -17,7 +17,8 @@ func connectionCommand() *cobra.Command {
 	move := func(in invocation, c *client.Client, verb string) (wire.State, error) {
 		return c.MoveConnection(in, in.args[0], verb)
 	}
-	return group("connection", "Review, list and disable MCP servers",
+	return group("connection", "Propose, review, list and disable MCP servers",
+		presetCommand(),
 		reviewCommand(),
 		online("list", "List connections, with their health", func(in invocation, c *client.Client) error {
 			connections, err := c.Connections(in)
