@@ -1,6 +1,7 @@
 package affected
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -25,11 +26,22 @@ type arguments map[roster.Argument]string
 // At most this many patterns are tried for one slot, starting with those that only one roster has.
 const maxPatterns = 16
 
-// argumentsFor returns arguments that suit the new roster, those that suit the
+// argumentsFor returns the arguments of some calls for each use of a tool.
+func (p *Pair) argumentsFor(e engagement, t toolID) (args []*input.Args) {
+	var all []arguments
+	for _, u := range p.uses(t) {
+		all = append(all, variations(u, p.sides[0].slotsFor(e, t, u), p.sides[1].slotsFor(e, t, u))...)
+	}
+	for _, a := range distinct(all) {
+		args = append(args, a.args())
+	}
+	return args
+}
+
+// variations returns arguments that suit the new roster, those that suit the
 // old, and then each of these with one slot outside, inside or left out.
-func (p *Pair) argumentsFor(e engagement, t toolID) []*input.Args {
-	was, is := p.sides[0].slots(e, t), p.sides[1].slots(e, t)
-	bases := []arguments{ordinary(was, is), ordinary(is, was)}
+func variations(u use, was, is []slot) []arguments {
+	bases := []arguments{u.with(ordinary(was, is)), u.with(ordinary(is, was))}
 	all := slices.Clone(bases)
 	for _, s := range slices.Concat(is, was) {
 		for _, value := range append(examples(patternsFor(s.template, was, is)), "") {
@@ -40,25 +52,50 @@ func (p *Pair) argumentsFor(e engagement, t toolID) []*input.Args {
 			}
 		}
 	}
-	var distinct []*input.Args
-	for i, a := range all {
-		if !slices.ContainsFunc(all[:i], func(b arguments) bool { return maps.Equal(a, b) }) {
-			distinct = append(distinct, a.args())
-		}
-	}
-	return distinct
+	return append(all, bases[0].with(u)) // if a slot has taken the place of the use's own value
 }
 
-func (s side) slots(e engagement, t toolID) []slot {
-	c := s.connection(t.connection)
-	var slots []slot
-	for _, template := range c.ScopeOf(t.name) {
-		slots = append(slots, slot{template, s.engagement(e).Connections[t.connection].Scope})
+func distinct(all []arguments) []arguments {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(a arguments) bool {
+		key := fmt.Sprintf("%q", a) // in the order of its keys
+		repeat := seen[key]
+		seen[key] = true
+		return repeat
+	})
+}
+
+func (a arguments) with(others arguments) arguments {
+	both := maps.Clone(a)
+	maps.Copy(both, others)
+	return both
+}
+
+func (s side) slots(e engagement, t toolID) []slot { return s.slotsFor(e, t, nil) }
+
+func (s side) slotsFor(e engagement, t toolID, u use) (slots []slot) {
+	terms, scope := s.termsFor(t, u), s.engagement(e).Connections[t.connection].Scope
+	for _, template := range terms.Scope {
+		slots = append(slots, slot{template, scope})
 	}
-	for _, argument := range c.Tools[t.name].Branch {
-		slots = append(slots, slot{roster.Template("{" + argument + "}"), s.branches(c, e.project)})
+	for _, argument := range terms.Branch {
+		slots = append(slots, slotOf(argument, s.branches(s.connection(t.connection), e.project)...))
+	}
+	for _, argument := range terms.Search {
+		query := slotOf(argument)
+		for _, pattern := range scope {
+			query.patterns = append(query.patterns, "repo:"+pattern)
+		}
+		slots = append(slots, query)
+	}
+	if terms.Pin != nil && terms.Pin.Argument != "" {
+		slots = append(slots, slotOf(terms.Pin.Argument, input.ExampleRef("", input.RefCreate).New))
 	}
 	return slots
+}
+
+func slotOf(argument roster.Argument, patterns ...string) slot {
+	return slot{roster.Template("{" + argument + "}"), patterns}
 }
 
 // ordinary fills every slot with something that it may have. The later lists prevail.
