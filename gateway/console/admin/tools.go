@@ -33,9 +33,30 @@ var policies = []option{
 }
 
 // terms are the fields of one tool's policy.
-type terms struct{ Policy, Scope, Branch, Always field }
+type terms struct {
+	Policy, Scope, Branch, Search, Always, Act field
 
-func (t terms) Fields() []field { return []field{t.Policy, t.Scope, t.Branch, t.Always} }
+	Declared roster.Tool // for its cases and its pin, which only a team file changes
+}
+
+func (t terms) Fields() []field {
+	return []field{t.Policy, t.Scope, t.Branch, t.Search, t.Always, t.Act}
+}
+
+// A toolCase tells a case that lifts one of its tool's terms from one that leaves it be.
+type toolCase struct {
+	roster.Case
+	Unscoped, Unbranched bool
+}
+
+func (t terms) Cases() (cases []toolCase) {
+	for _, w := range t.Declared.When {
+		cases = append(cases, toolCase{w, w.Scope != nil && len(w.Scope) == 0, w.Branch != nil && len(w.Branch) == 0})
+	}
+	return cases
+}
+
+var acts = []option{{Label: "Neither"}, {Value: roster.ActMerge, Label: "Merges"}, {Value: roster.ActApproval, Label: "Approves"}}
 
 func termsOf(c *roster.Connection, name string) terms {
 	tool, had := c.Tools[name]
@@ -61,7 +82,10 @@ func termsOf(c *roster.Connection, name string) terms {
 		choice(at+".policy", "Policy", &tool.Policy, policies...).then(keep),
 		listOrNone(at+".scope", "Scope templates", &tool.Scope).literal().blank(cmp.Or(join(c.Scope, ", "), "none")).then(keep),
 		list(at+".branch", "Branch arguments", &tool.Branch).literal().then(keep),
+		list(at+".search", "Search arguments", &tool.Search).literal().then(keep),
 		choice(at+".always", "Always allow", &standing, option{Label: "May be given"}, option{Value: "never", Label: "Never"}).then(keepStanding).then(keep),
+		choice(at+".act", "Merges or approves", &tool.Act, acts...).then(keep),
+		tool,
 	}
 }
 
