@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"runner/builtin", "runner/webproxy"},
 	{"gateway/bridge"},
 	{"gateway/client"},
-	{"gateway/wire"},
+	{"gateway/wire", "gateway/preset"},
 	{"gateway/roster"},
 	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},

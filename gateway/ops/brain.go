@@ -147,9 +147,7 @@ func systemsOf(snapshot *roster.Snapshot, agent, project string) (systems []Syst
 		grant, granted := e.Connections[id]
 		system := System{ID: id, Status: status, InPool: slices.Contains(a.Connections, id), Granted: granted, Grant: grant, Git: c.Git != ""}
 		system.Scoped, system.Branched = c.TakesScope(), system.Git
-		for _, tool := range c.Tools {
-			system.Branched = system.Branched || len(tool.Branch) > 0
-		}
+		system.Branched = system.Branched || anyTerms(c, func(t roster.Tool) bool { return len(t.Branch) > 0 })
 		systems = append(systems, system)
 	}
 	return systems

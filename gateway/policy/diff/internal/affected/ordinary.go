@@ -48,7 +48,7 @@ func (o *Ordinary) Branches(c *roster.Connection) []string { return o.side.branc
 func (o *Ordinary) Attempts(tool input.Facts) (attempts []Attempt) {
 	builtin := input.BuiltinNamed(tool.Tool)
 	if tool.Origin == input.FromConnection {
-		return []Attempt{o.attempt("", o.remote(tool.Connection, tool.Tool))}
+		return o.remoteAttempts(toolID{tool.Connection, tool.Tool})
 	} else if builtin.InWorkspace() && !builtin.InPolarion() {
 		return o.inRepositories(tool)
 	}
@@ -74,11 +74,6 @@ func (r request) target() string {
 	}
 }
 
-func (o *Ordinary) remote(connection, tool string) request {
-	args := ordinary(o.side.slots(o.e, toolID{connection, tool})).args()
-	return request{facts: input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: connection, Tool: tool, Args: args}}
-}
-
 // inRepositories covers the tools whose reads are judged again as a fetch, and whose writes as a call of push_files.
 func (o *Ordinary) inRepositories(tool input.Facts) []Attempt {
 	tool.Kind = input.KindTool
@@ -87,7 +82,7 @@ func (o *Ordinary) inRepositories(tool input.Facts) []Attempt {
 		to := errand{connection: id, repository: examples(o.side.engagement(o.e).Connections[id].Scope)[0]}
 		onward := request{facts: input.Facts{Kind: input.KindGit, Connection: id}, errand: to}
 		if tool.Tool == "push_workspace" {
-			to.branch, onward = examples(o.Branches(o.side.connection(id)))[0], o.remote(id, input.PushFiles)
+			to.branch, onward = examples(o.Branches(o.side.connection(id)))[0], o.remoteUse(toolID{id, input.PushFiles}, use{})
 		}
 		attempts = append(attempts, o.attempt(id, request{facts: tool, errand: to}, onward))
 	}
