@@ -107,7 +107,7 @@ func TestAMistakeInACaseHasItsLine(t *testing.T) {
 		{start + "  call: {tool: tracker__get, time: 2030-01-01 09:00}", `c.yaml:17: "2030-01-01 09:00" is not a time with its zone`},
 		{start + "  call: {tool: traker__get}", `c.yaml:17: "traker__get" is not <connection>__<tool> for a connection on the roster; did you mean "tracker"?`},
 		{start + "  call: {kind: wbe}", `c.yaml:17: "wbe" is not a kind; did you mean "web"?`},
-		{start + "  call: {}", `c.yaml:17: the call needs a tool, an offer, an operation, a model, git, web or kind: run`},
+		{start + "  call: {}", `c.yaml:17: the call needs a tool, an offer, an operation, a model, git, web, a resource, a prompt or kind: run`},
 		{start + "  call: {offer: tracker__get, args: {}}", `c.yaml:17: an offer takes no tool, operation or args`},
 		{start + "  call: {operation: team.read}", `c.yaml:17: an operation needs caller: {person: …}`},
 		{start + get + "  caller: {person: lead}", `c.yaml:17: the call needs caller: {agent: …, project: …}`},
