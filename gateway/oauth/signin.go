@@ -61,7 +61,7 @@ func (k *Keeper) wait(s SignIn) *SignIn {
 	return &s
 }
 
-var errNoSignIn = UnfitError{errors.New("this authorisation did not start in this browser, was used already, or took over ten minutes; start again")}
+var errNoSignIn = fmt.Errorf("the sign-in was %w: it did not start in this browser, was used already, or took over ten minutes; start again", store.ErrNotFound)
 
 // Resume ends a sign-in's wait. Someone else who has its ticket can neither use nor spoil it.
 func (k *Keeper) Resume(v Visitor, ticket string) (*SignIn, error) {

@@ -21,8 +21,8 @@ const (
 	// pause follows a renewal that failed or did not help, so that calls cannot flood the token endpoint.
 	pause = 5 * time.Second
 
-	// maskedTokens is how many access tokens stay masked. A slow call may come back with an old one.
-	maskedTokens = 3
+	// maskedTokens is how many access and refresh tokens stay masked. A slow call may come back with an old one.
+	maskedTokens = 6
 )
 
 // A Source has one connection's access token, and renews it. It is safe for concurrent use.
@@ -34,7 +34,7 @@ type Source struct {
 
 	mu        sync.Mutex
 	grant     grant
-	recent    []string      // access tokens, the newest last
+	recent    []string      // tokens, the newest last
 	renewal   chan struct{} // closed when the renewal under way ends; nil if there is none
 	failure   error         // of the latest renewal
 	notBefore time.Time     // when the next one may start
@@ -54,8 +54,8 @@ func (k *Keeper) newSource(row store.Authorisation, g grant, unattended bool) *S
 // adopt puts g in use. The caller holds s.mu.
 func (s *Source) adopt(g grant) {
 	s.grant, s.refused = g, false
-	s.recent = append(s.recent[max(0, len(s.recent)-maskedTokens+1):], g.Access)
-	s.masker.Store(new(mask.New(slices.Concat(s.recent, []string{g.Refresh, g.Client.Secret})...)))
+	s.recent = append(s.recent[max(0, len(s.recent)+2-maskedTokens):], g.Access, g.Refresh)
+	s.masker.Store(new(mask.New(slices.Concat(s.recent, []string{g.Client.Secret})...)))
 }
 
 // Masker hides the tokens that are in use, or lately were.

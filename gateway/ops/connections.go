@@ -17,7 +17,7 @@ func (s Session) Connections(ctx context.Context) (connections []wire.Connection
 	snapshot := s.Gateway.Roster()
 	for _, listed := range snapshot.Roster.Team.Connections {
 		c, status := snapshot.Connection(listed.ID)
-		described := wire.Connection{ID: c.ID, Status: status}
+		described := wire.Connection{ID: c.ID, Status: status, OAuth: s.Remote.OAuth.Status(c)}
 		for tool, review := range snapshot.Roster.Reviews[c.ID] {
 			if review.Status == roster.Accepted {
 				described.Accepted++

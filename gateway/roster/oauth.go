@@ -55,7 +55,7 @@ func (o *OAuth) check(at place) {
 	case unattended && o.ClientSecret == "":
 		at.in("client_secret").errorf("%s needs client_id, and the name of the client's secret here", o.Grant)
 	case o.ClientID == "" && o.ClientSecret+o.TokenURL != "":
-		at.in("client_id").errorf("client_secret and token_url need it")
+		at.in("client_id").errorf("it is needed with client_secret or token_url")
 	case unattended && o.AuthorizationURL != "":
 		at.in("authorization_url").errorf("only for the grant %s", GrantAuthorizationCode)
 	case unattended && o.TokenURL != "":

@@ -12,7 +12,7 @@ var connections = noun[roster.Connection]{
 	kind{"/admin/connections", "Connections", "connection"}, func(c *roster.Connection) *string { return &c.ID }, connectionForm,
 }
 
-var connectionRoutes = append(connections.routes(),
+var connectionRoutes = append(slices.Concat(connections.routes(), oauthRoutes),
 	frame.Page(connections.Path, "connections", listConnections),
 	frame.Page(connections.Path+"/{id}", "connection", showConnection),
 	button(connections.Path+"/{id}/disable", "Disabled. No agent can use it.", func(v *frame.Visit, id string) error { return errOf(v.Disable(v.Context(), id)) }),
@@ -27,6 +27,8 @@ func connectionForm(_ *desk, c *roster.Connection) []group {
 			text("secret_header", "Header for the secret", &c.SecretHeader).literal().hint("If it is not to be sent as a bearer token."),
 			number("timeout_seconds", "Timeout in seconds", &c.TimeoutSeconds).blank("The gateway's default"),
 		}},
+		oauthForm(c),
+		headersForm(c),
 		{Title: "What calls may name", Fields: []field{
 			list("scope", "Scope templates", &c.Scope).literal().blank("None").
 				hint("Such as {owner}/{repo}. A call's arguments fill them in, and the result must be in the agent's scope. Separate several with commas."),
@@ -72,6 +74,11 @@ type connectionRow struct {
 	Declared *roster.Connection
 }
 
+// NeedsSignIn reports whether nothing works until a person authorises it.
+func (r connectionRow) NeedsSignIn() bool {
+	return r.OAuth != nil && r.OAuth.Grant == roster.GrantAuthorizationCode && r.OAuth.State != wire.Authorised
+}
+
 func (d *desk) connectionRows() (rows []connectionRow, _ error) {
 	found, err := d.v.Connections(d.v.Context())
 	for _, c := range found {
@@ -96,8 +103,8 @@ func listConnections(v *frame.Visit) (p connectionsPage, err error) {
 
 type connectionPage struct {
 	toolsPage
-	Row        connectionRow
-	Credential *credential
+	Row         connectionRow
+	Credentials []*credential
 }
 
 func showConnection(v *frame.Visit) (p connectionPage, err error) {
@@ -110,6 +117,12 @@ func showConnection(v *frame.Visit) (p connectionPage, err error) {
 	} else if i := slices.IndexFunc(rows, func(row connectionRow) bool { return row.ID == p.ID }); i >= 0 {
 		p.Row = rows[i]
 	}
-	p.Credential, err = p.credential(p.Entry.Secret)
-	return p, err
+	for _, name := range p.Entry.Secrets() {
+		c, err := p.credential(name)
+		if err != nil {
+			return p, err
+		}
+		p.Credentials = append(p.Credentials, c)
+	}
+	return p, nil
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"remit/gateway"
+	"remit/gateway/oauth"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/upstream"
@@ -19,7 +18,8 @@ import (
 // A link is the live connection to one server.
 type link struct {
 	*upstream.Conn
-	config  upstream.Config // without its callback and logger, so that it can be compared
+	config  upstream.Config // without its callback, bearer and logger, so that it can be compared
+	tokens  *oauth.Source   // nil without OAuth
 	listing atomic.Pointer[[]upstream.Tool]
 
 	// What config was last worked out from. Guarded by Toolbox.mu.
@@ -41,7 +41,7 @@ func (t *Toolbox) link(c *roster.Connection) (*link, error) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	config, err := t.configure(c) // under the lock, so that an old secret cannot replace a new one
+	config, tokens, err := t.configure(c) // under the lock, so that an old secret cannot replace a new one
 	if t.links == nil {
 		return nil, errors.New("the gateway is shutting down")
 	}
@@ -49,22 +49,25 @@ func (t *Toolbox) link(c *roster.Connection) (*link, error) {
 		// A latecomer must not bring the old server back in place of the new one.
 		return nil, fmt.Errorf("connection %s has just been edited: %w", c.ID, gateway.ErrFactsChanged)
 	}
-	if l = t.links[c.ID]; l != nil && (err != nil || !reflect.DeepEqual(l.config, config)) {
+	if l = t.links[c.ID]; l != nil && (err != nil || l.tokens != tokens || !reflect.DeepEqual(l.config, config)) {
 		t.drop(c.ID)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", c.ID, err)
 	}
 	if l = t.links[c.ID]; l == nil {
-		l = t.newLink(config)
+		l = t.newLink(config, tokens)
 		t.links[c.ID] = l
 	}
 	l.connection, l.secrets = c, secrets
 	return l, nil
 }
 
-func (t *Toolbox) newLink(config upstream.Config) *link {
-	l := &link{config: config}
+func (t *Toolbox) newLink(config upstream.Config, tokens *oauth.Source) *link {
+	l := &link{config: config, tokens: tokens}
+	if tokens != nil {
+		config.Bearer = tokens
+	}
 	config.Logger = t.g.Log
 	config.OnTools = func(_ context.Context, listed []upstream.Tool) error {
 		l.listing.Store(&listed)
@@ -84,40 +87,25 @@ func (t *Toolbox) noticeListing(l *link) error {
 	return t.noticeChanges(l.config.Name, *listed)
 }
 
-func (t *Toolbox) configure(c *roster.Connection) (upstream.Config, error) {
-	config := upstream.Config{
-		Name: c.ID, URL: c.URL, Command: c.Command, Header: http.Header{},
+func (t *Toolbox) configure(c *roster.Connection) (config upstream.Config, tokens *oauth.Source, err error) {
+	config = upstream.Config{
+		Name: c.ID, URL: c.URL, Command: c.Command, CA: c.CA,
 		Timeout: time.Duration(c.TimeoutSeconds) * time.Second, Recheck: t.opts.Recheck, Version: t.opts.Version,
 	}
 	if !c.HasServer() {
-		return config, errors.New("it has only a git host, and no MCP server")
+		return config, nil, errors.New("it has only a git host, and no MCP server")
 	}
 	if c.Command != nil && !t.opts.AllowCommands {
-		return config, ErrCommands
+		return config, nil, ErrCommands
 	}
 	for _, name := range sortedKeys(c.Env) {
 		config.Env = append(config.Env, name+"="+c.Env[name])
 	}
-	if c.Secret == "" {
-		return config, nil
+	if err := t.addCredentials(&config, c); err != nil || c.OAuth == nil {
+		return config, nil, err
 	}
-	secret, err := t.g.Store.Secret(c.Secret)
-	if errors.Is(err, store.ErrNotFound) {
-		return config, fmt.Errorf("its secret is not set; an administrator must set the secret %s", c.Secret)
-	}
-	config.Secrets = []string{secret}
-	switch {
-	case c.SecretEnv != "":
-		config.Env = append(config.Env, c.SecretEnv+"="+secret)
-	case c.SecretHeader != "":
-		config.Header.Set(c.SecretHeader, secret)
-		if _, token, hasScheme := strings.Cut(secret, " "); hasScheme { // a server would repeat only what follows it
-			config.Secrets = append(config.Secrets, strings.TrimSpace(token))
-		}
-	default:
-		config.Header.Set("Authorization", "Bearer "+secret)
-	}
-	return config, err
+	tokens, err = t.OAuth.Source(c)
+	return config, tokens, err
 }
 
 func (t *Toolbox) existing(connection string) *link {
@@ -164,6 +152,7 @@ func (t *Toolbox) Keep(ctx context.Context) {
 }
 
 func (t *Toolbox) reconcile() {
+	t.OAuth.Forget()
 	t.mu.Lock()
 	s := t.g.Roster()
 	for id := range t.links {
@@ -191,6 +180,7 @@ func (t *Toolbox) Close() {
 	t.mu.Unlock()
 	t.end()
 	t.closing.Wait()
+	t.OAuth.Close()
 }
 
 // Health says why a connection's tools cannot be called now, or returns nil.
@@ -203,6 +193,16 @@ func (t *Toolbox) Health(c *roster.Connection) error {
 		return err
 	}
 	return l.Health()
+}
+
+// Health knows of a missing token before the next call or listing has needed one.
+func (l *link) Health() error {
+	if l.tokens != nil {
+		if err := l.tokens.Health(); err != nil {
+			return fmt.Errorf("connection %s: %w", l.config.Name, err)
+		}
+	}
+	return l.Conn.Health()
 }
 
 // Down counts the servers in use that cannot be reached now.
