@@ -22,10 +22,12 @@ func connectionCommand() *cobra.Command {
 		reviewCommand(),
 		online("list", "List connections, with their health", func(in invocation, c *client.Client) error {
 			connections, err := c.Connections(in)
-			return table(in.printer, connections, err, "ID STATUS ACCEPTED NEED_REVIEW PROBLEM", func(c wire.Connection) []string {
-				return []string{c.ID, string(c.Status), fmt.Sprint(c.Accepted), brief(join(c.Lapsed)), c.Problem}
+			return table(in.printer, connections, err, "ID STATUS ACCEPTED NEED_REVIEW OAUTH PROBLEM", func(c wire.Connection) []string {
+				return []string{c.ID, string(c.Status), fmt.Sprint(c.Accepted), brief(join(c.Lapsed)), oauthState(c.OAuth), problemOf(c)}
 			})
 		}),
+		authoriseCommand(),
+		stateCommand("disconnect ID", "Delete and revoke a connection's OAuth tokens", move),
 		stateCommand("disable ID", "Refuse every agent's calls to a connection, from the next one on", move),
 		stateCommand("enable ID", "Undo disable", move))
 }

@@ -125,6 +125,7 @@ func operations(ctx context.Context, x things) []operation {
 		{"review-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.Review(ctx, "tracker")) }},
 		{"accept-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.Accept(ctx, "tracker", x.review)) }},
 		{"disable-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.MoveConnection(ctx, "tracker", "disable")) }},
+		{"disconnect-connection", guardians, true, func(c *client.Client) string { return st.Answer(c.MoveConnection(ctx, "signed", "disconnect")) }},
 		{"enable-connection", admins, true, func(c *client.Client) string { return st.Answer(c.MoveConnection(ctx, "tracker", "enable")) }},
 
 		{"set-secret", admins, true, func(c *client.Client) string { return st.Answer(c.SetSecret(ctx, "key", "value")) }},
@@ -196,6 +197,7 @@ func prepare(t *testing.T, o *st.Office) things {
 	ctx := t.Context()
 	addPolarion(t, o)
 	o.Apply(`notifications: {webhooks: [{id: chat, url: "http://127.0.0.1:1", secret: unset}]}`)
+	o.Apply(fmt.Sprintf("connections: [{id: signed, url: %q, oauth: {grant: authorization_code}}]", o.Tracker.URL))
 	o.Site("") // so that there is a bundle to roll back from
 	o.Tracker.Handle("create_issue", func(*upstreamtest.Request) string { return `{"resultType":"later"}` })
 	x := things{

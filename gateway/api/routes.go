@@ -45,6 +45,7 @@ func (a *api) rosterRoutes() {
 	list(a, "list-connections", "GET /connections", "List connections, with their health", ops.Session.Connections)
 	on(a, "disable-connection", "POST /connections/{id}/disable", "Close a connection to every agent", ops.Session.Disable)
 	on(a, "enable-connection", "POST /connections/{id}/enable", "Open a disabled connection again", ops.Session.Enable)
+	on(a, "disconnect-connection", "POST /connections/{id}/disconnect", "Delete and revoke a connection's OAuth tokens", ops.Session.Disconnect)
 	on(a, "review-connection", "POST /connections/{id}/review", "Fetch a connection's tools and show what changed", ops.Session.Review)
 	postOn(a, "accept-connection", "POST /connections/{id}/accept", "Accept the definitions of a review", ops.Session.Accept)
 

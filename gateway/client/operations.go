@@ -54,7 +54,7 @@ func (c *Client) Connections(ctx context.Context) ([]wire.Connection, error) {
 	return call[[]wire.Connection](ctx, c, to("GET /connections"))
 }
 
-// MoveConnection changes a connection's status. The verb is disable or enable.
+// MoveConnection changes a connection's status. The verb is disable, enable or disconnect.
 func (c *Client) MoveConnection(ctx context.Context, id, verb string) (wire.State, error) {
 	return call[wire.State](ctx, c, to("POST /connections/%s/%s", id, verb))
 }

@@ -107,6 +107,6 @@ func TestPolarion(t *testing.T) {
 		admin.Get("/admin/health").Shows("bot-analyst expires on", "will soon expire")
 		photograph(t, w.Gateway, "admin", "/admin/health", "health-troubled")
 		w.Advance(20 * day)
-		admin.Get("/admin/agents/analyst").In("#credential").Shows("Expired 10 days ago")
+		admin.Get("/admin/agents/analyst").In("[id^=credential-]").Shows("Expired 10 days ago")
 	})
 }

@@ -97,6 +97,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	w := st.StartWorkshop(t, standin.Options{})
 	w.Apply(strings.Replace(more, "https://models.example.com", w.PolarionURL, 1)) // which preflight asks
 	w.Apply(unused)
+	w.Apply(fmt.Sprintf("connections: [{id: signed, url: %q, oauth: {grant: authorization_code}}]", w.Tracker.URL))
 	st.Must(w.Admin.SetSecret(t.Context(), "model-key", "made-up"))(t)
 	task, pool := sandboxed(t, w.Office)
 	opened := fmt.Sprint(w.Core().Roster().Revision)
@@ -154,6 +155,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		ct.Row{Post: "/admin/connections/tracker/accept", Form: fields("digest", digest), May: guardians},
 		ct.Row{Post: "/admin/connections/tracker/disable", May: guardians},
 		ct.Row{Post: "/admin/connections/tracker/enable", May: ct.Admin},
+		ct.Row{Post: "/admin/connections/signed/oauth", May: ct.Admin, Shows: "Continue to sign in"},
+		ct.Row{Get: "/admin/connections/signed/oauth/go?ticket=made-up"}, // nobody may, without their own session's ticket
+		ct.Row{Get: "/admin/connections/signed/oauth/callback?state=made-up&code=x"},
+		ct.Row{Post: "/admin/connections/signed/disconnect", May: guardians},
 		ct.Row{Post: "/admin/credentials/check", May: ct.Staff, Shows: "To PU"},
 		ct.Row{Post: "/admin/credentials/add", Form: fields("name", "spare", "value", "one"), May: ct.Admin},
 		ct.Row{Post: "/admin/credentials/set", Form: fields("name", "spare", "value", "two"), May: ct.Admin},
