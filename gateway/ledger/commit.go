@@ -86,7 +86,7 @@ func (l *Ledger) run() {
 	for range l.wake {
 		l.gather(lastBatch)
 		l.mu.Lock()
-		b, posted, head, stopped := l.open, l.posted, l.head, l.stopped
+		b, posted, head, stopped, ailing := l.open, l.posted, l.head, l.stopped, l.failed != nil
 		l.open, l.posted = nil, nil
 		l.mu.Unlock()
 
@@ -95,7 +95,7 @@ func (l *Ledger) run() {
 			lastBatch = len(b.rows)
 			rows = slices.Concat(posted, b.rows)
 		}
-		if err == nil && len(rows) > 0 {
+		if err == nil && (len(rows) > 0 || ailing) {
 			err = l.commit(head, rows)
 		}
 		late := b != nil && !l.settle(b, err)
@@ -138,11 +138,12 @@ func (l *Ledger) gather(lastBatch int) {
 }
 
 // repost queues again the posted rows of a commit that failed. They are
-// outcomes of calls that were recorded, so they cannot pile up.
+// outcomes of calls that were recorded, so they cannot pile up. Even with none
+// there is another try: whoever waits for the gateway to be healthy sends nothing.
 func (l *Ledger) repost(rows []*row) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stopped == nil && len(rows) > 0 {
+	if l.stopped == nil {
 		l.posted = append(rows, l.posted...)
 		l.linger.Reset(retryAfter)
 	}
@@ -152,6 +153,9 @@ func (l *Ledger) repost(rows []*row) {
 func (l *Ledger) commit(head Head, rows []*row) error {
 	end := head
 	err := l.store.Write(func(tx *store.Tx) error {
+		if len(rows) == 0 {
+			tx.OnCommit(func() {}) // which has the store write its mark, and so tries the disk
+		}
 		w := writer{tx, tx.SQL.Stmt(l.insertRecord), tx.SQL.Stmt(l.insertInput)}
 		for _, r := range rows {
 			next := end.next(r.record)
