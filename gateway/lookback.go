@@ -50,7 +50,9 @@ func (p *Permit) Past() *input.Past { return p.in.Past }
 func (g *Gateway) pastCall(caller Caller, f *input.Facts, now time.Time) (past.Call, error) {
 	call := past.Call{Agent: caller.Agent, Project: caller.Project, Task: caller.Task, Time: now, Kind: f.Kind, Name: f.ToolName()}
 	if f.Web != nil {
-		call.Host = f.Web.Host
+		call.Source = f.Web.Host
+	} else if f.Content != nil {
+		call.Source = f.Connection
 	}
 	if f.Work == nil {
 		return call, nil

@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	allowed = `SELECT time, kind, name, CASE kind WHEN 'web' THEN coalesce(record ->> '$.decision.targets[0]', '') ELSE '' END FROM ledger INDEXED BY `
+	allowed = `SELECT time, kind, name, coalesce(CASE
+		WHEN kind = 'web' THEN record ->> '$.decision.targets[0]'
+		WHEN kind IN ('resource', 'prompt') THEN record ->> '$.decision.connection' END, '') FROM ledger INDEXED BY `
 	inShare = ` AND project = :project AND effect = 'allow' AND time >= :since`
 
 	// No index has the time, so this walks back through the actor's rows until it is past the window.
@@ -59,11 +61,13 @@ func (s *share) read(from *store.Store) error {
 	var c Call
 	var micros int64
 	for rows.Next() {
-		if err := rows.Scan(&micros, &c.Kind, &c.Name, &c.Host); err != nil {
+		if err := rows.Scan(&micros, &c.Kind, &c.Name, &c.Source); err != nil {
 			return err
 		}
+		if c.Kind == input.KindWeb {
+			c.Source = hostIn(c.Source)
+		}
 		if slot := min(s.window.slotOf(time.UnixMicro(micros)), s.slot); c.Kind.HasPast() {
-			c.Host = hostIn(c.Host)
 			s.countIn(&c, slot)
 			s.mark(&c, slot)
 		}

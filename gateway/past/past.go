@@ -26,7 +26,7 @@ type Call struct {
 	Time           time.Time
 	Kind           input.Kind
 	Name           string
-	Host           string // of a website
+	Source         string // a website's host, or the connection of a resource or prompt
 }
 
 func (c *Call) taskKey() key {

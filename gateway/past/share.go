@@ -77,9 +77,11 @@ const (
 func sourceOf(c *Call) (_ source, ok bool) {
 	switch connection, _, prefixed := strings.Cut(c.Name, input.Separator); {
 	case c.Kind == input.KindWeb:
-		return source{fromWeb, c.Host}, true
+		return source{fromWeb, c.Source}, true
 	case c.Kind == input.KindGit:
 		return source{system: fromGit}, true
+	case c.Kind != input.KindTool:
+		return source{fromConnection, c.Source}, true
 	case prefixed:
 		return source{fromConnection, connection}, true
 	default:
