@@ -42,6 +42,7 @@ func (a *api) ledgerRoutes() {
 		Content:     map[string]*huma.MediaType{jsonLines: {Schema: entry}},
 	}}
 	huma.Register(a, export, a.export)
+	a.streamRoute()
 }
 
 const jsonLines = "application/jsonl"
