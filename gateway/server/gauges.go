@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sys/unix"
 
+	"remit/gateway/inflight"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/tasks"
@@ -103,6 +104,9 @@ func (m gauges) work(out scrape) {
 	g := m.Gateway
 	out.gauge("runs_active", "Runs that a runner has a lease on.", float64(len(g.Tasks.Leases())))
 	out.gauge("tasks_queued", "Tasks that wait for a runner.", float64(len(g.Tasks.Where((*tasks.Task).AwaitsRunner))))
+	for use, bytes := range inflight.Taken() {
+		out.labelled("inflight_bytes", "Memory that requests and replies under way count against the limits.", float64(bytes), prometheus.Labels{"use": use})
+	}
 }
 
 // tokens leaves out sessions and links, which are meant to run out.
