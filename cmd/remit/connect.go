@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,9 +20,9 @@ type setup struct {
 	Text  string `json:"text"`
 }
 
-func setups(url string) []setup {
-	endpoint := url + "/mcp"
-	return []setup{
+func setups(a address) []setup {
+	endpoint := a.url + "/mcp"
+	all := []setup{
 		{"claude-code", "Claude Code: run this; it reads the variable at each start", fmt.Sprintf(
 			`claude mcp add --transport http remit '%s' --header 'Authorization: Bearer ${REMIT_AGENT_TOKEN}'`,
 			strings.ReplaceAll(endpoint, "'", "%27"))},
@@ -30,17 +31,40 @@ func setups(url string) []setup {
 		{"http", "Another client, over Streamable HTTP: put the token in place of TOKEN", fmt.Sprintf(
 			`{"mcpServers": {"remit": {"type": "http", "url": %q, "headers": {"Authorization": "Bearer TOKEN"}}}}`, endpoint)},
 		{"stdio", "A client that can only start programs: put the token in place of TOKEN", fmt.Sprintf(
-			`{"mcpServers": {"remit": {"command": "remit", "args": ["mcp"], "env": {"REMIT_URL": %q, "REMIT_AGENT_TOKEN": "TOKEN"}}}}`, url)},
+			`{"mcpServers": {"remit": {"command": "remit", "args": ["mcp"], "env": {%s, "REMIT_AGENT_TOKEN": "TOKEN"}}}}`, a.variables())},
 	}
+	if a.caFile != "" {
+		file := shellWord(a.caFile)
+		all[0].Text += "\nexport NODE_EXTRA_CA_CERTS=" + file
+		all[1].Text += "\n# Start it with CODEX_CA_CERTIFICATE=" + file
+		all = append(all, setup{"git", "Git: run this, and give the token as the password",
+			fmt.Sprintf("git config --global %s %s", shellWord("http."+a.url+"/.sslCAInfo"), file)})
+	}
+	return all
+}
+
+// variables returns, as members of a JSON object, those with which remit mcp finds the gateway.
+func (a address) variables() string {
+	members := fmt.Sprintf(`"REMIT_URL": %q`, a.url)
+	if a.caFile != "" {
+		members += fmt.Sprintf(`, "REMIT_CA_FILE": %q`, a.caFile)
+	}
+	if a.allowPlain {
+		members += `, "REMIT_ALLOW_PLAIN_HTTP": "true"`
+	}
+	return members
 }
 
 func connectCommand() *cobra.Command {
-	return local("connect [CLIENT]", "Print the set-up for claude-code, codex, or another client over http or stdio", func(in invocation) error {
-		url, err := gatewayURL()
+	return local("connect [CLIENT]", "Print the set-up for claude-code, codex, or another client over http or stdio", func(in invocation) (err error) {
+		a := addressFromEnv()
+		if a.url, err = a.use(); err == nil && a.caFile != "" {
+			a.caFile, err = filepath.Abs(a.caFile) // the client starts in another folder
+		}
 		if err != nil {
 			return err
 		}
-		wanted := slices.DeleteFunc(setups(url), func(s setup) bool { return !strings.HasPrefix(s.ID, strings.ToLower(in.args[0])) })
+		wanted := slices.DeleteFunc(setups(a), func(s setup) bool { return !strings.HasPrefix(s.ID, strings.ToLower(in.args[0])) })
 		if len(wanted) == 0 {
 			return fmt.Errorf("there is no set-up for %q; choose claude-code, codex, http or stdio", in.args[0])
 		}

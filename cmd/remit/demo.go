@@ -88,7 +88,7 @@ func (w welcome) print(p *printer) {
 Connect an MCP client as the agent. Start it without REMIT_TOKEN, which is the admin's:
 
 `)
-	p.line("  %s", setups(w.URL)[0].Text)
+	p.line("  %s", setups(address{url: w.URL})[0].Text)
 	p.write(`  env -u REMIT_TOKEN claude    # for other clients: remit connect
 
 Ask it to improve PU-1. A person wrote that, so the change waits for lead:

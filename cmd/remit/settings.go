@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -117,12 +116,7 @@ func setUnlessGiven(f *pflag.Flag, values []string) error {
 	}
 	f.Changed = true
 	for _, value := range values {
-		err := f.Value.Set(value)
-		if errors.Is(err, strconv.ErrSyntax) && f.Value.Type() == "bool" {
-			return errors.New("give true or false")
-		} else if errors.Is(err, strconv.ErrSyntax) {
-			return errors.New("give a whole number")
-		} else if err != nil {
+		if err := f.Value.Set(value); err != nil {
 			return err
 		}
 	}
