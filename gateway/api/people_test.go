@@ -146,6 +146,9 @@ func operations(ctx context.Context, x things) []operation {
 		{"list-ledger", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entries(ctx, inPU, 50)) }},
 		{"get-decision", withinPU, false, func(c *client.Client) string { return st.Answer(c.Entry(ctx, x.toDeny.Decision)) }},
 		{"export-ledger", overseers, true, func(c *client.Client) string { return st.Answer(exported(ctx, c, inPU)) }},
+		{"stream-ledger", overseers, true, func(c *client.Client) string {
+			return st.Answer(0, c.Stream(ctx, wire.StreamFrom{Once: true}, func([]byte, string) error { return nil }))
+		}},
 		{"checkpoint", overseers, false, func(c *client.Client) string { return st.Answer(c.Checkpoint(ctx)) }},
 		{"verify-ledger", overseers, false, func(c *client.Client) string { return st.Answer(c.Verify(ctx, wire.Verify{})) }},
 		{"audit-item", withinPU, false, func(c *client.Client) string {

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -88,6 +89,7 @@ func Open(opts Options) (_ *Store, err error) {
 	s.app = core.NewBaseApp(core.BaseAppConfig{DataDir: opts.Dir, DBConnect: connect, DataMaxOpenConns: 8, DataMaxIdleConns: 2})
 	// No collection has files, and this hook would look for some in the background, even after Close.
 	s.app.OnModelAfterDeleteSuccess().Unbind("__pbFilesManagerDelete__")
+	s.app.OnModelCreate(core.LogsTableName).BindFunc(forwardLog)
 	if err := s.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the data folder %s: %w", opts.Dir, err), s.Close())
 	}
@@ -104,6 +106,14 @@ func Lock(dir string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("the data folder %s is in use by another remit process", dir)
 	}
 	return lock, nil
+}
+
+// forwardLog writes a line of PocketBase's log to the process's, in place of a table that nobody reads.
+func forwardLog(e *core.ModelEvent) error {
+	if line, ok := e.Model.(*core.Log); ok {
+		slog.Log(e.Context, slog.Level(line.Level), line.Message, "from", "pocketbase", "error", line.Data["error"])
+	}
+	return nil
 }
 
 // Exists reports whether dir holds a store.
