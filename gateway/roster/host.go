@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -25,7 +26,7 @@ func NormalHost(host string) (string, error) {
 		return addr.Unmap().String(), nil
 	}
 	name, err := hostMapping.ToASCII(host)
-	if name = strings.TrimSuffix(name, "."); err != nil || len(name) > maxName || !hostName.MatchString(name) || endsInNumber.MatchString(name) {
+	if name = strings.TrimSuffix(name, "."); err != nil || !utf8.ValidString(host) || len(name) > maxName || !hostName.MatchString(name) || endsInNumber.MatchString(name) {
 		return "", fmt.Errorf("%s is not a host name, such as docs.example.com", quote(host))
 	}
 	return name, nil

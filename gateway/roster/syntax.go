@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 // jsonAsYAML respells the strings of a JSON document, keeping its lines. YAML
 // is otherwise a superset, but it refuses surrogate pairs and folds U+0085.
 func jsonAsYAML(data []byte) []byte {
-	if !jsontext.Value(data).IsValid() {
+	if !jsontext.Value(bytes.TrimPrefix(data, []byte("\ufeff"))).IsValid() {
 		return data
 	}
 	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
@@ -41,7 +42,7 @@ var syntaxAdvice = map[string]struct {
 	"did not find expected key":                             {1, adviseIndent},
 	"did not find expected '-' indicator":                   {1, adviseIndent},
 	"did not find expected alphabetic or numeric character": {0, "quote values that start with * or &"},
-	"found character that cannot start any token":           {0, "indent with spaces, not tabs, and quote values that start with @, % or `"},
+	"found character that cannot start any token":           {0, "indent with spaces, not tabs, remove any ``` lines, and quote values that start with @, % or `"},
 	"mapping values are not allowed in this context":        {0, `check the indentation, put an ordinary space after each key, and quote values that hold ": "`},
 }
 

@@ -170,7 +170,7 @@ func (s spot) in(keys ...string) spot {
 		container := s.node
 		s.node = nil
 		for _, m := range membersOf(container) {
-			if m.key.Value == key {
+			if m.key.Value == key || s.node == nil && strings.EqualFold(m.key.Value, key) { // as they are decoded
 				s.node, s.line = m.value, m.key.Line
 			}
 		}
