@@ -13,6 +13,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"sync"
 	"testing"
 	"time"
@@ -58,4 +60,9 @@ func StartTLS(t testing.TB, handler http.Handler) string {
 		web.Close()
 	})
 	return web.URL
+}
+
+// InFront returns an address under [CA] for a plain server's.
+func InFront(t testing.TB, address string) string {
+	return StartTLS(t, httputil.NewSingleHostReverseProxy(must(url.Parse(address))))
 }
