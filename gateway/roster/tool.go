@@ -105,6 +105,18 @@ func (c *Connection) Cases(tool string) iter.Seq2[int, Tool] {
 	}
 }
 
+// AnyTerms reports whether the terms of any call of any of the connection's tools pass a test.
+func (c *Connection) AnyTerms(test func(Tool) bool) bool {
+	for name := range c.Tools {
+		for _, terms := range c.Cases(name) {
+			if test(terms) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // ScopeOf returns the templates that apply to one of the connection's tools, its cases aside.
 func (c *Connection) ScopeOf(tool string) []Template { return c.TermsOf(tool, 0).Scope }
 

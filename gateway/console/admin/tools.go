@@ -56,6 +56,18 @@ func (t terms) Cases() (cases []toolCase) {
 	return cases
 }
 
+// Remark adds to a tool's policy, where there is no room for all its terms.
+func (t terms) Remark() string {
+	switch {
+	case len(t.Declared.When) > 0:
+		return "Depends on its arguments"
+	case t.Always.Value() != "" || t.Act.Value() != "":
+		return "Asks every time"
+	default:
+		return ""
+	}
+}
+
 var acts = []option{{Label: "Neither"}, {Value: roster.ActMerge, Label: "Merges"}, {Value: roster.ActApproval, Label: "Approves"}}
 
 func termsOf(c *roster.Connection, name string) terms {

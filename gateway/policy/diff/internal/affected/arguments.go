@@ -30,7 +30,7 @@ const maxPatterns = 16
 func (p *Pair) argumentsFor(e engagement, t toolID) (args []*input.Args) {
 	var all []arguments
 	for _, u := range p.uses(t) {
-		all = append(all, variations(u, p.sides[0].slotsFor(e, t, u), p.sides[1].slotsFor(e, t, u))...)
+		all = append(all, variations(u, p.sides[0].slots(e, t, u), p.sides[1].slots(e, t, u))...)
 	}
 	for _, a := range distinct(all) {
 		args = append(args, a.args())
@@ -71,9 +71,7 @@ func (a arguments) with(others arguments) arguments {
 	return both
 }
 
-func (s side) slots(e engagement, t toolID) []slot { return s.slotsFor(e, t, nil) }
-
-func (s side) slotsFor(e engagement, t toolID, u use) (slots []slot) {
+func (s side) slots(e engagement, t toolID, u use) (slots []slot) {
 	terms, scope := s.termsFor(t, u), s.engagement(e).Connections[t.connection].Scope
 	for _, template := range terms.Scope {
 		slots = append(slots, slot{template, scope})

@@ -88,6 +88,6 @@ func (o *Ordinary) remoteAttempts(t toolID) (attempts []Attempt) {
 }
 
 func (o *Ordinary) remoteUse(t toolID, u use) request {
-	args := u.with(ordinary(o.side.slotsFor(o.e, t, u))).args()
+	args := u.with(ordinary(o.side.slots(o.e, t, u))).args()
 	return request{facts: input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: t.connection, Tool: t.name, Args: args}}
 }
