@@ -146,8 +146,7 @@ func systemsOf(snapshot *roster.Snapshot, agent, project string) (systems []Syst
 		c, status := snapshot.Connection(id)
 		grant, granted := e.Connections[id]
 		system := System{ID: id, Status: status, InPool: slices.Contains(a.Connections, id), Granted: granted, Grant: grant, Git: c.Git != ""}
-		system.Scoped, system.Branched = c.TakesScope(), system.Git
-		system.Branched = system.Branched || anyTerms(c, func(t roster.Tool) bool { return len(t.Branch) > 0 })
+		system.Scoped, system.Branched = c.TakesScope(), system.Git || c.AnyTerms(func(t roster.Tool) bool { return len(t.Branch) > 0 })
 		systems = append(systems, system)
 	}
 	return systems

@@ -15,10 +15,5 @@ func validResources(pattern string) error {
 
 // TakesScope reports whether any use of the connection names a place, such as a repository.
 func (c *Connection) TakesScope() bool {
-	for _, tool := range c.Tools {
-		if len(tool.Scope) > 0 {
-			return true
-		}
-	}
-	return len(c.Scope) > 0 || c.Git != ""
+	return len(c.Scope) > 0 || c.Git != "" || c.AnyTerms(func(t Tool) bool { return len(t.Scope)+len(t.Search) > 0 })
 }

@@ -19,8 +19,8 @@ var connectionRoutes = append(slices.Concat(connections.routes(), oauthRoutes),
 	button(connections.Path+"/{id}/enable", "Enabled.", func(v *frame.Visit, id string) error { return errOf(v.Enable(v.Context(), id)) }),
 )
 
-func connectionForm(_ *desk, c *roster.Connection) []group {
-	return []group{
+func connectionForm(d *desk, c *roster.Connection) []group {
+	return withPreset(d, c, []group{
 		{Title: "MCP server", Fields: []field{
 			text("url", "Address", &c.URL).literal().hint("Such as https://tracker.example.com/mcp. Leave it blank for a program, or for git alone."),
 			secretName("secret", &c.Secret),
@@ -46,7 +46,7 @@ func connectionForm(_ *desk, c *roster.Connection) []group {
 			text("github_api", "GitHub API", &c.GitHubAPI).literal().hint("From where a repository is downloaded if there is no git host."),
 		}},
 		scopeOptions(c),
-	}
+	})
 }
 
 func scopeOptions(c *roster.Connection) group {
