@@ -75,7 +75,7 @@ func (c *call) carry(id string, made *provenance.Made, digest string, makersAlon
 		return c.release(id, made, "someone else has changed it")
 	default:
 		made.Content = digest
-		return c.g.Store.Write(func(tx *store.Tx) error { return provenance.SetContent(tx, c.object(id), digest) })
+		return c.note(func(tx *store.Tx) error { return provenance.SetContent(tx, c.object(id), digest) })
 	}
 }
 
@@ -104,8 +104,25 @@ type birth struct {
 	isItem bool
 }
 
+// note stores what the call has done in Polarion. Nothing else would ever say
+// who made an object, so a write that fails goes with the ledger's next commit,
+// and is tried for as long as the gateway runs. It must bear repeating.
+func (c *call) note(change func(*store.Tx) error) error {
+	if c.g.Store.Write(change) == nil {
+		return nil
+	}
+	c.g.Ledger.Post(ledger.Entry{
+		Record: ledger.Record{Notice: &ledger.Notice{
+			Time: c.g.Now(), Actor: gateway.Self, Name: "ownership.note", Project: c.project.ID,
+			Note: fmt.Sprintf("what decision %d did was stored late", c.permit.Decision()),
+		}},
+		With: func(tx *store.Tx, _ ledger.ID) error { return change(tx) },
+	})
+	return c.g.Ledger.Flush()
+}
+
 func (c *call) register(births ...birth) error {
-	return c.g.Store.Write(func(tx *store.Tx) error {
+	return c.note(func(tx *store.Tx) error {
 		for _, b := range births {
 			if c.editor() != "" {
 				b.digest = ""
