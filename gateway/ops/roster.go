@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/oauth"
+	"remit/gateway/inflight"
 	"remit/gateway/policy/diff"
 	"remit/gateway/roster"
 	"remit/gateway/store"
@@ -54,6 +56,11 @@ func (s Session) rosterAt(ref string) (*roster.Snapshot, error) {
 func (s Session) Apply(ctx context.Context, how wire.Apply, content []byte) (*wire.Applied, error) {
 	facts := with(about("roster.apply", how.Name), how)
 	facts.Read = how.DryRun
+	if len(content) > inflight.SmallReply && !s.would(ctx, facts) { // it is not worth the memory
+		if err := s.allow(ctx, facts); err != nil {
+			return nil, err
+		}
+	}
 	const parsed = 40 // times a file's size, with the roster that comes of it
 	done, err := s.TakeTurn(ctx, parsed*int64(len(content)))
 	if err != nil {
@@ -62,7 +69,7 @@ func (s Session) Apply(ctx context.Context, how wire.Apply, content []byte) (*wi
 	defer done()
 	// It is parsed before it is judged, so that a bad file leaves no trace, but
 	// only someone who may apply files is told what is wrong with it.
-	file, err := roster.Parse(how.Name, content)
+	file, err := parseTeam(how.Name, content)
 	if err != nil {
 		facts.Malformed = InvalidError{err}
 	}
@@ -85,6 +92,20 @@ func (s Session) Apply(ctx context.Context, how wire.Apply, content []byte) (*wi
 		applied.ID = fmt.Sprint(snapshot.Revision)
 		return applied, nil
 	})
+}
+
+// parseTeam first bounds the number of values by the marks that could start one,
+// since YAML's parser would make a gigabyte of 8 MiB of them.
+func parseTeam(name string, content []byte) (*roster.File, error) {
+	const marks, maxMarks = ",:[{-?", 1_000_000
+	found := 0
+	for _, mark := range []byte(marks) {
+		found += bytes.Count(content, []byte{mark})
+	}
+	if found > maxMarks {
+		return nil, fmt.Errorf("%s may have too many values: the limit is %d of the characters %s; apply it in parts", name, maxMarks, marks)
+	}
+	return roster.Parse(name, content)
 }
 
 func (s Session) dryRun(ctx context.Context, file *roster.File, how wire.Apply) (*wire.Applied, error) {
