@@ -71,16 +71,9 @@ func TestKillsLoseNothingAndRepeatNoWrite(t *testing.T) {
 				stop() // it can do nothing more: its leases ended with the gateway
 			}
 			s.checkHistory()
-			writes := make([]string, len(c.Tracker.Calls()))
-			for i, call := range c.Tracker.Calls() {
-				writes[i] = call.Args
-			}
-			st.Same(t, fmt.Sprint("distinct writes among ", writes), len(slices.Compact(slices.Sorted(slices.Values(writes)))), len(writes))
-			st.Same(t, "the denied write ran", slices.Contains(writes, issue(4)), false)
-			st.Same(t, "reserved at the end", c.Budget.Spend("writer", "PU").Reserved, 0)
-			st.Same(t, "the ledger's problems", len(st.Must(c.Admin.Verify(t.Context(), wire.Verify{}))(t).Problems), 0)
-			if kills < 10 || len(writes) == 0 {
-				t.Errorf("only %d kills and %d writes", kills, len(writes))
+			writes := s.checkWrites()
+			if kills < 10 || writes == 0 {
+				t.Errorf("only %d kills and %d writes", kills, writes)
 			}
 		})
 	}
@@ -149,6 +142,20 @@ func (s supervisor) decide() (done bool) {
 		s.taken[word] = err == nil
 	}
 	return false
+}
+
+// checkWrites returns how many calls reached the tracker.
+func (s supervisor) checkWrites() int {
+	t, c := s.t, s.Crew
+	writes := make([]string, len(c.Tracker.Calls()))
+	for i, call := range c.Tracker.Calls() {
+		writes[i] = call.Args
+	}
+	st.Same(t, fmt.Sprint("distinct writes among ", writes), len(slices.Compact(slices.Sorted(slices.Values(writes)))), len(writes))
+	st.Same(t, "the denied write ran", slices.Contains(writes, issue(4)), false)
+	st.Same(t, "reserved at the end", c.Budget.Spend("writer", "PU").Reserved, 0)
+	st.Same(t, "the ledger's problems", len(st.Must(c.Admin.Verify(t.Context(), wire.Verify{}))(t).Problems), 0)
+	return len(writes)
 }
 
 func (s supervisor) checkHistory() {
