@@ -52,7 +52,7 @@ func Load(files Files) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkSiteUse(b.compiler), checkSiteData(source.Data)); err != nil {
+	if err := cmp.Or(checkSiteUse(b.compiler), checkSiteData(source.Data, files)); err != nil {
 		return nil, err
 	}
 	b.Revision, b.Files = files.Digest(), files

@@ -103,32 +103,38 @@ func usedRules(compiler *ast.Compiler) map[*ast.Rule]bool {
 // checkSiteData fails for a setting in site/data.yaml that is of another type
 // than the stock one that it replaces, or is all but spelt like one. Other keys
 // are the site's own, for its own rules.
-func checkSiteData(data map[string]any) error {
+func checkSiteData(data map[string]any, files Files) error {
+	text, err := readSiteText(files)
+	if err != nil {
+		return err
+	}
 	stock, _ := data["stock"].(map[string]any)
 	site, _ := data["site"].(map[string]any)
-	problems := checkSettings("", site, stock)
+	problems := checkSettings(text, nil, site, stock)
 	projects, ok := site["projects"].(map[string]any)
 	if !ok && site["projects"] != nil {
-		problems = append(problems, errors.New("site/data.yaml: projects must map each project's id to its settings"))
+		problems = append(problems, fmt.Errorf("%s: projects must map each project's id to its settings", text.at("projects")))
 	}
 	for _, id := range slices.Sorted(maps.Keys(projects)) {
 		settings, ok := projects[id].(map[string]any)
 		if !ok {
-			problems = append(problems, fmt.Errorf("site/data.yaml: projects.%s must be a map of settings", id))
+			problems = append(problems, fmt.Errorf("%s: projects.%s must be a map of settings", text.at("projects", id), id))
 		}
-		problems = append(problems, checkSettings("projects."+id+".", settings, stock)...)
+		problems = append(problems, checkSettings(text, []string{"projects", id}, settings, stock)...)
 	}
 	return errors.Join(problems...)
 }
 
-func checkSettings(prefix string, settings, stock map[string]any) (problems []error) {
+func checkSettings(text siteText, within []string, settings, stock map[string]any) (problems []error) {
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		path := append(slices.Clip(within), key)
+		at := text.at(path...) + ": " + strings.Join(path, ".")
 		if original, ok := stock[key]; ok {
 			if got, want := typeName(settings[key]), typeName(original); got != want {
-				problems = append(problems, fmt.Errorf("site/data.yaml: %s%s is of type %s, and must be of type %s", prefix, key, got, want))
+				problems = append(problems, fmt.Errorf("%s is of type %s, and must be of type %s", at, got, want))
 			}
 		} else if near := plain.Nearest(key, append(slices.Sorted(maps.Keys(stock)), "projects")); near != "" && near != key {
-			problems = append(problems, fmt.Errorf("site/data.yaml: %s%s is not a setting; did you mean %s?", prefix, key, near))
+			problems = append(problems, fmt.Errorf("%s is not a setting; did you mean %s?", at, near))
 		}
 	}
 	return problems
