@@ -142,11 +142,15 @@ func TestOnlyASavedCheckpointShowsATruncationThatTookTheStoredOnes(t *testing.T)
 	}
 }
 
-func TestRemovingInputsLeavesTheChainIntact(t *testing.T) {
+func TestOnlyARecordedPruningMayRemoveInputs(t *testing.T) {
 	t.Parallel()
 	l := openChain(t, store.Options{})
 	l.fill(6)
-	l.exec(`DELETE FROM inputs WHERE id <= 2`)
+	l.exec(`DELETE FROM inputs WHERE id = 2`)
+	servertest.Mentions(t, l.problems(), "no record of a pruning: 1 in all, the first that of record 2")
+	if err := l.PruneInputs("tester", noon, "", ledger.Pruning{{1, 2}}); err != nil {
+		t.Fatal(err)
+	}
 	if v := servertest.Must(l.Verify(t.Context()))(t); len(v.Problems) > 0 || v.Pruned != 2 || v.Decisions != 6 {
 		t.Fatalf("got %+v, want 2 of 6 pruned and no problem", v)
 	}

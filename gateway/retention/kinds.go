@@ -50,14 +50,19 @@ func (p *pass) transcripts(ctx context.Context, before time.Time) error {
 
 func (p *pass) conversations(ctx context.Context, what, where string, before time.Time) error {
 	query := "SELECT id FROM tasks WHERE pruned < 2 AND pruned = 0 AND updated < {:before} AND " + where
-	err := p.each(ctx, what, query, before, func(tx *store.Tx, d due) error { return p.g.Tasks.Prune(tx, d.ID, before) })
-	for more := true; more && err == nil; {
-		err = p.paced(ctx, func() error {
-			return p.g.Store.Write(func(tx *store.Tx) (err error) {
-				more, err = tasks.Drain(tx)
-				return err
-			})
-		})
+	if err := p.each(ctx, what, query, before, func(tx *store.Tx, d due) error { return p.g.Tasks.Prune(tx, d.ID, before) }); err != nil {
+		return err
+	}
+	ids, err := p.g.Tasks.Undrained()
+	drain := func(tx *store.Tx) error {
+		more, err := tasks.Drain(tx, ids[0])
+		if !more {
+			ids = ids[1:]
+		}
+		return err
+	}
+	for len(ids) > 0 && err == nil {
+		err = p.paced(ctx, func() error { return p.g.Store.Write(drain) })
 	}
 	return err
 }

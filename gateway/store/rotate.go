@@ -12,18 +12,17 @@ import (
 )
 
 // A rotation writes the new key beside the old, commits, and then renames it. Whenever
-// that is cut short, one of the two files opens the database, and [settleKeyFile] keeps that one.
+// that is cut short, one of the two files opens the database, and [settleKeyFile] finds which.
 const nextKey = ".next"
 
 // ErrKeyFile marks a rotation that cannot begin because of where the key is kept.
 var ErrKeyFile = errors.New("the key file cannot be replaced")
 
-// settleKeyFile opens the keyring, and finishes or undoes a rotation that was cut short.
+// settleKeyFile opens the keyring, and finishes a rotation that was cut short after its commit.
 func settleKeyFile(path string, sealed []byte) (*keyring, error) {
 	ring, err := openKeyring(path, sealed)
 	if err == nil {
-		_ = os.Remove(path + nextKey) // if there is one, it opens nothing
-		return ring, nil
+		return ring, nil // any other file stays: this may be a copy, of whose original that is the key
 	}
 	if ring, errNext := openKeyring(path+nextKey, sealed); errNext == nil {
 		return ring, promoteKeyFile(path)

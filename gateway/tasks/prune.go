@@ -28,7 +28,7 @@ func (ts *Tasks) Prune(tx *store.Tx, id string, before time.Time) error {
 		if err != nil {
 			return err
 		}
-		line := wire.Message{Number: 1, Time: now, Kind: wire.MessageClosed, Text: text}
+		line := wire.Message{Number: 1, Time: now, Kind: wire.MessageComment, Text: text}
 		if _, err := tx.SQL.Exec("UPDATE messages SET message = ? WHERE task = ? AND number = 1", encode(line), id); err != nil {
 			return err
 		}
@@ -41,28 +41,30 @@ func (ts *Tasks) Prune(tx *store.Tx, id string, before time.Time) error {
 	return err
 }
 
-// Drain deletes about a megabyte of what [Tasks.Prune] has left, and reports whether there may be more.
-func Drain(tx *store.Tx) (more bool, _ error) {
-	var ids []string
-	if err := tx.NewQuery("SELECT id FROM tasks WHERE pruned < 2 AND pruned = 1 LIMIT 1").Column(&ids); err != nil || len(ids) == 0 {
-		return false, err
-	}
+// Undrained returns the tasks whose pruning has begun and not ended.
+func (ts *Tasks) Undrained() (ids []string, err error) {
+	err = ts.store.Reader().NewQuery("SELECT id FROM tasks WHERE pruned < 2 AND pruned = 1").Column(&ids) // an index is used only if its condition is repeated
+	return ids, err
+}
+
+// Drain deletes about half a megabyte of what [Tasks.Prune] has left, and reports whether there may be more.
+func Drain(tx *store.Tx, id string) (more bool, _ error) {
 	for _, statement := range []string{
 		`DELETE FROM conversations WHERE task = ?1 AND number IN (SELECT number FROM
 			(SELECT number, sum(size) OVER (ORDER BY number) - size AS before FROM
 				(SELECT number, octet_length(event) AS size FROM conversations WHERE task = ?1 AND number > 1 ORDER BY number LIMIT 128))
-			WHERE before < 1048576)`,
+			WHERE before < 524288)`,
 		`DELETE FROM messages WHERE task = (SELECT id FROM tasks WHERE id = ?1 AND mode = 'chat') AND number IN
-			(SELECT number FROM messages WHERE task = ?1 AND number > 1 LIMIT 32)`,
-		`UPDATE tasks SET pruned = 2 WHERE id = ?1`,
+			(SELECT number FROM messages WHERE task = ?1 AND number > 1 LIMIT 16)`,
 	} {
-		result, err := tx.SQL.Exec(statement, ids[0])
+		result, err := tx.SQL.Exec(statement, id)
 		if err != nil {
 			return false, err
 		}
 		if rows, _ := result.RowsAffected(); rows > 0 { // SQLite always knows
-			break
+			return true, nil
 		}
 	}
-	return true, nil
+	_, err := tx.SQL.Exec("UPDATE tasks SET pruned = 2 WHERE id = ?", id)
+	return false, err
 }
