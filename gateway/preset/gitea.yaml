@@ -116,7 +116,7 @@ tools:
   # What no scope can confine.
   create_repo: &elsewhere {policy: block, why: it puts content in a place that no scope names}
   fork_repo: *elsewhere
-  get_user_orgs: &account {policy: block, why: "it works on an account or an organisation, and not on one repository"}
+  get_user_orgs: &account {policy: block, why: "it can reach across an account or an organisation"}
   list_org_repos: *account
   notification_read: *account
   notification_write: *account

@@ -150,7 +150,7 @@ tools:
   create_gist: *elsewhere
   fork_repository: *elsewhere
   update_gist: *elsewhere
-  dismiss_notification: &account {policy: block, why: "it works on an account or an organisation, and not on one repository"}
+  dismiss_notification: &account {policy: block, why: "it can reach across an account or an organisation"}
   get_gist: *account
   get_notification_details: *account
   get_team_members: *account

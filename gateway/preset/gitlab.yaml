@@ -12,8 +12,10 @@ forbid:
   # The server decodes these, so that acme/sub%2Fapp would fit the grant acme/*.
   - {arguments: [project_id, id, full_path], matching: '.*[^\w./-].*', why: "give the project's path as it is, without encoding"}
   - {arguments: [target_project_id, start_project, epic_id, parent_id, todo_id], matching: .+, why: "leave it out, since it can name something in another project"}
-  # Comments are checked for these by the server. Descriptions go to the API as they are.
-  - {arguments: [description], matching: '(.*[\r\n])?\s*/\w.*', why: "a line that starts with / is a quick action, which can merge, approve or move"}
+  # The server's own check leaves out some descriptions, and GitLab drops carriage returns after it.
+  - arguments: [description, body, summary, verdict, comments.body, comments.suggestion]
+    matching: '(.*[\r\n])?\s*/\r*\w.*'
+    why: a line that starts with / is a quick action, which can merge, approve or move
 tools:
   get_mcp_server_version: {policy: read, scope: []}
   list_projects:
@@ -33,6 +35,7 @@ tools:
   list_project_members: read
   list_wiki_pages: read
   get_merge_request: read
+  get_merge_request_conflicts: read
   get_merge_request_notes: read
   list_merge_requests: read
   get_work_item: read
@@ -84,6 +87,7 @@ tools:
     policy: approve
     when:
       - {if: {method: approve}, policy: approve, act: approval, pin: *head}
+      - {if: {method: resolve_discussion}, policy: block, why: "a discussion's id can be of any project, and project_id is ignored"}
       - {if: {method: post_duo_review}, policy: block, why: it sets another agent to work that the gateway does not see}
 
   create_issue: {policy: approve, scope: ["{id}"]}

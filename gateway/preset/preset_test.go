@@ -87,6 +87,8 @@ var calls = []struct{ want, tool, args string }{
 	{asks, "gitlab__save_merge_request", `"merge_request_iid":1,"description":"See a/b.\nDone."`},
 	{forbidden, "gitlab__save_merge_request", `"merge_request_iid":1,"description":"Done.\r\n/approve"`},
 	{forbidden, "gitlab__save_merge_request", `"source_branch":"agent/x","target_project_id":7`},
+	{forbidden, "gitlab__save_note", `"merge_request_iid":1,"body":"/\rmerge"`},
+	{blocked, "gitlab__save_merge_request_review", `"method":"resolve_discussion","discussion_id":"d"`},
 	{offBranch, "gitlab__save_merge_request", `"source_branch":"main"`},
 	{blocked, "gitlab__add_commit", `"branch":"agent/x","actions":[{"file_path":"a"},{"file_path":"b","previous_path":".gitlab-ci.yml"}]`},
 	{blocked, "gitlab__save_pipeline", `"ref":"agent/x","pipeline_id":7,"action":"retry"`},
@@ -121,6 +123,10 @@ func TestTheWaysOutOfScopeAreClosedByRegoAlone(t *testing.T) {
 	} {
 		st.Same(t, tool+" is offered", slices.Contains(offered, tool), want)
 	}
+
+	// The stand-in declares no argument, so a forbidden one that is misspelt would look the same.
+	warnings := st.Must(s.Admin.Review(t.Context(), "github"))(t).Warnings
+	st.Mentions(t, fmt.Sprint(warnings), `"get_file_blame", but the server has no such tool`, "no tool has: owner, repo, path")
 
 	verdicts := []string{"terms.no_standing"} // which takes a person, and is tested with one
 	for _, c := range calls {

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remit/gateway/roster"
 	"remit/gateway/tools"
+	"remit/gateway/upstream"
+	"remit/gateway/wire"
 )
 
 // These guess from an argument's name what it does. They only advise the
@@ -45,6 +48,30 @@ func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []st
 		if risk := riskOf(path, terms); risk != "" && !hasParts && !slices.Contains(covered, roster.Argument(path)) {
 			warnings = append(warnings, fmt.Sprintf("%q looks like %s", path, risk))
 		}
+	}
+	return warnings
+}
+
+// unused points out the terms that apply to nothing which the server lists. They may be misspelt.
+func unused(c *roster.Connection, listed []upstream.Tool, reviewed []wire.ToolReview) (warnings []string) {
+	var names, arguments []string
+	for _, name := range sortedKeys(c.Tools) {
+		if _, ok := findTool(listed, name); !ok {
+			names = append(names, strconv.Quote(name))
+		}
+	}
+	if names != nil { // in one warning, since a preset names every tool that a server can have
+		warnings = append(warnings, fmt.Sprintf("the connection has a policy for %s, but the server has no such tool", strings.Join(names, ", ")))
+	}
+	for _, f := range c.Forbid {
+		for _, argument := range f.Arguments {
+			if !slices.ContainsFunc(reviewed, func(t wire.ToolReview) bool { return slices.Contains(t.Arguments, string(argument)) }) {
+				arguments = append(arguments, string(argument))
+			}
+		}
+	}
+	if arguments != nil {
+		warnings = append(warnings, "the connection forbids values of arguments that no tool has: "+strings.Join(arguments, ", "))
 	}
 	return warnings
 }

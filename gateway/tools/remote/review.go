@@ -103,11 +103,7 @@ func (t *Toolbox) compare(c *roster.Connection, listed []upstream.Tool) (*wire.R
 			review.Tools = append(review.Tools, wire.ToolReview{Name: name, Status: roster.Vanished, Policy: c.Tools[name].Policy})
 		}
 	}
-	for _, name := range sortedKeys(c.Tools) {
-		if _, ok := findTool(listed, name); !ok {
-			review.Warnings = append(review.Warnings, fmt.Sprintf("the connection has a policy for %q, but the server has no such tool", name))
-		}
-	}
+	review.Warnings = unused(c, listed, review.Tools)
 	return review, nil
 }
 
