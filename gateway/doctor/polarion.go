@@ -110,7 +110,8 @@ func (v *visit) dryRun(ctx context.Context, projects []string) dryRun {
 			run.errs[""] = err
 			return run
 		}
-		run.errs[projects[i]], projects = err, slices.Delete(projects, i, i+1)
+		run.errs[projects[i]] = err
+		projects = slices.Delete(projects, i, i+1)
 	}
 }
 

@@ -2,14 +2,12 @@ package doctor
 
 import (
 	"context"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"remit/gateway/input"
-	"remit/gateway/policy"
 	"remit/gateway/policy/source"
 	"remit/gateway/roster"
 	"remit/gateway/wire"
@@ -43,8 +41,10 @@ func (v *visit) checkPolicyRef(ctx context.Context, f *finding) {
 		for _, e := range v.engaged() {
 			r := route{v, f, t, c, e, isSure}
 			for _, repository := range respell(repositories, e.Connections[c.ID].Scope) {
-				r.tryPush(ctx, repository)
-				r.tryTools(ctx, repository)
+				for _, ref := range t.refs {
+					r.tryPush(ctx, repository, ref)
+					r.tryTools(ctx, repository, ref)
+				}
 			}
 		}
 	}
@@ -137,104 +137,18 @@ func (r route) found(isSure bool, how, ref, repository string) {
 	r.f.add(status, remedy, "%s could %s, and so change %s in %s, from which the policy is loaded.%s", r.e.ID(), how, ref, repository, doubt)
 }
 
-func (r route) tryPush(ctx context.Context, repository string) {
-	if r.c.Git == "" || dotGit.MatchString(repository) {
+var someCommit = strings.Repeat("1", 40)
+
+func (r route) tryPush(ctx context.Context, repository, ref string) {
+	if r.c.Git == "" || dotGit.MatchString(repository) { // the door takes no such name
 		return
 	}
-	for _, ref := range r.target.refs {
-		for _, change := range []string{input.RefUpdate, input.RefCreate} {
-			old := map[string]string{input.RefUpdate: "1", input.RefCreate: "0"}[change]
-			push := &input.Git{Operation: input.GitPush, Repository: repository, Refs: []input.Ref{
-				{Name: ref, Change: change, Old: strings.Repeat(old, 40), New: strings.Repeat("2", 40), Discards: input.DiscardsNothing},
-			}}
-			if _, could := r.could(ctx, r.f, r.e, input.Facts{Kind: input.KindGit, Connection: r.c.ID, Git: push}); could {
-				r.found(r.isSure, "push through "+r.c.ID, ref, repository)
-			}
+	for change, old := range map[string]string{input.RefUpdate: strings.Repeat("2", 40), input.RefCreate: strings.Repeat("0", 40)} {
+		push := &input.Git{Operation: input.GitPush, Repository: repository, Refs: []input.Ref{
+			{Name: ref, Change: change, Old: old, New: someCommit, Discards: input.DiscardsNothing},
+		}}
+		if _, could := r.could(ctx, r.f, r.e, input.Facts{Kind: input.KindGit, Connection: r.c.ID, Git: push}); could {
+			r.found(r.isSure, "push through "+r.c.ID, ref, repository)
 		}
 	}
-}
-
-// What a tool does to a repository is not in its definition, so it is told from its name.
-var (
-	onlyReads    = regexp.MustCompile(`(^|_)(get|list|search|read|compare|download)(_|$)`).MatchString
-	writesTags   = regexp.MustCompile(`(^|_)(create|update|add|push)_(tag|release|ref)s?$|^(tag|release)_write$`).MatchString
-	writesBranch = regexp.MustCompile(`^(git_)?(push|commit|revert|cherry_pick)(_|$)|^(git_)?merge($|_(pull|merge|pr|mr|branch))|` +
-		`^(accept_merge_request|enable_auto_merge|pull_request_write)$|(^|_)(create|update|delete|write|edit|rename)_(file|branch|commit|ref)(s|es)?$`).MatchString
-	namesSource = regexp.MustCompile(`head|source|from|start`).MatchString
-
-	hump = regexp.MustCompile(`([a-z0-9])([A-Z])|[-. ]`)
-)
-
-func snakeCase(name string) string { return strings.ToLower(hump.ReplaceAllString(name, "${1}_${2}")) }
-
-func (r route) tryTools(ctx context.Context, repository string) {
-	for _, tool := range slices.Sorted(maps.Keys(r.c.Tools)) {
-		for _, ref := range r.target.refs {
-			args, isNamed := r.aim(tool, repository, ref)
-			if args == nil {
-				continue
-			}
-			facts := input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: r.c.ID, Tool: tool, Args: args}
-			if effect, could := r.could(ctx, r.f, r.e, facts); could {
-				how := map[policy.Effect]string{policy.Hold: " with its supervisor's approval"}[effect]
-				r.found(r.isSure || isNamed && r.target.Host != "", "call "+facts.ToolName()+how, ref, repository)
-			}
-		}
-	}
-}
-
-// aim returns arguments with which a tool would change a ref, or nil if it is not
-// such a tool. It also reports whether they name the repository.
-func (r route) aim(tool, repository, ref string) (_ *input.Args, isNamed bool) {
-	name, args := snakeCase(tool), arguments{}
-	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
-	writes := isBranch && writesBranch(name) || strings.HasPrefix(ref, "refs/tags/") && writesTags(name)
-	for _, argument := range r.c.Tools[tool].Branch {
-		if isBranch && !namesSource(snakeCase(string(argument))) {
-			args.set(argument, branch)
-			writes = true
-		} else { // one of the agent's own, which it merges or tags
-			args.set(argument, wildcard.ReplaceAllString(append(slices.Clone(r.c.Branches), "agent/*")[0], "x"))
-		}
-	}
-	if !writes || onlyReads(name) {
-		return nil, false
-	}
-	for _, template := range r.c.ScopeOf(tool) {
-		isNamed = args.fill(template, repository) || isNamed
-	}
-	parsed, _ := input.ArgsOf(args) // nil for a path that is nested too deeply for any call
-	return parsed, isNamed
-}
-
-// arguments is a JSON object under construction.
-type arguments map[string]any
-
-func (a arguments) set(path roster.Argument, value string) {
-	name, rest, isNested := strings.Cut(string(path), ".")
-	if !isNested {
-		a[name] = value
-		return
-	}
-	inner, ok := a[name].(arguments)
-	if !ok {
-		inner = arguments{}
-		a[name] = inner
-	}
-	inner.set(roster.Argument(rest), value)
-}
-
-// fill sets the arguments for which a template comes to a value, and reports whether there are such.
-func (a arguments) fill(template roster.Template, value string) bool {
-	texts, paths := []string{""}, []roster.Argument{}
-	for text, path := range template.Parts() {
-		if texts[len(texts)-1] = text; path != "" {
-			texts, paths = append(texts, ""), append(paths, path)
-		}
-	}
-	parts := fit(texts, value)
-	for i, part := range parts {
-		a.set(paths[i], part)
-	}
-	return parts != nil
 }
