@@ -13,6 +13,7 @@ var (
 	work    = &room{size: 208 << 20} // agents' large requests, from being parsed until they are answered
 	results = &room{size: 272 << 20} // large replies, from the upstream until the agent has them
 	stored  = &room{size: 144 << 20} // large things on their way into the store, or out of it
+	exports = &room{size: 64 << 20}  // large lines of exports, whose readers may stop to ask for a stored thing
 )
 
 // A room is memory that large jobs take turns in.

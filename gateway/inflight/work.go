@@ -61,3 +61,8 @@ func Load(ctx context.Context, party Party, weight int64) (*Turn, error) {
 
 // Unpacked returns what a stored document of that size takes up while it is read and sent.
 func Unpacked(size int) int64 { return 3 * int64(size) }
+
+// Export waits for room to write a large line of an export.
+func Export(ctx context.Context, person string, size int) (*Turn, error) {
+	return exports.take(ctx, int64(size), Party{Person: person}, Party{Person: person})
+}

@@ -31,5 +31,10 @@ func (s Session) TakeTurn(ctx context.Context, weight int64) (done func(), _ err
 	return turn.End, err
 }
 
+// ExportTurn waits until the person can be sent a line of that size.
+func (s Session) ExportTurn(ctx context.Context, size int) (*inflight.Turn, error) {
+	return inflight.Export(ctx, s.caller.Person, size)
+}
+
 // weightOf is what a held call takes up while it is judged again or shown.
 func weightOf(h *holds.Hold) int64 { return inflight.Parsed(h.Size) + inflight.Unpacked(h.ResultSize) }
