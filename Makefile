@@ -6,7 +6,7 @@ export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(
 # Property tests draw the same cases in every run, unless another seed is given.
 export RAPID_SEED ?= 1
 
-.PHONY: build run dist test test-race lint bench fuzz
+.PHONY: build run dist test test-race lint bench fuzz soak
 
 build:
 	go build -o bin/remit ./cmd/remit
@@ -60,6 +60,11 @@ lint:
 	golangci-lint run ./... ./testdata/tracker
 	REGAL_DISABLE_VERSION_CHECK=true regal lint policies gateway/policy/check/site docs/examples/site
 	go run ./cmd/remit policy test policies --coverage 100
+
+# The whole of what the tests take a sample of, and the limits under 1 GB. See docs/faults.md.
+soak:
+	go test -timeout 1h -count 1 ./gateway/server -run EachWriteOf -whole-matrix
+	go test -timeout 2h -count 1 -v ./cmd/remit -run 'KillUnderLoad|Within1GB' -kill-rounds 200 -memory-cap
 
 # One package at a time, so that benchmarks do not compete for the cores.
 bench:

@@ -7,7 +7,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway/ops"
@@ -71,7 +70,7 @@ func (a *api) export(ctx context.Context, in *exportRequest) (*huma.StreamRespon
 		lines := jsontext.NewEncoder(w, asItCame)
 		for entry, err := range entries {
 			if err == nil {
-				err = json.MarshalEncode(lines, &entry)
+				err = writeEntry(ctx, w, lines, &entry)
 			}
 			if err == nil && in.Follow {
 				err = flush()
