@@ -34,7 +34,10 @@ func (k *Keeper) findResource(ctx context.Context, c *roster.Connection, issuer 
 	if err != nil {
 		return resource{}, fmt.Errorf("cannot reach the server: %s", excerpt(err, nil))
 	}
-	metadata := readMetadata(ctx, web, c.URL, challenge["resource_metadata"])
+	metadata, err := readMetadata(ctx, web, c.URL, challenge["resource_metadata"])
+	if err != nil && issuer == "" {
+		return resource{}, fmt.Errorf("the server's metadata cannot be used: %s; check the connection's url, or give oauth.issuer", excerpt(err, nil))
+	}
 	found := resource{metadata.Resource, issuer, strings.Fields(challenge["scope"])}
 	if len(found.scopes) == 0 {
 		found.scopes = metadata.ScopesSupported
@@ -76,24 +79,31 @@ func probe(ctx context.Context, web *http.Client, address string) (map[string]st
 }
 
 // readMetadata returns the first document of RFC 9728 that is about the server, or about its
-// whole origin. If there is none, it returns one that has only the server's address.
-func readMetadata(ctx context.Context, web *http.Client, address, named string) *oauthex.ProtectedResourceMetadata {
+// whole origin. If there is none, it returns one that has only the server's
+// address, and what is wrong with the one that the server named, if it did.
+func readMetadata(ctx context.Context, web *http.Client, address, named string) (_ *oauthex.ProtectedResourceMetadata, unusable error) {
 	origin, path := originOf(address), ""
 	if u, err := url.Parse(address); err == nil && u.Path != "/" {
 		path = u.EscapedPath()
 	}
 	wellKnown := origin + "/.well-known/oauth-protected-resource"
-	for _, place := range slices.Compact([]string{named, wellKnown + path, wellKnown}) {
-		if originOf(place) != origin {
-			continue
-		}
-		for _, id := range slices.Compact([]string{origin + path, origin, origin + "/"}) {
-			if metadata, err := oauthex.GetProtectedResourceMetadata(ctx, place, id, web); err == nil {
-				return metadata
+	places := []string{wellKnown + path, wellKnown}
+	if originOf(named) == origin {
+		places = slices.Insert(places, 0, named)
+	} else if named != "" {
+		unusable = fmt.Errorf("%.200q is on another origin", named)
+	}
+	for _, place := range slices.Compact(places) {
+		for _, id := range slices.Compact([]string{origin + path, origin + strings.TrimSuffix(path, "/"), origin, origin + "/"}) {
+			metadata, err := oauthex.GetProtectedResourceMetadata(ctx, place, id, web)
+			if err == nil {
+				return metadata, nil
+			} else if place == named {
+				unusable = cmp.Or(unusable, err)
 			}
 		}
 	}
-	return &oauthex.ProtectedResourceMetadata{Resource: origin + path}
+	return &oauthex.ProtectedResourceMetadata{Resource: origin + path}, unusable
 }
 
 // findServer reads the metadata of an issuer that the team file names, or that a person has agreed to.

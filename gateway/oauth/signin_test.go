@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	ct "remit/gateway/console/consoletest"
@@ -159,7 +160,14 @@ func TestAServerCannotMoveItsIssuerUnseen(t *testing.T) {
 	})
 	r.admin.Authorise("tracker").Shows("answered 307")
 
-	t.Log("metadata counts only at the server's own origin")
+	t.Log("metadata counts only if it is about the server, and at its own origin")
+	r.server.Before.Store(new(func(w http.ResponseWriter, req *http.Request) bool {
+		if req.URL.Path == "/metadata" {
+			auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{Resource: other.URL}).ServeHTTP(w, req)
+		}
+		return req.URL.Path == "/metadata"
+	}))
+	r.admin.Post(page+"/oauth", nil).Shows("metadata cannot be used", other.URL)
 	r.server.Before.Store(new(func(w http.ResponseWriter, req *http.Request) bool {
 		if req.URL.Path == "/.well-known/oauth-protected-resource/mcp" {
 			req.URL.Path = "/metadata"

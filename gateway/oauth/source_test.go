@@ -133,14 +133,23 @@ func TestAFailingTokenEndpointOrDiskLosesNothing(t *testing.T) {
 	r.fails("503")
 	st.Mentions(t, r.listed().Problem, "503")
 
-	r.beforeToken(func(http.ResponseWriter) bool { r.diskFull.Store(true); return false })
-	r.Advance(time.Minute)
-	r.fails("until they can be stored")
-	r.issuer.Set(oauthtest.IssuerOptions{})
-	r.diskFull.Store(false)
-	sent := r.issuer.Count("refresh_token")
-	r.Advance(time.Minute)
+	mend := func() {
+		r.issuer.Set(oauthtest.IssuerOptions{})
+		r.diskFull.Store(false)
+		st.Eventually(t, "calls run again", func() bool {
+			r.Advance(time.Minute)
+			return r.agent.Call("tracker__echo", `{}`).Verdict() == "ran"
+		})
+	}
+	mend()
+
+	r.Restart() // so that no listing is under way, and the call is what needs the token
 	r.call()
+	r.beforeToken(func(http.ResponseWriter) bool { r.diskFull.Store(true); return false })
+	r.Advance(2 * oauthtest.Life)
+	r.fails("until they can be stored")
+	sent := r.issuer.Count("refresh_token")
+	mend()
 	r.refreshes(sent)
 
 	r.Restart()
