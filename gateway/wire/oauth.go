@@ -25,3 +25,8 @@ const (
 	Authorised   OAuthState = "authorised"
 	Lapsed       OAuthState = "lapsed"
 )
+
+// EndsSoon reports whether a person must authorise the connection again before long.
+func (o *OAuth) EndsSoon(now time.Time) bool {
+	return o.State == Authorised && !o.Renews && !o.Expires.IsZero() && o.Expires.Sub(now) < ExpiryWarning
+}
