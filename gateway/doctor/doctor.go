@@ -38,6 +38,7 @@ type Options struct {
 	Notifier  *notify.Notifier
 	Reloader  *reload.Reloader
 	Sandboxes *sandboxes.Registry
+	OAuth     func(*roster.Connection) *wire.OAuth
 
 	// These reach a system the way that an agent's call would.
 	ListTools  func(context.Context, *roster.Connection) (*wire.Review, error)

@@ -98,8 +98,11 @@ func (v *visit) checkServer(ctx context.Context, f *finding, c *roster.Connectio
 		}
 	}
 	review, err := v.ListTools(ctx, c)
-	if err != nil {
+	defer v.checkOAuth(f, c, err == nil)
+	if o := v.OAuth(c); err != nil && (o == nil || o.Problem == "") {
 		f.fail("See that the server is up, and check the connection's address and credentials; or run remit connection disable "+c.ID, "%v", err)
+	}
+	if err != nil {
 		return
 	}
 	by := map[roster.ReviewStatus][]string{}
@@ -115,6 +118,25 @@ func (v *visit) checkServer(ctx context.Context, f *finding, c *roster.Connectio
 	}
 	for _, warning := range review.Warnings {
 		f.warn("Correct the connection's tools in the team file.", "%s", warning)
+	}
+}
+
+func (v *visit) checkOAuth(f *finding, c *roster.Connection, answered bool) {
+	o := v.OAuth(c)
+	if o == nil {
+		return
+	}
+	remedy := "Check the connection's oauth in the team file, and that its authorisation server is up."
+	if o.Grant == roster.GrantAuthorizationCode && !o.Renews {
+		remedy = "Press Authorise at " + o.Page
+	}
+	switch {
+	case o.Problem != "" && !answered:
+		f.fail(remedy, "It has no access token: %s", o.Problem)
+	case o.Problem != "":
+		f.warn(remedy, "Its access token still works, but was not renewed: %s", o.Problem)
+	case o.EndsSoon(v.g.Now()):
+		f.warn(remedy, "Its access token ends at %s, and there is no refresh token.", o.Expires.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 }
 

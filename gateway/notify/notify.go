@@ -19,6 +19,7 @@ import (
 	"remit/gateway"
 	"remit/gateway/budget"
 	"remit/gateway/reload"
+	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
@@ -37,6 +38,7 @@ type Options struct {
 	Budget    *budget.Budget
 	Reloader  *reload.Reloader
 	Accounts  func(context.Context) []wire.Account // in Polarion; it must not wait for Polarion
+	OAuth     func(*roster.Connection) *wire.OAuth
 	Rights    func(person string) Rights
 	Timeout   time.Duration // of one attempt to send
 }

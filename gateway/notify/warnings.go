@@ -54,6 +54,27 @@ func (v *survey) findTokens(ctx context.Context) {
 			Link:    v.link("/admin/credentials"), Agent: a.Agent,
 		}, func(r Rights) bool { return r.May(ctx, "secret.set", "") })
 	}
+	v.findAuthorisations(ctx)
+}
+
+// findAuthorisations tells of those that only a person can renew: before the end, and at it.
+func (v *survey) findAuthorisations(ctx context.Context) {
+	for _, listed := range v.roster.Roster.Team.Connections {
+		c, status := v.roster.Connection(listed.ID)
+		o := v.opts.OAuth(c)
+		if status != roster.Active || o == nil || o.State != wire.Lapsed && !o.EndsSoon(v.now) {
+			continue
+		}
+		end := "has lapsed"
+		if o.State != wire.Lapsed {
+			end = "ends on " + day(o.Expires)
+		}
+		v.warn(roster.NoticeTokenExpiring, fmt.Sprint("oauth/", c.ID, "/", o.At.Unix(), "/", o.State), wire.NoticeData{
+			Summary: fmt.Sprintf("The authorisation of the connection %s %s", c.ID, end),
+			Detail:  "No agent can use the connection without it. An admin can authorise it again.",
+			Link:    o.Page, Connection: c.ID,
+		}, func(r Rights) bool { return r.May(ctx, "connection.authorise", "") })
+	}
 }
 
 func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
