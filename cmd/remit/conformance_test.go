@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -28,11 +30,11 @@ var conformanceServerBuilt = sync.OnceValue(func() error {
 const conformanceTeam = `
 connections: [{id: suite, url: %q, tools: {%s}}]
 agents: [{id: analyst, connections: [suite], unprefixed: suite}]
-engagements: [{agent: analyst, project: PU, supervisor: admin, connections: {suite: {}}}]
+engagements: [{agent: analyst, project: PU, supervisor: admin, calls_per_minute: 100000, connections: {suite: {resources: ["test://**"], prompts: ["*"]}}}]
 `
 
 // conformanceEndpoint serves the Go SDK's conformance server through a gateway
-// that lets every tool run under its own name.
+// that grants every tool, resource and prompt under its own name.
 func conformanceEndpoint(t *testing.T, stateless bool) string {
 	if err := conformanceServerBuilt(); err != nil {
 		t.Fatal(err)
@@ -66,26 +68,67 @@ func withToken(t *testing.T, target, token string) string {
 	return front.URL
 }
 
-// mustPass are the scenarios that apply to a server of tools, by revision.
-var mustPass = map[string]string{
-	"2025-11-25": everyRevision + " server-initialize server-session-lifecycle ping logging-set-level tools-call-with-logging",
-	"2026-07-28": everyRevision + " server-stateless caching http-header-validation http-custom-header-server-validation",
+// A shortfall is a way in which a scenario does not pass, on purpose.
+type shortfall struct {
+	outcome string // as howItEnded words it
+	why     string
 }
 
-const everyRevision = `tools-list tools-call-simple-text tools-call-image tools-call-audio tools-call-embedded-resource
-	tools-call-mixed-content tools-call-error tools-call-with-progress json-schema-2020-12
-	dns-rebinding-protection server-sse-multiple-streams`
+var (
+	sampling    = shortfall{"fails", "a server could have the agent's model answer it, and that answer would not be judged"}
+	elicitation = shortfall{"fails", "what a user typed for a server would reach it unjudged"}
+	moreInput   = shortfall{"fails", "input_required is sampling, elicitation and roots in another form: the answers would not be judged"}
+	longCalls   = shortfall{"fails", "the tasks extension is not declared: a call would go on, and take input, past its record"}
+	skills      = shortfall{"skips", "the skills extension is not declared: an agent's skills are those that a person approved"}
+)
 
-// expectedFailures gives, by the start of a scenario's name, why it may fail.
-var expectedFailures = map[string]string{
-	"tools-call-sampling":    "a server could have the agent's model answer it, and that answer would not be judged",
-	"tools-call-elicitation": "what a user typed for a server would reach it unjudged",
-	"elicitation-":           "what a user typed for a server would reach it unjudged",
-	"input-required-result-": "it is sampling and elicitation in another form: the second request's answers would not be judged",
+// extensions stands for the scenarios that belong to no revision.
+const extensions = "extension"
+
+// baseline has, by revision, each scenario that does not simply pass.
+var baseline = map[string]map[string]shortfall{
+	"2025-11-25": {
+		"tools-call-sampling":          sampling,
+		"tools-call-elicitation":       elicitation,
+		"elicitation-sep1034-defaults": elicitation,
+		"elicitation-sep1330-enums":    elicitation,
+		"server-session-lifecycle":     {"skips", "the gateway keeps no sessions, so it answers DELETE with 405, as MCP allows"},
+		"server-sse-polling":           {"skips", "the gateway never breaks off a stream for the client to resume"},
+	},
+	mcpwire.Stateless: {
+		"server-stateless": {
+			"warns of sep-2575-server-sends-tools-list-changed-on-subscription",
+			"a tool that a server adds is not offered until it is reviewed, and is announced then",
+		},
+		"input-required-result-basic-elicitation":       moreInput,
+		"input-required-result-basic-sampling":          moreInput,
+		"input-required-result-basic-list-roots":        moreInput,
+		"input-required-result-request-state":           moreInput,
+		"input-required-result-multiple-input-requests": moreInput,
+		"input-required-result-multi-round":             moreInput,
+		"input-required-result-non-tool-request":        moreInput,
+		"input-required-result-result-type":             moreInput,
+		"input-required-result-tampered-state":          moreInput,
+		"input-required-result-capability-check":        moreInput,
+		"input-required-result-missing-input-response":  {"warns of sep-2322-missing-response-rerequests", moreInput.why},
+		"input-required-result-validate-input":          {"warns of sep-2322-error-on-protocol-error, sep-2322-validate-input-responses", moreInput.why},
+	},
+	extensions: {
+		"tasks-lifecycle":              longCalls,
+		"tasks-capability-negotiation": longCalls,
+		"tasks-wire-fields":            longCalls,
+		"tasks-request-state-removal":  longCalls,
+		"tasks-mrtr-input":             longCalls,
+		"tasks-mrtr-composition":       longCalls,
+		"tasks-request-headers":        longCalls,
+		"tasks-dispatch-and-envelope":  longCalls,
+		"tasks-required-task-error":    longCalls,
+		"tasks-status-notifications":   {"skips", "the suite skips it for every server"},
+		"sep-2640-skills-directory":    skills,
+		"sep-2640-skills-enumeration":  skills,
+		"sep-2640-skills-manifest":     skills,
+	},
 }
-
-// notOffered matches the scenarios and checks of features that the gateway does not declare.
-var notOffered = regexp.MustCompile(`\b(prompts|resources?|completion)\b`)
 
 type conformanceCheck struct {
 	ID      string `json:"id"`
@@ -93,42 +136,63 @@ type conformanceCheck struct {
 	Message string `json:"errorMessage"`
 }
 
+// TestConformance runs every scenario that the suite has for a server. Each must end as the baseline says, neither worse nor better.
 func TestConformance(t *testing.T) {
-	for revision, required := range mustPass {
+	t.Parallel()
+	catalogue := string(servertest.Must(nodeProgram(t, "conformance", "list", "--server").Output())(t))
+	for revision, parts := range map[string][]string{"2025-11-25": {"2025-11-25"}, mcpwire.Stateless: {mcpwire.Stateless, extensions}} {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
-			scenarios := runConformance(t, revision)
-			for name := range strings.FieldsSeq(required) {
-				if !slices.ContainsFunc(scenarios[name], func(c conformanceCheck) bool { return c.Status == "SUCCESS" }) {
-					t.Errorf("%s passed no check: %+v", name, scenarios[name])
-				}
-			}
-			for name, checks := range scenarios {
-				for _, c := range checks {
-					if c.Status == "FAILURE" && !excused(name, c.ID) {
-						t.Errorf("%s: %s: %s", name, c.ID, c.Message)
-					}
-				}
+			endpoint := conformanceEndpoint(t, revision >= mcpwire.Stateless)
+			for _, part := range parts {
+				compareWithBaseline(t, catalogue, part, runConformance(t, endpoint, part))
 			}
 		})
 	}
 }
 
-func excused(scenario, check string) bool {
-	for start := range expectedFailures {
-		if strings.HasPrefix(scenario, start) {
-			return true
+func compareWithBaseline(t *testing.T, catalogue, revision string, ran map[string][]conformanceCheck) {
+	left := maps.Clone(baseline[revision])
+	scenarios := regexp.MustCompile(`- (\S+) \[.*`+revision+`.*]`).FindAllStringSubmatch(catalogue, -1)
+	for _, scenario := range scenarios {
+		name := scenario[1]
+		if got, want := howItEnded(ran[name]), cmp.Or(left[name].outcome, "passes"); got != want {
+			t.Errorf("%s %s, and the baseline says that it %s (%s): %+v", name, got, want, left[name].why, ran[name])
 		}
+		delete(left, name)
 	}
-	return !strings.HasPrefix(scenario, "tools-") && notOffered.MatchString(scenario+" "+check)
+	if len(left) > 0 {
+		t.Errorf("the suite has no %v for %s", slices.Sorted(maps.Keys(left)), revision)
+	}
+	t.Logf("%s: %d scenarios, of which the baseline has %d", revision, len(scenarios), len(baseline[revision]))
+}
+
+func howItEnded(checks []conformanceCheck) string {
+	ids := map[string][]string{}
+	for _, c := range checks {
+		ids[c.Status] = append(ids[c.Status], c.ID)
+	}
+	switch {
+	case len(checks) == 0:
+		return "is missing"
+	case ids["FAILURE"] != nil:
+		return "fails"
+	case ids["WARNING"] != nil:
+		return "warns of " + strings.Join(slices.Sorted(slices.Values(ids["WARNING"])), ", ")
+	case ids["SKIPPED"] != nil || ids["SUCCESS"] == nil:
+		return "skips"
+	}
+	return "passes"
 }
 
 // runConformance runs every scenario of a revision, and returns the checks of each.
-func runConformance(t *testing.T, revision string) map[string][]conformanceCheck {
+func runConformance(t *testing.T, endpoint, revision string) map[string][]conformanceCheck {
 	results := t.TempDir()
-	cmd := nodeProgram(t, "conformance", "server", "--suite", "all", "--spec-version", revision, "--output-dir", results)
-	cmd.Args = append(cmd.Args, "--url", conformanceEndpoint(t, revision >= mcpwire.Stateless))
-	out, err := cmd.CombinedOutput() // it fails, for the scenarios that are excused
+	cmd := nodeProgram(t, "conformance", "server", "--suite", "all", "--url", endpoint, "--output-dir", results)
+	if revision != extensions { // which run only when no revision is named
+		cmd.Args = append(cmd.Args, "--spec-version", revision)
+	}
+	out, err := cmd.CombinedOutput() // it fails, for the scenarios that are expected to
 	scenarios := map[string][]conformanceCheck{}
 	for _, file := range servertest.Must(filepath.Glob(results + "/*/checks.json"))(t) {
 		name := regexp.MustCompile(`^server-(.*)-\d{4}-\d\d-\d\dT.*`).ReplaceAllString(filepath.Base(filepath.Dir(file)), "$1")
