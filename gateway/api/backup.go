@@ -51,7 +51,7 @@ func (a *api) backup(stream huma.Context) {
 		panic(http.ErrAbortHandler)
 	default:
 		problem := a.ops.ProblemOf(err)
-		w.Header().Set("Content-Type", "application/problem+json")
+		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(problem.Status)
 		_ = marshal(w, problem)
 	}

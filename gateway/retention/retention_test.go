@@ -176,7 +176,7 @@ func TestTheOldAndNewValuesOfApprovedChangesStay(t *testing.T) {
 	st.Same(t, "the approved image", len(st.Must(w.Admin.HeldImages(ctx, illustrated))(t)), 1)
 	st.Same(t, "all images", count(t, w.Gateway, "images"), 1)
 	auditor := ct.As(t, w.Gateway, "auditor")
-	auditor.Get("/held/" + change.HeldID).Shows("pruned", "New")
+	auditor.Get("/held/"+change.HeldID).Shows("pruned", "New")
 	auditor.Get("/held/" + denied).Shows("pruned").Lacks("Unwanted")
 	auditor.Get("/ledger/" + w.Show(denied).Decision).Shows("pruned").Lacks("Unwanted")
 	intact(t, w.Gateway)
