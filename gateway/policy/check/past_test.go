@@ -70,3 +70,10 @@ func TestTheExamplesInTheDocsPassBesideThoseOfANewBundle(t *testing.T) {
 		t.Error(text.String())
 	}
 }
+
+func TestAProblemHasItsLineUnderKeysInAnotherLetterCase(t *testing.T) {
+	t.Parallel()
+	reported(t, strings.Replace(team, "cases:", "Cases:", 1), map[string]string{
+		`Call: {Tool: tracker__get, Past: {Tools: [{Name: coment}]}}`: `no built-in tool "coment"`,
+	})
+}
