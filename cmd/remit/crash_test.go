@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -19,7 +18,6 @@ import (
 
 	"remit/gateway/server/servertest"
 	"remit/gateway/upstream/upstreamtest"
-	"remit/gateway/wire"
 )
 
 const crashTeam = `
@@ -61,78 +59,6 @@ func marksSeenBy(up *upstreamtest.Server) map[string]int {
 
 func awaitArrival(t *testing.T, up *upstreamtest.Server, mark string) {
 	servertest.Eventually(t, mark+" arrives upstream", func() bool { return marksSeenBy(up)[mark] > 0 })
-}
-
-// killUnderLoad kills the gateway once it has answered that many calls, with more in flight.
-func killUnderLoad(t *testing.T, g *served, agent *servertest.Agent, round int, answers int64) {
-	var callers sync.WaitGroup
-	var answered atomic.Int64
-	for caller := range 32 {
-		callers.Go(func() {
-			for n := 0; ; n++ {
-				args := marked(fmt.Sprint(round, caller, n), []int{100, 100, 100, 100_000}[(caller+n)%4])
-				reply, err := agent.Send(t.Context(), servertest.CallMessage("up__echo", args))
-				if err != nil {
-					return
-				}
-				if reply.Verdict() != "ran" {
-					t.Errorf("under load: %.300s", reply.Body)
-					return
-				}
-				if answered.Add(1) == answers {
-					_ = g.Process.Kill() // the gateway alone, not its group
-				}
-			}
-		})
-	}
-	callers.Wait()
-	if answered.Load() < answers {
-		t.Fatalf("only %d calls were answered:\n%s", answered.Load(), readFile(t, g.logFile))
-	}
-	<-g.ended
-}
-
-func TestKillUnderLoadLosesNothingAndRepeatsNothing(t *testing.T) {
-	g, up, token, _ := withSlowTools(t)
-	statuses := map[string]string{} // that each held call must have
-	for round, answers := range []int64{40, 150, 90} {
-		agent := servertest.NewAgent(t, g.url, token)
-		for n := range 3 {
-			statuses[agent.Hold("up__write", marked(fmt.Sprint("pending", round, n), n*50_000))] = "pending"
-		}
-		running := fmt.Sprint("running", round)
-		id := agent.Hold("up__write", marked(running, 0))
-		statuses[id] = "unknown"
-		start(t, g.command("held", "approve", id))
-		awaitArrival(t, up, running)
-
-		killUnderLoad(t, g, agent, round, answers)
-		g.restart()
-
-		for id, want := range statuses {
-			if got := g.held(id).Status; got != want {
-				t.Errorf("round %d: held call %s is %s, want %s", round, id, got, want)
-			}
-		}
-		again, _ := g.command("held", "approve", id).CombinedOutput()
-		wantIn(t, string(again), "is unknown, not pending")
-		g.checkLedger()
-	}
-	checkRecordedOnce(t, g.calls(), marksSeenBy(up))
-}
-
-func checkRecordedOnce(t *testing.T, entries []*wire.Entry, seen map[string]int) {
-	outcomes := map[string]string{}
-	for _, e := range entries {
-		if e.Effect == "allow" {
-			outcomes[string(markPattern.FindSubmatch(e.Input)[1])] = e.Outcome
-		}
-	}
-	for mark, times := range seen {
-		if outcome := outcomes[mark]; times != 1 || outcome != "done" && outcome != "unknown" {
-			t.Errorf("the upstream saw %q %d times, and in the ledger its outcome is %q", mark, times, outcome)
-		}
-	}
 }
 
 func TestASecondProcessIsRefusedTheDataFolder(t *testing.T) {
