@@ -87,7 +87,7 @@ func connectionIn(s *roster.Snapshot, agent, project, id, name string, when int)
 	}
 	if c != nil {
 		tool := c.TermsOf(name, when)
-		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), tool.Always == nil || *tool.Always
+		terms.Policy, terms.Always = cmp.Or(tool.Policy, noPolicy), (tool.Always == nil || *tool.Always) && tool.Act == ""
 		terms.Act, terms.Case = tool.Act, when
 		if tool.Policy == roster.PolicyBlock {
 			terms.Why = tool.Why

@@ -53,7 +53,6 @@ permit contains {"rule": "connection.standing", "reason": "the engagement has a 
 _standing if {
 	input.terms.standing == true
 	input.terms.always == true
-	not input.terms.act
 }
 
 # METADATA

@@ -30,7 +30,12 @@ refuse contains {
 	input.kind == "person"
 	input.operation == "held.always"
 	some rule in input.held.rules
-	rule in {"terms.every_time", "terms.this_time"}
+	not _may_stand(rule)
+}
+
+_may_stand(rule) if {
+	is_string(rule)
+	not rule in {"terms.every_time", "terms.this_time"}
 }
 
 # METADATA

@@ -2,13 +2,12 @@ package remit.stock_test
 
 commit := "0123456789abcdef0123456789abcdef01234567"
 
-test_a_merge_or_an_approving_review_waits_whatever_its_terms if {
+test_a_merge_or_an_approving_review_waits_despite_a_standing_approval if {
 	every act in ["merge", "approval"] {
-		decide(read, {"terms": {"act": act}}).findings == {{
-			"rule": "terms.every_time",
-			"reason": "a merge or an approving review is decided each time",
-		}}
-		verdict(write, {"terms": {"act": act, "standing": true}}) == {"hold": {"connection.approve", "terms.every_time"}}
+		decide(write, {"terms": {"act": act, "always": false, "standing": true}}).findings == {
+			{"rule": "connection.approve", "reason": "calls of tracker__issue need a person's approval"},
+			{"rule": "terms.every_time", "reason": "a merge or an approving review is decided each time"},
+		}
 	}
 }
 
@@ -42,6 +41,8 @@ test_such_holds_lead_to_no_standing_approval if {
 		verdict(check, {"operation": "held.always", "held": asked.held}).allow
 	}
 	decide(supervisor, {"operation": "held.always"}).effect == "allow"
+	damaged := {"operation": "held.always", "held": {"rules": ["connection.approve", null]}}
+	verdict(supervisor, damaged) == {"refuse": {"terms.no_standing"}}
 }
 
 test_a_blocked_case_says_why if {
@@ -52,21 +53,21 @@ test_a_blocked_case_says_why if {
 }
 
 test_a_forbidden_value_is_refused if {
-	decide(read, {"call": {"forbidden": ["url: leave it out"]}}) == refused(
+	decide(write, {"call": {"forbidden": ["url: leave it out"]}}) == refused(
 		"terms.forbidden",
 		`change these arguments: ["url: leave it out"]`,
 	)
 }
 
 test_a_list_that_falls_under_two_cases_is_refused if {
-	decide(read, {"call": {"mixed": true}}) == refused(
+	decide(write, {"call": {"mixed": true}}) == refused(
 		"terms.mixed",
 		"tracker__issue has other terms for some of these values than for the rest; make a call for each",
 	)
 }
 
 test_a_pinned_call_gives_one_whole_commit if {
-	pinned := object.union(read, {"terms": {"pin": "sha"}})
+	pinned := object.union(write, {"terms": {"pin": "sha"}})
 	every named in [[], ["main"], ["0123456"], [$"{commit}0"], [$"x{commit}"], [commit, commit]] {
 		decide(pinned, {"call": {"commit": {"named": named}}}) == refused(
 			"terms.unpinned",
@@ -75,14 +76,14 @@ test_a_pinned_call_gives_one_whole_commit if {
 	}
 	verdict(pinned, {}) == {"refuse": {"terms.unpinned"}}
 	every id in [commit, $"{commit}0123456789abcdef01234567"] {
-		verdict(pinned, {"call": {"commit": {"named": [id]}}}) == {"allow": {"connection.read"}}
+		verdict(pinned, {"call": {"commit": {"named": [id]}}}) == {"hold": {"connection.approve"}}
 	}
 	verdict(offer, {"terms": {"pin": "sha"}}) == {"allow": {"connection.read"}}
 }
 
 test_a_search_must_be_confined_beyond_doubt if {
-	search := object.union(read, {"call": {"search": {"confined": true, "doubts": []}}})
-	verdict(search, {}) == {"allow": {"connection.read"}}
+	search := object.union(write, {"call": {"search": {"confined": true, "doubts": []}}})
+	verdict(search, {}) == {"hold": {"connection.approve"}}
 	decide(search, {"call": {"search": {"confined": false}}}) == refused(
 		"search.unconfined",
 		`start the query with repo:OWNER/NAME, for one of ["acme/app"]`,

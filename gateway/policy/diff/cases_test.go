@@ -22,6 +22,7 @@ connections:
     tools:
       find: {policy: read, scope: [], search: [query]}
       merge: {policy: approve, act: merge, pin: {argument: sha}}
+      land: {policy: read, act: merge}
       pull:
         policy: block
         when:
@@ -51,11 +52,12 @@ func TestAChangeToTermsByValueIsJudged(t *testing.T) {
 func TestAToolsMarkTakesInEachCase(t *testing.T) {
 	r := snapshot(t, 1, teamWithCases).Roster.Clone()
 	accepted := roster.Review{Status: roster.Accepted}
-	r.Reviews["code"] = map[string]roster.Review{"find": accepted, "merge": accepted, "pull": accepted}
+	r.Reviews["code"] = map[string]roster.Review{"find": accepted, "merge": accepted, "land": accepted, "pull": accepted}
 	o := must(outlook.New(bundle(t, nil), roster.NewSnapshot(1, r), "coder", "PU", "work", time.Date(2030, time.March, 4, 9, 0, 0, 0, time.UTC)))
 	for tool, want := range map[string]string{
 		"find":  "runs; : allow",
 		"merge": "held; : hold",
+		"land":  "held; : hold",
 		"pull":  "depends; method get|list: allow; method create: hold; any other call: refuse",
 	} {
 		p := o.For(t.Context(), input.Facts{Origin: input.FromConnection, Connection: "code", Tool: tool})
