@@ -10,9 +10,13 @@ import (
 	"remit/gateway/console/frame"
 	"remit/gateway/plain"
 	"remit/gateway/roster"
+	"remit/gateway/wire"
 )
 
-var healthRoutes = []frame.Route{frame.Page("/admin/health", "health", showHealth)}
+var healthRoutes = []frame.Route{
+	frame.Page("/admin/health", "health", showHealth),
+	frame.Reply("/admin/health/check", "preflight", runPreflight),
+}
 
 // A check is how one part of the gateway stands. None asks another system.
 type check struct {
@@ -33,8 +37,9 @@ func (c *check) warn(format string, args ...any) {
 func (c *check) rank() int { return -2*min(len(c.Faults), 1) - min(len(c.Warnings), 1) }
 
 type healthPage struct {
-	Version string
-	Checks  []*check
+	Version      string
+	Checks       []*check
+	MayPreflight bool
 }
 
 func showHealth(v *frame.Visit) (healthPage, error) {
@@ -53,6 +58,7 @@ func showHealth(v *frame.Visit) (healthPage, error) {
 		{"Secrets", credentialsPath, "secret.list", d.checkSecrets},
 		{"Tokens", tokensPath, "token.list", d.checkTokens},
 		{"Polarion", polarion.Path, "team.read", d.checkPolarion},
+		{"Notifications", "", "roster.read", d.checkNotifications},
 		{"Runners", "", "roster.read", d.checkRunners},
 	} {
 		if !d.May(part.needs) {
@@ -64,8 +70,17 @@ func showHealth(v *frame.Visit) (healthPage, error) {
 		}
 		p.Checks = append(p.Checks, c)
 	}
+	p.MayPreflight = d.May("preflight.run")
 	slices.SortStableFunc(p.Checks, func(a, b *check) int { return cmp.Compare(a.rank(), b.rank()) })
 	return p, nil
+}
+
+func runPreflight(v *frame.Visit, _ struct{}) (*wire.Preflight, error) {
+	report, err := v.Preflight(v.Context())
+	if err == nil {
+		slices.SortStableFunc(report.Checks, func(a, b wire.Check) int { return cmp.Compare(b.Status.Rank(), a.Status.Rank()) })
+	}
+	return report, err
 }
 
 func (d *desk) checkLedger(c *check) error {
@@ -75,6 +90,9 @@ func (d *desk) checkLedger(c *check) error {
 	}
 	if c.Summary = plain.Count(int(health.Records), "record"); health.Ledger != "" {
 		c.fault("Nothing can be recorded, so no call runs: %s", health.Ledger)
+	}
+	if d.Roster.Frozen != nil {
+		c.fault("The gateway was restored from a backup, and is frozen for agents until an admin confirms it")
 	}
 	return nil
 }
@@ -158,6 +176,24 @@ func (d *desk) checkPolarion(c *check) error {
 		c.warn("Not set up yet: %s", strings.Join(backlog.NotSetUp, ", "))
 	}
 	return nil
+}
+
+func (d *desk) checkNotifications(c *check) error {
+	if c.Summary = "Not used"; d.Team.Notifications == nil {
+		return nil
+	}
+	receivers, err := d.v.Receivers(d.v.Context())
+	var sent, waiting int
+	for _, r := range receivers {
+		if sent, waiting = sent+r.Sent, waiting+r.Waiting; !r.NextTry.IsZero() {
+			c.fault("%s has %s waiting: %s", r.ID, plain.Count(r.Waiting, "notice"), r.Problem)
+		}
+		if r.GivenUp > 0 {
+			c.warn("%s missed %s, after a day of trying", r.ID, plain.Count(r.GivenUp, "notice"))
+		}
+	}
+	c.Summary = fmt.Sprintf("%d sent in the last week, %d waiting", sent, waiting)
+	return err
 }
 
 func (d *desk) checkRunners(c *check) error {
