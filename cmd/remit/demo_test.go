@@ -52,6 +52,7 @@ func TestDemoPrintsCommandsThatWork(t *testing.T) {
 		t.Errorf("the demos share held calls:\n%s", got)
 	}
 	wantIn(t, asWelcomed(t, one, list+"; remit task list --needs-person"), "pending", "PU-7", "waiting_input", "waiting_changes")
+	wantIn(t, asWelcomed(t, one, "remit doctor"), "polarion.project.PU", "runner.builtin", "0 failures, 0 warnings")
 	servertest.Same(t, "the revisions", asWelcomed(t, one, "remit policy history | grep -c policy.load"), "2")
 	if log := readFile(t, one.logFile); strings.Contains(log, "level=WARN") || strings.Contains(log, "level=ERROR") {
 		t.Errorf("the first start complains:\n%s", log)

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +18,9 @@ import (
 
 func doctorCommand() *cobra.Command {
 	return online("doctor", "Check the gateway's whole set-up, and say how to mend each fault", func(in invocation, c *client.Client) error {
-		report, err := c.Preflight(in)
+		ctx, cancel := context.WithTimeout(in, 2*time.Minute) // the checks have far less, so only a gateway that hangs meets it
+		defer cancel()
+		report, err := c.Preflight(ctx)
 		if p, answered := errors.AsType[*wire.Problem](err); answered && (p.Status == http.StatusUnauthorized || p.Status == http.StatusForbidden) {
 			return fmt.Errorf("%w; set REMIT_TOKEN to the token of an admin, a security officer or an auditor, or run remit login", err)
 		} else if err != nil {
