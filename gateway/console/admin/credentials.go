@@ -106,6 +106,9 @@ func usesOf(t *roster.Team) map[string][]link {
 	for _, a := range t.Agents {
 		add(orZero(a.Polarion).Secret, agents.kind, a.ID)
 	}
+	for _, name := range t.Notifications.Secrets() {
+		uses[name] = append(uses[name], link{"notifications", "/admin/health"})
+	}
 	delete(uses, "")
 	return uses
 }
