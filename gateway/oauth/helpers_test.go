@@ -61,6 +61,12 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (b *lockedBuffer) String() string {
+	b.Lock()
+	defer b.Unlock()
+	return string(b.text)
+}
+
 // start ends each test with a search for the issuer's secrets.
 func start(t *testing.T, stateless bool) *rig {
 	t.Parallel()
@@ -168,7 +174,7 @@ func (r *rig) clean(text string) string {
 
 func (r *rig) leftNoSecret() {
 	st.Must(0, r.Stop())(r.t)
-	r.clean(string(r.log.text))
+	r.clean(r.log.String())
 	st.Must(0, filepath.WalkDir(r.Options.Store.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && bytes.Contains(st.Must(os.ReadFile(path))(r.t), []byte("marker-")) {
 			r.t.Errorf("%s holds a secret unsealed", path)
