@@ -239,7 +239,7 @@ func busy(b *testing.B, calls int) (*rig, *past.Call) {
 func BenchmarkACall(b *testing.B) {
 	r, c := busy(b, 200)
 	for name, parts := range map[string]input.PastParts{
-		"read and websites": input.PastRead | input.PastWebsites, "same_tool": input.PastSameTool, "tools": input.PastTools,
+		"no part": 0, "read and websites": input.PastRead | input.PastWebsites, "same_tool": input.PastSameTool, "tools": input.PastTools,
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.ReportAllocs(); b.Loop(); {

@@ -74,10 +74,10 @@ cases:
   - name: one approval is not enough
     call:
       tool: code__merge
-      approval: {rules: [connection.approve, site.second_approver], approvers: [{id: lead}]}
+      approval: {rules: [connection.approve, terms.every_time, site.second_approver], approvers: [{id: lead}]}
     expect: {effect: hold, rules: [site.second_approver]}
   - name: two are
     call:
       tool: code__merge
-      approval: {rules: [connection.approve, site.second_approver], approvers: [{id: lead}, {id: deputy}]}
+      approval: {rules: [connection.approve, terms.every_time, site.second_approver], approvers: [{id: lead}, {id: deputy}]}
     expect: {effect: allow}
