@@ -3,13 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
 
 	"remit/gateway/client"
+	"remit/gateway/roster"
 )
 
 // An address says where a gateway is, and on what terms a token may be sent there.
@@ -30,7 +30,7 @@ func (a address) use() (string, error) {
 	switch {
 	case err != nil || !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://"):
 		return "", fmt.Errorf("REMIT_URL is %q, and must start with http:// or https://", text)
-	case u.Scheme == "http" && !isLoopback(u.Hostname()) && !a.allowPlain:
+	case u.Scheme == "http" && !roster.IsLoopback(u.Hostname()) && !a.allowPlain:
 		return "", fmt.Errorf("a token sent to %s would cross the network unencrypted; use https://, or set REMIT_ALLOW_PLAIN_HTTP=true", u.Redacted())
 	case a.caFile == "":
 		return text, nil
@@ -43,10 +43,4 @@ func (a address) use() (string, error) {
 		return "", fmt.Errorf("REMIT_CA_FILE: %w", err)
 	}
 	return text, nil
-}
-
-// isLoopback looks no name up, since the answer could differ when it is dialled.
-func isLoopback(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sys/unix"
 
 	"remit/gateway/inflight"
 	"remit/gateway/roster"
@@ -57,12 +56,12 @@ func (m gauges) storage(out scrape) {
 	g := m.Gateway
 	out.gauge("ledger_records", "The id of the ledger's last record.", float64(g.Ledger.Head().ID))
 	out.gauge("ledger_writable", "0 while agents' calls cannot be recorded, as when /healthz fails.", oneIf(cmp.Or(g.Ledger.Health(), g.Store.Room()) == nil))
-	var disk unix.Statfs_t
-	if err := unix.Statfs(g.Store.Dir(), &disk); err != nil {
+	free, _, err := g.Store.Space()
+	if err != nil {
 		out.fail(err)
 		return
 	}
-	out.gauge("disk_free_bytes", "Free space on the data folder's disk.", float64(disk.Bavail)*float64(disk.Bsize))
+	out.gauge("disk_free_bytes", "Free space on the data folder's disk.", float64(free))
 }
 
 func (m gauges) holds(out scrape) {

@@ -3,11 +3,11 @@ package server
 import (
 	"log/slog"
 	"net/http"
-	"net/netip"
-	"net/url"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"remit/gateway/roster"
 )
 
 // monitoring is how a gateway is watched from outside.
@@ -30,23 +30,14 @@ func (s *Server) monitor(mux *http.ServeMux, registry *prometheus.Registry, opts
 	apart.Handle("GET /metrics", metrics)
 	apart.HandleFunc("GET /healthz", s.health)
 
-	private := onLoopback(opts.PublicURL)
+	private := roster.IsLoopbackURL(opts.PublicURL)
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if private && onLoopback("//"+r.RemoteAddr) && r.Header.Get("X-Forwarded-For") == "" {
+		if private && roster.IsLoopbackURL("//"+r.RemoteAddr) && r.Header.Get("X-Forwarded-For") == "" {
 			metrics.ServeHTTP(w, r)
 		} else {
 			http.Error(w, "a gateway that is reached from beyond loopback serves metrics only at its --metrics-listen", http.StatusForbidden)
 		}
 	})
 	return monitoring{registry, apart}
-}
-
-func onLoopback(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return ip.IsLoopback() || u.Hostname() == "localhost"
 }
