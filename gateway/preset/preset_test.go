@@ -190,9 +190,8 @@ func TestMergesAndApprovingReviews(t *testing.T) {
 	t.Run("a standing approval for comments is none for approvals", func(t *testing.T) {
 		st.Must(s.Always(s.Lead, hold(review, 1, `"event":"COMMENT"`)))(t)
 		s.Analyst.Expect("ran", review, inApp(review, `"event":"COMMENT"`))
-		for _, id := range []string{hold(review, 1, `"event":"APPROVE"`), hold(merge, 6, "")} {
-			st.Same(t, "always", st.Answer(s.Always(s.Lead, id)), "403 terms.no_standing")
-		}
+		st.Same(t, "an approval", st.Answer(s.Always(s.Lead, hold(review, 1, `"event":"APPROVE"`))), "403 terms.no_standing")
+		st.Same(t, "a merge", st.Answer(s.Always(s.Lead, hold(merge, 6, ""))), "403 held.no_standing terms.no_standing")
 		st.Same(t, "reviews", s.sent("pull_request_review_write"), 2)
 	})
 

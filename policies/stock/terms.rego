@@ -18,6 +18,7 @@ hold contains {"rule": "terms.this_time", "reason": $"this use of {input.tool} i
 	input.kind == "tool"
 	input.terms.policy == "approve"
 	not input.terms.always == true
+	not input.terms.act
 }
 
 # METADATA

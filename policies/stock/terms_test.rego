@@ -4,7 +4,7 @@ commit := "0123456789abcdef0123456789abcdef01234567"
 
 test_a_merge_or_an_approving_review_waits_despite_a_standing_approval if {
 	every act in ["merge", "approval"] {
-		decide(write, {"terms": {"act": act, "always": false, "standing": true}}).findings == {
+		decide(write, {"terms": {"act": act, "case": 1, "always": false, "standing": true}}).findings == {
 			{"rule": "connection.approve", "reason": "calls of tracker__issue need a person's approval"},
 			{"rule": "terms.every_time", "reason": "a merge or an approving review is decided each time"},
 		}
