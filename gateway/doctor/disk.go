@@ -43,7 +43,7 @@ func (d *Doctor) measure() size {
 				s.Bytes += info.Size()
 			}
 		}
-		return nil
+		return nil //nolint:nilerr // a file that has just gone has no size
 	})
 	return s
 }

@@ -145,7 +145,7 @@ func TestTheTestNoticeSaysHowEachReceiverTookIt(t *testing.T) {
 	mute := st.Must(net.Listen("tcp", "127.0.0.1:0"))(t) // it takes connections, and never speaks
 	defer mute.Close()
 	results := st.Must(notify.New(r.Core(), notify.Options{Timeout: 50 * time.Millisecond}).Test(context.Background(), &roster.Notifications{
-		Mail:     &roster.Mail{Host: "127.0.0.1", Port: mute.Addr().(*net.TCPAddr).Port, From: "remit@example.com"},
+		Mail:     &roster.Mail{Host: "127.0.0.1", Port: portOf(mute), From: "remit@example.com"},
 		Webhooks: []roster.Webhook{{ID: "mute", URL: "http://" + mute.Addr().String(), Secret: "key"}},
 	}, "admin", "lead@example.com"))(t)
 	st.Same(t, "hung servers", results[0].Problem+", "+results[1].Problem, "it did not answer in time, it did not answer in time")

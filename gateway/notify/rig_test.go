@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/mail"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +111,7 @@ func startPostOffice(t *testing.T, mode string) *postOffice {
 	certified.Close()
 	listener := st.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	p := &postOffice{
-		settings: fmt.Sprintf(`host: 127.0.0.1, port: %d, from: "Remit <remit@example.com>", user: remit, secret: smtp`, listener.Addr().(*net.TCPAddr).Port),
+		settings: fmt.Sprintf(`host: 127.0.0.1, port: %d, from: "Remit <remit@example.com>", user: remit, secret: smtp`, portOf(listener)),
 		ca:       string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})),
 	}
 	s := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &session{office: p, conn: c}, nil }))
@@ -271,3 +272,5 @@ func (r *rig) receiver(id string) wire.Receiver {
 	}
 	return list[i]
 }
+
+func portOf(l net.Listener) int { return int(netip.MustParseAddrPort(l.Addr().String()).Port()) }
