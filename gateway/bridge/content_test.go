@@ -13,7 +13,7 @@ import (
 
 func TestClientUsesResourcesAndPrompts(t *testing.T) {
 	t.Parallel()
-	const uri = "file:///specs/é.md"
+	const uri = "file:///specs/%C3%A9.md"
 	g := st.Lease(t)
 	library := upstreamtest.NewLibrary(t, "up", true, uri, "review")
 	for _, revision := range []string{mcpwire.Stateless, "2025-11-25"} {

@@ -19,6 +19,9 @@ import (
 // codeRefused is the policy's refusal of anything but a tool call. It is outside JSON-RPC's reserved range.
 const codeRefused = 403
 
+// maxCompletion is small, since a request's arguments are judged again with each suggestion.
+const maxCompletion = 64 << 10
+
 // contentMethods serves resources and prompts.
 var contentMethods = map[string]func(*Door, *exchange, *contentParams) *fault{
 	gateway.Resources.Method: shelf(gateway.Resources),
@@ -51,6 +54,9 @@ func (d *Door) withParams(x *exchange, body []byte, serve func(*Door, *exchange,
 }
 
 func (d *Door) serveContent(x *exchange, body []byte) *fault {
+	if x.method == "completion/complete" && len(body) > maxCompletion {
+		return invalid(http.StatusRequestEntityTooLarge, "a request for completion may have at most %d KiB", maxCompletion>>10)
+	}
 	if !d.limits.calls.Take(x.caller.Agent, 1) {
 		return d.limits.tooManyCalls()
 	}

@@ -174,6 +174,7 @@ func TestMalformedRequestsForContentGoNowhere(t *testing.T) {
 	turnedDown(t, r.get("up__review_code", `{"lang":["go"]}`), 400, -32602, "are strings")
 	turnedDown(t, r.complete("file:///specs/{", "name", ""), 400, -32602, "not a URI template")
 	turnedDown(t, r.ask("completion/complete", `"ref":{"type":"ref/prompt","name":"up__review_code","uri":"file:///keys/id"}`), 400, -32602, "the ref must")
+	turnedDown(t, r.complete("up__review_code", "lang", strings.Repeat("a", 64<<10)), 413, -32600, "at most 64 KiB")
 	turnedDown(t, r.ask("prompts/list", `"cursor":"x"`), 200, -32602, "one page")
 	r.revision = mcpwire.Stateless
 	turnedDown(t, r.ask("resources/read", `"uri":"file:///specs/a.md"`), 400, -32020, mcpwire.HeaderName)
