@@ -181,7 +181,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		}
 	})
 	st.Same(t, "sandboxes at first", len(st.Must(pool.List())(t)), 1)
-	w.Apply("people: [{id: outsider, projects: [HR]}, {id: security, roles: [security]}]") // or the check would, and outdate the revision
+	w.Apply("people: [{id: outsider, projects: [HR]}]") // or the check would, and outdate the revision
 	rows = append([]ct.Row{{Post: "/admin/restore", Form: url.Values{"roster": {fmt.Sprint(w.Freeze())}}, May: ct.Admin}}, rows...)
 	ct.Roles{Section: admin.Section, Private: []string{"bot-analyst"}, Rows: rows}.Check(t, w.Gateway)
 	st.Same(t, "sandboxes in the end", len(st.Must(pool.List())(t)), 0)
