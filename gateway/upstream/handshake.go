@@ -62,7 +62,7 @@ func (c *Conn) connectAs(ctx context.Context, version string) (*session, error) 
 
 // prepare sets up what the negotiated revision needs besides the handshake.
 func (s *session) prepare(ctx context.Context, server *mcp.ServerCapabilities) error {
-	s.server = server
+	s.server = *server
 	if s.stateless() {
 		info, err := json.Marshal(s.conn.clientInfo())
 		if err != nil {

@@ -73,13 +73,17 @@ func (l *listing) fetch(ctx context.Context) error {
 	s := l.session
 	return eachPage(func(cursor string) (jsontext.Value, error) {
 		page, err := s.ask(ctx, "tools/list", listParams{Cursor: cursor})
-		if s.server.Tools == nil && (s.server.Resources != nil || s.server.Prompts != nil) && isRefusal(err) && ctx.Err() == nil && s.ctx.Err() == nil {
+		if s.hasOnlyContent() && isRefusal(err) && ctx.Err() == nil && s.ctx.Err() == nil {
 			return jsontext.Value("{}"), nil // it never said that it has tools, and has shown that it is there
 		} else if err != nil {
 			s.end(err) // whatever is wrong, a new handshake may cure it
 		}
 		return page, err
 	}, "tools", func(definition jsontext.Value) error { return l.add(s.conn.secrets.JSON(definition)) })
+}
+
+func (s *session) hasOnlyContent() bool {
+	return s.server.Tools == nil && (s.server.Resources != nil || s.server.Prompts != nil)
 }
 
 type listParams struct {

@@ -42,7 +42,7 @@ type session struct {
 	link    link
 	version string
 	meta    string // the _meta members that every stateless request carries
-	server  *mcp.ServerCapabilities
+	server  mcp.ServerCapabilities
 
 	// ctx ends when the session takes no more requests. Those in flight go on.
 	ctx      context.Context
