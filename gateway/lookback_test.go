@@ -16,6 +16,7 @@ import (
 	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
 	"remit/gateway/wire"
+	"remit/polarion/standin"
 )
 
 // readsAll is a rule that reads all of the past, and never fires.
@@ -109,6 +110,15 @@ func TestATaskAndItsSubtasksShareOnePast(t *testing.T) {
 		c.Restart()
 		c.Site(readsAll)
 	}
+}
+
+func TestAReadInPolarionDoesNotCountAgainstWhatItFinds(t *testing.T) {
+	t.Parallel()
+	w := st.StartWorkshop(t, standin.Options{})
+	w.Site(`refuse contains {"rule": "site.once", "reason": "once"} if { input.past.same_tool.task >= 1; input.past.read.polarion }`)
+	id := w.Write("task", "Prime the pump", "")
+	st.Mentions(t, w.Analyst.Expect("ran", "query_work_items", `{"query":"type:task"}`).Text(), id)
+	w.Analyst.Expect("refuse site.once", "query_work_items", `{"query":"type:task"}`)
 }
 
 func TestACallerWithNoTaskHasItsLastDay(t *testing.T) {

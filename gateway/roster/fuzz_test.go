@@ -73,13 +73,13 @@ func FuzzATemplateIsItsParts(f *testing.F) {
 		if (err == nil) != wellFormed.MatchString(text) {
 			t.Fatalf("%q: %v", text, err)
 		}
-		var joined string
+		var parts []string
 		for literal, argument := range roster.Template(text).Parts() {
-			if joined += literal; argument != "" {
-				joined += "{" + string(argument) + "}"
+			if parts = append(parts, literal); argument != "" {
+				parts = append(parts, "{", string(argument), "}")
 			}
 		}
-		if err == nil && joined != text {
+		if joined := strings.Join(parts, ""); err == nil && joined != text {
 			t.Fatalf("the parts of %q come to %q", text, joined)
 		}
 	})
