@@ -10,7 +10,7 @@ import (
 
 func TestAPatternFitsAWholeValueHoweverAServerEvensItOut(t *testing.T) {
 	for value, want := range map[string]bool{
-		"submit": true, "SUBMIT": true, " Submit\n": true, "\u00a0submit": true, "ſubmıt": true, "merge": true,
+		"submit": true, "SUBMIT": true, "\tSubmit\n": true, "\u00a0submit": true, "ſubmıt": true, "merge": true,
 		"": false, "submit_pending": false, "unmerge": false, "x\nmerge": false,
 	} {
 		if got := roster.Pattern("submit|MERGE").Matches(value); got != want {
