@@ -186,7 +186,7 @@ func TestCallsGoOnDuringABackupAndAreNotInIt(t *testing.T) {
 func BenchmarkCallsDuringBackups(b *testing.B) {
 	o := st.StartOffice(b, server.Options{Now: time.Now})
 	o.Apply(o.Team("supervisor: lead,", "supervisor: lead, calls_per_minute: 100000000,"))
-	o.FillLedger(100_000, 1000, time.Now())
+	o.FillLedger(50_000, 1000, time.Now())
 	call := func() { o.Analyst.Expect("ran", "tracker__get_issue", st.InScope) }
 	b.Run("none", func(b *testing.B) { st.Latencies(b, call) })
 	b.Run("one after another", func(b *testing.B) {

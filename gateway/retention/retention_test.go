@@ -32,10 +32,11 @@ const (
 )
 
 // after lets some days pass, with the gateway running, and prunes.
-func after(t testing.TB, g *st.Gateway, days time.Duration) {
+func after(t testing.TB, g *st.Gateway, days int) {
 	t.Helper()
-	g.Advance(days * day)
-	st.Must(0, retention.Prune(t.Context(), g.Gateway, days*day))(t)
+	passed := time.Duration(days) * day
+	g.Advance(passed)
+	st.Must(0, retention.Prune(t.Context(), g.Gateway, passed))(t)
 }
 
 func count(t testing.TB, g *st.Gateway, from string) (n int) {
@@ -282,7 +283,7 @@ func TestAPeriodIsAWholeNumberOfDays(t *testing.T) {
 func BenchmarkCallsDuringPruning(b *testing.B) {
 	o := st.StartOffice(b, server.Options{}) // its clock stands still
 	o.Apply(o.Team("supervisor: lead,", "supervisor: lead, calls_per_minute: 100000000,"))
-	o.FillLedger(200_000, 1000, o.Core().Now())
+	o.FillLedger(100_000, 1000, o.Core().Now())
 	o.Advance(31 * day)
 	call := func() { o.Analyst.Expect("ran", "tracker__get_issue", st.InScope) }
 	b.Run("none", func(b *testing.B) { st.Latencies(b, call) })
@@ -296,6 +297,6 @@ func BenchmarkCallsDuringPruning(b *testing.B) {
 			b.Fatal("the backlog ran out; use a shorter -benchtime")
 		}
 		left := count(b, o.Gateway, "inputs JOIN ledger USING (id) WHERE actor = 'filler'")
-		b.ReportMetric(float64(200_000-left)/b.Elapsed().Seconds(), "pruned/s")
+		b.ReportMetric(float64(100_000-left)/b.Elapsed().Seconds(), "pruned/s")
 	})
 }

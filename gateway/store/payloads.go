@@ -68,7 +68,7 @@ func (tx *Tx) Release(owner string) error {
 	return err
 }
 
-// CallOwner, followed by a decision's id, owns the result that is kept for a repeat of that call.
+// CallOwner and a decision's id name the owner of the result that is kept for a repeat of that call.
 const CallOwner = "call:"
 
 // Payload returns the content with that digest. Content that someone has

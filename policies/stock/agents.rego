@@ -26,9 +26,11 @@ refuse contains {
 	not input.engagement.status == "active"
 }
 
+default _resumption := "a person restores it"
+
 _resumption := "an admin confirms the gateway's restore from a backup, with remit restore confirm" if {
 	input.engagement.status == "frozen"
-} else := "a person restores it"
+}
 
 # METADATA
 # title: budget.none
