@@ -46,6 +46,7 @@ test_a_name_that_could_be_read_as_another_is_refused if {
 	every rest in {"../b", "./b", "/etc", `b\c`, "b\tc", "%2E%2e", "b%2fc", "b%00", "%252e", "%c0%ae", "%u002e", "b%2"} {
 		verdict(resource, called($"repo://a/{rest}")) == {"refuse": {"content.ambiguous"}}
 	}
+	verdict(resource, called("repo:////etc")) == {"refuse": {"content.ambiguous"}}
 	verdict(review, called(`review_..\x`)) == {"refuse": {"content.ambiguous"}}
 }
 
@@ -89,11 +90,16 @@ test_what_stops_a_tool_stops_content if {
 			"connection.inactive": {"connection": {"status": "disabled"}},
 			"connection.not_agents": {"agent": {"connections": []}},
 			"connection.not_granted": {"connection": {"granted": false}},
-			"task.blocked": {"task": "t1", "work": object.union(work, {"blocked": true})},
+			"task.blocked": object.union(in_task({}), {"work": {"blocked": true}}),
 		} {
 			verdict(base, changes) == {"refuse": {rule}}
 		}
 	}
+}
+
+test_the_rules_on_content_leave_tool_calls_alone if {
+	odd := object.union(resource, called("repo://a/../b"))
+	verdict(read, {"content": odd.content}) == {"allow": {"connection.read"}}
 }
 
 test_content_is_read_in_a_chat_and_while_a_result_waits if {
