@@ -165,8 +165,8 @@ func (r *rig) beforeToken(f func(http.ResponseWriter) (answered bool)) {
 func (r *rig) clean(text string) string {
 	r.t.Helper()
 	for _, secret := range r.issuer.Secrets() {
-		if strings.Contains(text, secret) {
-			r.t.Errorf("%s is in %.300q", secret, text[strings.Index(text, secret):])
+		if i := strings.Index(text, secret); i >= 0 {
+			r.t.Errorf("%s is in %.300q", secret, text[i:])
 		}
 	}
 	return text

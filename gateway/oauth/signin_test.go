@@ -45,11 +45,11 @@ func TestAPersonAuthorisesAndDisconnects(t *testing.T) {
 	r.fails("nobody has authorised it")
 	st.Same(t, "the tokens that still work", r.issuer.Valid(), 0)
 
-	var recorded string
+	var recorded strings.Builder
 	for _, e := range r.Ledger(wire.LedgerFilter{Actor: "admin"}) {
-		recorded += r.clean(string(e.Input))
+		recorded.Write(e.Input)
 	}
-	st.Mentions(t, recorded, `"step":"discover"`, `"step":"sign_in"`, `"step":"finish"`, r.issuer.URL, "connection.disconnect")
+	st.Mentions(t, r.clean(recorded.String()), `"step":"discover"`, `"step":"sign_in"`, `"step":"finish"`, r.issuer.URL, "connection.disconnect")
 }
 
 func TestEachKindOfClientAndIssuer(t *testing.T) {

@@ -76,7 +76,7 @@ func TestOnlyAChallengeHasACallSentAgain(t *testing.T) {
 	}
 	outcome := func() string {
 		entries := r.Ledger(wire.LedgerFilter{Actor: "analyst"})
-		return string(entries[len(entries)-1].Outcome)
+		return entries[len(entries)-1].Outcome
 	}
 
 	sent := answer(http.StatusUnauthorized, "")
@@ -224,7 +224,7 @@ func TestHeadersGoToTheServerAlone(t *testing.T) {
 	r.secret("proxy", "marker-two\nlines")
 	r.admin.Post(page+"/oauth", nil).Shows("set the secret proxy again", "line break")
 	r.secret("proxy", "Key marker-proxy")
-	r.server.Before.Store(new(func(w http.ResponseWriter, req *http.Request) bool {
+	r.server.Before.Store(new(func(_ http.ResponseWriter, req *http.Request) bool {
 		if req.Header.Get("X-Tenant") != "acme" || req.Header.Get("X-Api-Key") != "Key marker-proxy" {
 			t.Errorf("%s came with %v", req.URL, req.Header)
 		}

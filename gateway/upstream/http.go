@@ -80,7 +80,7 @@ func (l *httpLink) headerFor(r *request) http.Header {
 }
 
 func (l *httpLink) exchange(ctx context.Context, r *request) (reply message, err error) {
-	resp, err := l.do(ctx, http.MethodPost, l.headerFor(r), r.body) //nolint:bodyclose // whatever reads it closes it
+	resp, err := l.do(ctx, http.MethodPost, l.headerFor(r), r.body)
 	if err != nil {
 		return message{}, err
 	}

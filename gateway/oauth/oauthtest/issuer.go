@@ -224,7 +224,8 @@ func (i *Issuer) authenticate(r *http.Request) string {
 	id, secret, basic := r.BasicAuth()
 	if basic != (i.method() == "client_secret_basic") || basic && r.PostForm.Has("client_secret") {
 		return ""
-	} else if basic {
+	}
+	if basic {
 		id, _ = url.QueryUnescape(id)
 		secret, _ = url.QueryUnescape(secret)
 	} else {
