@@ -93,13 +93,13 @@ func TestTheDiskLastsAsLongAsItsRoomAndTheGrowthSay(t *testing.T) {
 	// The file is sparse, so it takes none of the room.
 	grown := st.Must(os.Create(filepath.Join(o.Options.Store.Dir, "grown")))(t)
 	defer grown.Close()
-	free, _, err := o.Core().Store.Space()
-	st.Same(t, "measuring", err, nil)
 	for _, c := range []struct {
 		days float64
 		want wire.CheckStatus
 		says string
 	}{{1100, ok, "about 3 years"}, {10.5, warn, "about 10 days"}, {0.8, fail, "less than a day"}} {
+		free, _, err := o.Core().Store.Space() // each time, since others write to the disk too
+		st.Same(t, "measuring", err, nil)
 		st.Same(t, "growing", grown.Truncate(int64(2*float64(free)/c.days)), nil)
 		examine(t, o.Gateway).has("disk", c.want, c.says, "chats 30 days, ledger inputs 400 days")
 	}
