@@ -147,6 +147,7 @@ func (v *Verification) checkContent(row *storedRow) {
 	switch {
 	case row.inputErr != nil:
 		v.problem("the input of record %d cannot be read: %v", row.id, row.inputErr)
+	case row.input == nil && record.Decision.InputDigest == "": // it never had one
 	case row.input == nil:
 		v.Pruned++
 		if row.id > 0 && row.id < maxRecords {
