@@ -21,6 +21,8 @@ type Shared struct {
 
 // Setting has the fields of [Input] that are shared.
 type Setting struct {
+	Tool       string      `json:"tool,omitzero"`
+	Origin     Origin      `json:"origin,omitzero"`
 	Agent      *Agent      `json:"agent,omitzero"`
 	Engagement *Engagement `json:"engagement,omitzero"`
 	Connection *Connection `json:"connection,omitzero"`
@@ -52,6 +54,7 @@ func (in *Input) Split() (*Shared, *Input) {
 	rest := *in
 	if in.shared != nil {
 		rest.set(Setting{})
+		rest.Tool, rest.Origin = "", ""
 	}
 	return in.shared, &rest
 }
@@ -77,12 +80,12 @@ func (b *Builder) Build(s *roster.Snapshot, caller Caller, f Facts, now time.Tim
 		return Build(s, caller, f, now)
 	}
 	in, key := particulars(s, caller, &f, now)
-	in.shared = b.shared(s, key)
+	in.shared = b.shared(s, key, in.Tool)
 	in.set(in.shared.facts)
 	return in
 }
 
-func (b *Builder) shared(s *roster.Snapshot, key settingKey) *Shared {
+func (b *Builder) shared(s *roster.Snapshot, key settingKey, tool string) *Shared {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.snapshot != s || len(b.known) > maxSettings {
@@ -91,6 +94,7 @@ func (b *Builder) shared(s *roster.Snapshot, key settingKey) *Shared {
 	shared := b.known[key]
 	if shared == nil {
 		facts := settingOf(s, key)
+		facts.Tool, facts.Origin = tool, FromConnection
 		shared = &Shared{facts: facts, json: sync.OnceValues(func() ([]byte, error) { return json.Marshal(facts) })}
 		b.known[key] = shared
 	}

@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,15 +58,10 @@ func ParseWebRequest(envelope wire.WebRequest) (r *WebRequest, err error) {
 		delete(r.Header, name)
 	}
 	if u.User != nil && r.Header.Get("Authorization") == "" {
-		r.Header.Set("Authorization", BasicLogin(u.User))
+		password, _ := u.User.Password()
+		(&http.Request{Header: r.Header}).SetBasicAuth(u.User.Username(), password)
 	}
 	return r, nil
-}
-
-// BasicLogin returns the value of an authorization header.
-func BasicLogin(login *url.Userinfo) string {
-	password, _ := login.Password()
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(login.Username()+":"+password))
 }
 
 // DefaultPorts has the port of each scheme that a website can have.

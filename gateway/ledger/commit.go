@@ -156,7 +156,7 @@ func (l *Ledger) commit(head Head, rows []*row) error {
 		if len(rows) == 0 {
 			tx.OnCommit(func() {}) // which has the store write its mark, and so tries the disk
 		}
-		w := writer{tx, tx.SQL.Stmt(l.insertRecord), tx.SQL.Stmt(l.insertInput)}
+		w := writer{tx, tx.SQL.Stmt(l.insertRecord), tx.SQL.Stmt(l.insertSequel), tx.SQL.Stmt(l.insertInput)}
 		for _, r := range rows {
 			next := end.next(r.record)
 			if err := w.write(r, next); err != nil {
@@ -196,8 +196,8 @@ func (l *Ledger) recover(head Head, cause error) error {
 }
 
 type writer struct {
-	tx              *store.Tx
-	records, inputs *sql.Stmt
+	tx                       *store.Tx
+	records, sequels, inputs *sql.Stmt
 }
 
 // write adds one row, unless its own changes fail, which only rejects that row.
@@ -207,6 +207,10 @@ func (w writer) write(r *row, at Head) (err error) {
 		if r.rejected, err = w.tx.Try(func() error { return r.With(w.tx, at.ID) }); err != nil || r.rejected != nil {
 			return err
 		}
+	}
+	if r.columns.about != 0 { // half of all rows, and they have no other column
+		_, err = w.sequels.Exec(int64(at.ID), at.Hash[:], string(r.record), r.columns.about)
+		return err
 	}
 	c := r.columns.values()
 	_, err = w.records.Exec(int64(at.ID), at.Hash[:], string(r.record), c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])

@@ -51,9 +51,9 @@ type Ledger struct {
 	index   index
 
 	// These belong to the committing goroutine.
-	insertRecord, insertInput *sql.Stmt
-	wake                      chan struct{} // holds a token while there is work
-	finished                  chan struct{}
+	insertRecord, insertSequel, insertInput *sql.Stmt
+	wake                                    chan struct{} // holds a token while there is work
+	finished                                chan struct{}
 
 	mu      sync.Mutex
 	head    Head
@@ -72,13 +72,14 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 		store: s, timeout: cmp.Or(opts.Timeout, DefaultTimeout),
 		wake: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
-	var errs [4]error
+	var errs [5]error
 	var keys *signingKeys
 	keys, errs[0] = deriveKeys(s.SigningSeed())
 	l.keys.Store(keys)
 	l.head, errs[1] = l.storedHead()
 	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-	l.insertInput, errs[3] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
+	l.insertSequel, errs[3] = s.Prepare("INSERT INTO ledger (id, hash, record, about) VALUES (?, ?, ?, ?)")
+	l.insertInput, errs[4] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
 	if err := errors.Join(append(errs[:], l.loadEpochs())...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
 	}

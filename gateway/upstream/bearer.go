@@ -28,20 +28,17 @@ var (
 // doAsBearer sends a request with an access token. It sends it once more, with a
 // new one, only after a 401 with a challenge: that comes from the check at the
 // server's door, while a bare 401 could be passed on from a tool that has begun its work.
-func (l *httpLink) doAsBearer(ctx context.Context, method string, header http.Header, body lease) (*http.Response, error) {
+func (l *httpLink) doAsBearer(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
 	bearer := l.session.conn.cfg.Bearer
 	token, err := bearer.Token(ctx)
 	for first := true; err == nil; first = false {
 		header = maps.Clone(header)
 		header.Set("Authorization", "Bearer "+token)
-		resp, written, failed := l.roundTrip(ctx, method, header, body)
+		resp, failed := l.sockets.roundTrip(ctx, method, header, body)
 		if failed != nil {
 			return nil, failed
 		}
 		if resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
-			if written && first { // an earlier attempt may still be reading it
-				body.release()
-			}
 			return resp, nil
 		}
 		challenge, challenged := mcpwire.BearerChallenge(resp.Header)

@@ -14,14 +14,15 @@ import (
 
 	"remit/gateway/mcpwire"
 	"remit/gateway/tracing"
+	"remit/gateway/trust"
+	"remit/gateway/tunnel"
 )
 
 // An httpLink speaks the Streamable HTTP transport.
 type httpLink struct {
-	session   *session
-	url       *url.URL
-	transport *http.Transport
-	header    atomic.Pointer[http.Header] // shared by requests, so replaced and never changed
+	session *session
+	sockets *sockets
+	header  atomic.Pointer[http.Header] // shared by requests, so replaced and never changed
 }
 
 func (s *session) linkHTTP() error {
@@ -38,7 +39,13 @@ func (s *session) linkHTTP() error {
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json, text/event-stream")
-	l := &httpLink{session: s, url: u, transport: newTransport(cfg.Timeout, cfg.CA)}
+	l := &httpLink{session: s}
+	if l.sockets, err = newSockets(u, trust.TLS(cfg.CA)); err != nil {
+		return err
+	}
+	if l.sockets.forwarded() {
+		maps.Copy(header, tunnel.Login(l.sockets.proxy))
+	}
 	l.header.Store(&header)
 	s.link = l
 	return nil
@@ -105,6 +112,19 @@ func (l *httpLink) exchange(ctx context.Context, r *request) (reply message, err
 	return reply, err
 }
 
+// do sends one request, which the server takes in at most once, and releases its body.
+func (l *httpLink) do(ctx context.Context, method string, header http.Header, body lease) (*http.Response, error) {
+	defer body.release()
+	var content []byte
+	if body.buffer != nil {
+		content = body.Bytes()
+	}
+	if l.session.conn.cfg.Bearer != nil {
+		return l.doAsBearer(ctx, method, header, content)
+	}
+	return l.sockets.roundTrip(ctx, method, header, content)
+}
+
 func (l *httpLink) send(ctx context.Context, body lease) error {
 	resp, err := l.do(ctx, http.MethodPost, *l.header.Load(), body) //nolint:bodyclose // whatever reads it closes it
 	if err != nil {
@@ -119,7 +139,7 @@ func (l *httpLink) send(ctx context.Context, body lease) error {
 }
 
 func (l *httpLink) close() {
-	defer l.transport.CloseIdleConnections()
+	defer l.sockets.close()
 	if !l.hasSession() || errors.Is(context.Cause(l.session.ctx), errSessionLost) {
 		return
 	}

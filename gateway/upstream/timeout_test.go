@@ -54,7 +54,7 @@ func TestNoFixedLimitOverridesTheTimeout(t *testing.T) {
 			t.Fatal(err)
 		}
 		if link, ok := s.link.(*httpLink); ok {
-			link.transport.DialContext = listener.dial
+			link.sockets.dial = listener.dial
 		}
 		c.session = s
 
