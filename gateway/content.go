@@ -45,6 +45,7 @@ var (
 type Listing struct {
 	Entries [][]byte
 	Gaps    map[string]string // why a connection's part is missing or cut short
+	Release func()            // call it once the list is sent, or has failed
 }
 
 // Completion is the params of completion/complete.
