@@ -40,7 +40,7 @@ func TestMetricsShowWhatToAlertOnAndNameNobody(t *testing.T) {
 	o.Analyst.Hold("tracker__create_issue", st.InScope)
 	o.Advance(time.Hour)
 	o.Analyst.Hold("tracker__merge", st.InScope)
-	metrics := scrape(o, "127.0.0.1:1").Body.String()
+	metrics := scrape(o.Monitoring, "127.0.0.1:1").Body.String()
 	st.Mentions(t, metrics, `remit_build_info{version="v9"} 1`, "remit_holds_pending 2\n", "remit_holds_oldest_seconds 3600\n", "remit_ledger_writable 1\n",
 		`remit_connection_up{connection="tracker"} 1`, `remit_run_errors_total{connection="tracker",kind="tool",outcome="failed"} 1`,
 		"remit_record_failures_total 0\n", "remit_token_expiry_timestamp_seconds 1.906621", `remit_inflight_bytes{use="bodies"}`)
@@ -61,7 +61,7 @@ func TestMetricsShowWhatToAlertOnAndNameNobody(t *testing.T) {
 	o.Tracker.Close()
 	st.Eventually(t, "the server is seen to be down", func() bool {
 		o.Analyst.Call("tracker__get_issue", st.InScope)
-		return strings.Contains(scrape(o, "127.0.0.1:1").Body.String(), `remit_connection_up{connection="tracker"} 0`)
+		return strings.Contains(scrape(o.Monitoring, "127.0.0.1:1").Body.String(), `remit_connection_up{connection="tracker"} 0`)
 	})
 
 	t.Log("who gets them; these requests cross no network")
