@@ -18,9 +18,9 @@ var (
 
 // A room is memory that large jobs take turns in.
 //
-// No party may hold more than it finds free. So one that is stuck has half at
-// most, a second a quarter, and the rest is there for everyone else. A job takes
-// all that it needs of a room in one step, so no two wait for each other.
+// No party may hold more than half, or more than it finds free, and no job needs
+// more than half. So one party that is stuck keeps nobody else waiting. A job
+// takes all that it needs of a room in one step, so no two wait for each other.
 type room struct {
 	size int64
 
@@ -31,7 +31,7 @@ type room struct {
 }
 
 // A Party is who answers for a turn.
-type Party struct{ Agent, Person, Upstream string }
+type Party struct{ Agent, Person, Runner, Upstream string }
 
 // A Turn is a job's part of a room. A nil one is that of a job too small to count.
 type Turn struct {
@@ -42,11 +42,10 @@ type Turn struct {
 
 // take waits until weight fits, both for party and for the one who is to have the turn next.
 func (r *room) take(ctx context.Context, weight int64, party, next Party) (*Turn, error) {
-	size := r.size * scale()
-	weight = min(weight, size/2)
+	weight = min(weight, r.size*scale()/2)
 	for {
 		r.mu.Lock()
-		if max(r.byParty[party], r.byParty[next])+weight <= size-r.taken {
+		if r.fits(party, weight) && r.fits(next, weight) {
 			defer r.mu.Unlock()
 			r.add(party, weight)
 			return &Turn{r, party, weight}, nil
@@ -62,6 +61,11 @@ func (r *room) take(ctx context.Context, weight int64, party, next Party) (*Turn
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+func (r *room) fits(party Party, weight int64) bool {
+	size := r.size * scale()
+	return r.byParty[party]+weight <= min(size/2, size-r.taken)
 }
 
 // scale is read at the first large job, by when the process has set its limit.
@@ -85,19 +89,21 @@ func (r *room) add(party Party, weight int64) {
 // End gives the room back. Calling it again does nothing.
 func (t *Turn) End() { t.pass(Party{}, 0) }
 
-// pass hands a turn on, at no more than its weight so far.
-func (t *Turn) pass(to Party, weight int64) {
+// pass hands a turn on, at no more than its weight so far, and reports whether it is within the new holder's share.
+func (t *Turn) pass(to Party, weight int64) (fits bool) {
 	if t == nil {
-		return
+		return true
 	}
 	r := t.room
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.add(t.party, -t.weight)
 	t.party, t.weight = to, min(weight, t.weight)
+	fits = r.fits(to, t.weight)
 	r.add(t.party, t.weight)
 	if r.freed != nil {
 		close(r.freed)
 		r.freed = nil
 	}
+	return fits
 }

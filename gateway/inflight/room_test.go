@@ -1,8 +1,10 @@
 package inflight
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -26,6 +28,55 @@ func TestPartiesThatAreStuckLeaveRoomForOthers(t *testing.T) {
 	}
 	if a, b, c := fill("a"), fill("b"), fill("c"); a > 500 || b > 250 || c == 0 || a+b+c >= 1000 {
 		t.Errorf("of 1000, they hold %d, %d and %d", a, b, c)
+	}
+}
+
+func TestOnePartyLeavesRoomForTheLargestJobWhateverItsSizes(t *testing.T) {
+	r, stuck, other := &room{size: 1000}, Party{Agent: "stuck"}, Party{Agent: "other"}
+	for _, weight := range []int64{250, 500, 250, 1} {
+		_, _ = r.take(gone(), weight*scale(), stuck, stuck)
+	}
+	if _, err := r.take(gone(), 1<<60, other, other); err != nil {
+		t.Errorf("one party holds %d of %d", r.taken, r.size*scale())
+	}
+}
+
+func TestAReplyPastItsAgentsShareWaitsOnDiskUnreadably(t *testing.T) {
+	dir, text := t.TempDir(), bytes.Repeat([]byte("a secret "), 1000)
+	t.Setenv("TMPDIR", dir)
+	hand := func(upstream string) (*Turn, *Parked, error) {
+		turn, _ := results.take(gone(), 1<<60, Party{Upstream: upstream}, Party{Upstream: upstream})
+		parked, err := turn.HandTo("deaf", text)
+		return turn, parked, err
+	}
+	first, parked, err := hand("a")
+	if parked != nil || err != nil {
+		t.Fatalf("within its share: %v, %v", parked, err)
+	}
+	park := func() *Parked {
+		turn, parked, err := hand("b")
+		if turn.End(); parked == nil {
+			t.Fatalf("past its share, it is not parked: %v", err)
+		}
+		return parked
+	}
+	if _, _, err := park().Fetch(gone()); err == nil {
+		t.Error("it is fetched past the agent's share")
+	}
+	parked = park()
+	names, _ := os.ReadDir(dir)
+	if stored, _ := io.ReadAll(io.NewSectionReader(parked.file, 0, 1<<20)); len(names) > 0 || len(stored) != len(text) || bytes.Contains(stored, []byte("secret")) {
+		t.Errorf("on disk are %v, and %.40q", names, stored)
+	}
+	t.Setenv("TMPDIR", dir+"/missing")
+	turn, none, err := hand("b")
+	if turn.End(); none != nil || err == nil {
+		t.Errorf("without a disk: %v, %v", none, err)
+	}
+	first.End()
+	back, turn, err := parked.Fetch(gone())
+	if turn.End(); !bytes.Equal(back, text) || Taken()["on_disk"]+Taken()["results"] != 0 {
+		t.Errorf("fetched %.40q, %v, leaving %v", back, err, Taken())
 	}
 }
 

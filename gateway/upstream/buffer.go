@@ -61,7 +61,7 @@ func (l lease) keep(reply *inflight.Reply) {
 	}
 	l.turn = reply.Keep(l.Len())
 	if l.large = l.turn != nil || l.Len() > inflight.SmallReply; l.turn != nil {
-		runtime.AddCleanup(l.buffer, (*inflight.Turn).End, l.turn) // for a reply that came just as its caller gave up
+		runtime.AddCleanup(l.buffer, (*inflight.Turn).End, l.turn) // for a reply that is dropped, as by a panic
 	}
 }
 

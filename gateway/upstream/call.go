@@ -105,6 +105,12 @@ func (c *Conn) attempt(ctx context.Context, call *Call) (Result, error) {
 		return Result{}, ErrToolChanged
 	}
 	reply, err := l.session.request(ctx, l.session.newCall(call, tool.params))
+	if c.cfg.URL != "" { // a pipe has done it
+		reply = c.handOver(reply, call)
+	}
+	if reply.parked != nil {
+		reply, err = reply.fetch(ctx)
+	}
 	if err != nil {
 		if errors.Is(context.Cause(ctx), c.errTimeout) {
 			signal(l.session.doubted) // the tool may be slow, or the server hung

@@ -9,16 +9,35 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"remit/gateway/inflight"
 	"remit/gateway/mcpwire"
 )
 
 // List returns the entries under key on every page of a list, such as that of
 // resources. A server without the method has none. Beside an error come the
 // entries that had arrived by then.
-func (c *Conn) List(ctx context.Context, agent, method, key string) (entries []jsontext.Value, err error) {
+func (c *Conn) List(ctx context.Context, agent, method, key string) ([]jsontext.Value, error) {
+	room := inflight.NewList(agent)
+	defer room.End()
+	return c.ListIn(ctx, room, agent, method, key)
+}
+
+// ListIn is [Conn.List] for a caller that keeps the entries. If the list turns out
+// to be large, it waits for room. The page that showed that is let go meanwhile
+// and asked for again, so that a list that waits holds nothing.
+func (c *Conn) ListIn(ctx context.Context, room *inflight.List, agent, method, key string) (entries []jsontext.Value, err error) {
+	size := 0
 	err = eachPage(func(cursor string) (jsontext.Value, error) {
 		params, _ := json.Marshal(listParams{cursor}) // it came from JSON
-		result, err := c.Call(ctx, Call{Agent: agent, Method: method, Args: params})
+		call, small := Call{Agent: agent, Method: method, Args: params}, size <= inflight.SmallReply
+		result, err := c.Call(ctx, call)
+		if size += len(result.JSON); small && size > inflight.SmallReply {
+			result.Release()
+			if err := room.Take(ctx); err != nil {
+				return nil, fmt.Errorf("waiting for memory for a large list: %w", err)
+			}
+			result, err = c.Call(ctx, call)
+		}
 		defer result.Release()
 		switch {
 		case err != nil || result.Error == nil:

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"remit/gateway/inflight"
 )
 
 // maxMessage is the limit on one message from a server.
@@ -23,6 +25,7 @@ type message struct {
 	resultType  string
 
 	memory lease
+	parked *inflight.Parked // if set, nothing else is
 }
 
 // answers reports whether m is the reply to r, given that it came on r's own

@@ -26,7 +26,7 @@ const (
 var idMember = regexp.MustCompile(`[{,]\s*"id"\s*:\s*("` + idPrefix + `\d+")`)
 
 // A pipeLink speaks the stdio transport. One goroutine writes and one reads,
-// and neither waits for a caller, except for room for a large reply.
+// and neither waits for a caller.
 type pipeLink struct {
 	session *session
 	child   *child
@@ -52,6 +52,7 @@ type line struct {
 // A waiter is a request that has no reply yet.
 type waiter struct {
 	line
+	call    *Call       // nil unless it is made for an agent
 	notices chan Notice // nil if the caller wants none
 	done    chan struct{}
 	reply   message // written before done is closed
@@ -152,7 +153,7 @@ func (l *pipeLink) write() (stalled bool) {
 }
 
 func (l *pipeLink) exchange(ctx context.Context, r *request) (message, error) {
-	w := &waiter{line: line{body: r.body}, done: make(chan struct{})}
+	w := &waiter{line: line{body: r.body}, call: r.call, done: make(chan struct{})}
 	if r.wantsNotices() && r.call.Progress {
 		w.notices = make(chan Notice, maxQueuedNotices)
 	}
@@ -179,7 +180,11 @@ func (l *pipeLink) exchange(ctx context.Context, r *request) (message, error) {
 
 // outcome prefers a reply to whatever else happened at the same time.
 func (l *pipeLink) outcome(ctx context.Context, r *request, w *waiter) (message, error) {
-	switch dead := isClosed(l.dead); {
+	dead := isClosed(l.dead)
+	if !isClosed(w.done) && l.take(r.id) == nil {
+		<-w.done // the reply is being handed over, and nobody else would give its room back
+	}
+	switch {
 	case isClosed(w.done):
 		for len(w.notices) > 0 {
 			r.call.Notify(<-w.notices)
@@ -262,7 +267,7 @@ func (l *pipeLink) route(m message) {
 func (l *pipeLink) deliver(id string, reply message, err error) (awaited bool) {
 	w := l.take(id)
 	if w != nil {
-		w.reply, w.err = reply, err
+		w.reply, w.err = l.session.conn.handOver(reply, w.call), err // here, since the caller may be stuck on a notice
 		close(w.done)
 	}
 	return w != nil

@@ -154,7 +154,7 @@ func leaseOfEvent(data []byte) lease {
 func (st *stream) pass(m message) {
 	defer m.memory.release()
 	if st.request != nil {
-		defer st.request.room.Drop()
+		defer st.request.room.Keep(m.memory.Len()).End() // it is the agent that may be slow now
 	}
 	if m.method == "" {
 		return

@@ -90,6 +90,7 @@ func shelf(shelf gateway.Shelf) func(*Door, *exchange, *contentParams) *fault {
 			return noSuchCursor()
 		}
 		listing, err := d.opts.Library.List(x.r.Context(), x.caller, shelf)
+		defer listing.Release()
 		if refused, ok := errors.AsType[*gateway.RefusedError](err); ok {
 			return faultOf(refused.Verdict, nil)
 		} else if err != nil {

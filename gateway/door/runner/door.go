@@ -24,10 +24,7 @@ import (
 	"remit/gateway/wire"
 )
 
-const (
-	maxBody = 32 << 20
-	maxWait = 50 * time.Second
-)
+const maxWait = 50 * time.Second
 
 type door struct {
 	g       *gateway.Gateway
@@ -71,7 +68,8 @@ func serve[In, Out any](d door, handle func(context.Context, request[In]) (Out, 
 		defer cancel()
 		defer context.AfterFunc(d.closing, cancel)()
 		var out Out
-		in, err := read[In](d, w, r)
+		in, turn, err := read[In](d, w, r)
+		defer turn.End()
 		if err == nil {
 			out, err = handle(ctx, in)
 		}
@@ -97,18 +95,6 @@ func authenticate[In any](d door, r *http.Request) (in request[In], err error) {
 	in.authorization, in.id = r.Header.Get("Authorization"), r.PathValue("id")
 	if in.token, err = d.g.Authenticate(in.authorization); err != nil {
 		return in, &wire.Problem{Status: http.StatusUnauthorized, Detail: err.Error()}
-	}
-	return in, nil
-}
-
-func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In], err error) {
-	if in, err = authenticate[In](d, r); err != nil || r.ContentLength == 0 {
-		return in, err
-	} else if in.token.Runner == "" && in.token.Run == "" {
-		return in, nil // every route refuses it, so its body is not worth the memory
-	}
-	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in.body, lenient); err != nil {
-		return in, &wire.Problem{Status: http.StatusUnprocessableEntity, Detail: fmt.Sprintf("the body is not JSON of the right shape within %d MiB: %v", maxBody>>20, err)}
 	}
 	return in, nil
 }

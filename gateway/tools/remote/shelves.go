@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway"
+	"remit/gateway/inflight"
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/tools"
@@ -34,13 +35,14 @@ type entry struct {
 func (t *Toolbox) List(ctx context.Context, caller gateway.Caller, shelf gateway.Shelf) (gateway.Listing, error) {
 	uses, _ := t.listing(caller, shelf.Kind).spread(ctx)
 	parts := make([]part, len(uses))
+	room := inflight.NewList(caller.Agent)
 	var all sync.WaitGroup
 	for i, u := range uses {
-		all.Go(func() { parts[i] = u.list(ctx, shelf) })
+		all.Go(func() { parts[i] = u.list(ctx, shelf, room) })
 	}
 	all.Wait()
 
-	merged, seen := gateway.Listing{Gaps: map[string]string{}}, map[string]bool{}
+	merged, seen := gateway.Listing{Gaps: map[string]string{}, Release: room.End}, map[string]bool{}
 	var failures []error
 	for i, p := range parts {
 		if p.err != nil {
@@ -62,11 +64,11 @@ func (t *Toolbox) listing(caller gateway.Caller, kind input.Kind) use {
 	return use{box: t, caller: caller, kind: kind, content: input.Content{Operation: input.UseList}}
 }
 
-func (u *use) list(ctx context.Context, shelf gateway.Shelf) (p part) {
+func (u *use) list(ctx context.Context, shelf gateway.Shelf, room *inflight.List) (p part) {
 	u.run = func(ctx context.Context, u *use, l *link) (gateway.Result, error) {
 		waiting, cancel := context.WithTimeoutCause(ctx, listWait, fmt.Errorf("no whole list within %v", listWait))
 		defer cancel()
-		listed, err := l.List(waiting, u.caller.Agent, shelf.Method, shelf.Key)
+		listed, err := l.ListIn(waiting, room, u.caller.Agent, shelf.Method, shelf.Key)
 		for _, raw := range listed {
 			if e, ok := u.show(ctx, shelf, raw); ok {
 				p.entries = append(p.entries, e)

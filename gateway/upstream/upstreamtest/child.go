@@ -30,7 +30,7 @@ type childConfig struct {
 //   - exit: prints its arguments to stderr and dies without answering
 //   - last: answers like echo, then exits
 //   - sleep: reports progress 1, then answers after {"ms": n}, or when it is
-//     cancelled; without ms, only then
+//     cancelled; without ms, only then. With {"drip": true} it prints spaces meanwhile
 func Command(t testing.TB, opts Options) (command []string, env map[string]string, log func() []string) {
 	t.Helper()
 	program, err := os.Executable()
@@ -120,13 +120,17 @@ func exit(r *Request) string {
 
 func sleep(r *Request) string {
 	var args struct {
-		MS int `json:"ms"`
+		MS   int  `json:"ms"`
+		Drip bool `json:"drip"`
 	}
 	var woken <-chan time.Time
 	if json.Unmarshal([]byte(r.Args), &args) == nil && args.MS > 0 {
 		woken = time.After(time.Duration(args.MS) * time.Millisecond)
 	}
 	r.Progress(1)
+	for ; args.Drip && r.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+		_, _ = os.Stdout.WriteString(" ")
+	}
 	select {
 	case <-woken:
 		return Text("slept")
