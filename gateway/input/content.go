@@ -30,7 +30,7 @@ type Content struct {
 	Operation Use      `json:"operation" enum:"list,read,subscribe,complete" doc:"What the agent does. Each entry of a list, and each suggested value, is then shown only if a read of it would be allowed."`
 	Name      string   `json:"name" doc:"The resource's URI, or the server's own name for the prompt, exactly as it would be sent; \"\" for a list."`
 	Folded    string   `json:"folded" doc:"The name with its percent escapes decoded, in lower case: the form for a rule that refuses by name."`
-	Template  string   `json:"template,omitzero" doc:"The URI template that is listed or completed. The name is then an example of it, with _ for each variable."`
+	Template  string   `json:"template,omitzero" doc:"The URI template that is listed or completed. The name is then an example of it, with _ for each variable that has no value."`
 	Patterns  []string `json:"patterns" doc:"The patterns of resources, or of prompts, that the engagement is granted on the connection."`
 	Scope     Values   `json:"scope" doc:"For a prompt that is read, those of the connection's scope templates that it has an argument of, filled in."`
 	Recent    int      `json:"recent" doc:"The engagement's tool calls and uses of resources and prompts in the minute before this one."`

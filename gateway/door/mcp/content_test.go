@@ -130,6 +130,24 @@ func TestGrantedContentIsListedReadAndRecorded(t *testing.T) {
 	})
 }
 
+// GitHub's server completes whatever a request's arguments name, and never looks at its template.
+func TestACompletionIsJudgedByWhereTheServerWouldLook(t *testing.T) {
+	r := leaseReader(t, st.RigOptions{Grant: `resources: ["repo://acme/app/**"]`})
+	const listed = "repo://{owner}/{repo}/contents/{path}"
+	r.library.Add(listed, "repo://acme/app/{path}")
+	complete := func(template, repo string) *st.Reply {
+		return r.ask("completion/complete", fmt.Sprintf(`"ref":{"type":"ref/resource","uri":%q},"argument":{"name":"path","value":"pay.csv"},`+
+			`"context":{"arguments":{"owner":"acme","repo":%q}}`, template, repo))
+	}
+	turnedDown(t, complete("repo://acme/app/{owner}/{repo}/{path}", "payroll"), 200, -32602, "does not list that template")
+	turnedDown(t, complete("repo://acme/app/{path}", "payroll"), 200, -32602, "has no variable")
+	turnedDown(t, r.complete("repo://acme/app/{path}", "repo", "payroll"), 200, -32602, "has no variable")
+	turnedDown(t, complete(listed, strings.Repeat("a", 4096)), 200, -32603, "4096 bytes")
+	st.Same(t, "the refusal", refusal(complete(listed, "payroll")), "content.not_granted")
+	st.Same(t, "a completion reached the server", slices.Contains(r.library.Seen(), "completion/complete"), false)
+	contains(t, complete(listed, "app").Body, `["pay.csv"]`)
+}
+
 func TestContentIsOffUntilGranted(t *testing.T) {
 	r := leaseReader(t, st.RigOptions{})
 	const hello = `"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}`

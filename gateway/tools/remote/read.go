@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,10 +17,7 @@ import (
 	"remit/gateway/upstream"
 )
 
-const (
-	maxOtherURIs = 1000 // in the result of one read
-	maxValues    = 100  // in a completion, as MCP has it
-)
+const maxOtherURIs = 1000 // in the result of one read
 
 // relayed tolerates half an emoji at the end of a truncated text, and no repeated key.
 var relayed = jsontext.AllowInvalidUTF8(true)
@@ -92,57 +88,4 @@ func (u *use) siftContents(ctx context.Context, result []byte) (_ []byte, note s
 	}
 	result, err := tools.SetMember(result, "contents", fmt.Appendf(nil, "[%s]", bytes.Join(kept, []byte(","))))
 	return result, note, err
-}
-
-// Complete implements [gateway.Library].
-func (t *Toolbox) Complete(ctx context.Context, caller gateway.Caller, c gateway.Completion) (_ gateway.Verdict, err error) {
-	complete := use{box: t, caller: caller, kind: input.KindPrompt, content: input.Content{Operation: input.UseComplete, Name: c.Ref.Name}}
-	if c.Ref.Type == gateway.RefResource {
-		complete.kind, complete.content.Template = input.KindResource, c.Ref.URI
-		if complete.content.Name, err = input.ExampleURI(c.Ref.URI, nil); err != nil {
-			return gateway.Verdict{}, err
-		}
-	}
-	if complete.args, err = input.ArgsOf(gateway.Completion{Argument: c.Argument, Context: c.Context}); err != nil {
-		return gateway.Verdict{}, err
-	}
-	complete.run = func(ctx context.Context, u *use, l *link) (gateway.Result, error) {
-		if u.kind == input.KindPrompt {
-			c.Ref.Name = u.content.Name
-		}
-		return send(ctx, l, upstream.Call{Agent: caller.Agent, Method: u.kind.Method(input.UseComplete)}, c, func(result []byte) ([]byte, string, error) {
-			return u.siftValues(ctx, c, result)
-		})
-	}
-	return complete.ask(ctx)
-}
-
-// siftValues leaves out the suggestions with which a read would be refused: they are the names of what is not granted.
-func (u *use) siftValues(ctx context.Context, c gateway.Completion, result []byte) (_ []byte, note string, _ error) {
-	var answer struct {
-		Completion struct {
-			Values  []string `json:"values"`
-			HasMore bool     `json:"hasMore,omitzero"`
-		} `json:"completion"`
-	}
-	if err := json.Unmarshal(result, &answer, relayed); err != nil {
-		return nil, "", fmt.Errorf("the server's result cannot be checked: %w", err)
-	}
-	given, suggested := map[string]string{}, answer.Completion.Values
-	maps.Copy(given, c.Context.Arguments)
-	answer.Completion.Values = slices.DeleteFunc(suggested[:min(len(suggested), maxValues)], func(value string) bool {
-		if given[c.Argument.Name] = value; u.kind == input.KindPrompt {
-			args, err := input.ArgsOf(given)
-			return err != nil || !u.couldRead(ctx, u.content.Name, "", args)
-		}
-		uri, err := input.ExampleURI(c.Ref.URI, given)
-		return err != nil || !u.couldRead(ctx, uri, "", nil)
-	})
-	hidden := len(suggested) - len(answer.Completion.Values)
-	if hidden == 0 {
-		return result, "", nil
-	}
-	completion, _ := json.Marshal(answer.Completion) // without its total, which counts the hidden ones
-	result, err := tools.SetMember(result, "completion", completion)
-	return result, fmt.Sprintf("left out %d of %d values", hidden, len(suggested)), err
 }
