@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/gateway/preset"
 	"remit/gateway/roster"
@@ -148,7 +149,7 @@ func TestTheWaysOutOfScopeAreClosedByRegoAlone(t *testing.T) {
 
 func TestMergesAndApprovingReviews(t *testing.T) {
 	s := openShop(t)
-	const merge, review = "github__merge_pull_request", "github__pull_request_review_write"
+	const merge, review, read = "github__merge_pull_request", "github__pull_request_review_write", "pull_request_read"
 	hold := func(tool string, number int, more string) string {
 		return s.Analyst.Hold(tool, inApp(tool, strings.TrimSuffix(fmt.Sprintf(`"pullNumber":%d,%s`, number, more), ",")))
 	}
@@ -201,6 +202,32 @@ func TestMergesAndApprovingReviews(t *testing.T) {
 		_, err := s.Lead.EditHeld(t.Context(), id, wire.HeldEdit{Digest: s.Show(id).Digest, Wording: wire.Wording{"/event": "APPROVE"}})
 		st.Mentions(t, fmt.Sprint(err), "the edit was not made")
 		st.Same(t, "reviews", s.sent("create_pull_request_review"), 0)
+	})
+
+	t.Run("the head is not read for a call that was denied", func(t *testing.T) {
+		st.Must(s.Lead.Deny(t.Context(), hold(merge, 8, ""), "not this one"))(t)
+		before := s.sent(read)
+		st.Mentions(t, s.Analyst.Call(merge, inApp(merge, `"pullNumber":8`)).Verdict(), "refuse", "denied")
+		st.Same(t, "reads", s.sent(read), before)
+	})
+
+	t.Run("nor past the rate, which counts failed reads and spares an approval", func(t *testing.T) {
+		s.Advance(2 * time.Minute)
+		s.Apply(shopTeam + "    calls_per_minute: 2\n")
+		defer s.Apply(shopTeam + "    calls_per_minute: 600\n")
+		id, known := hold(merge, 10, ""), s.pull.Swap(nil)
+		s.Analyst.Expect("error", merge, inApp(merge, `"pullNumber":11`))
+		s.pull.Store(known)
+		before := s.sent(read)
+		s.Analyst.Expect("refuse rate.exceeded", merge, inApp(merge, `"pullNumber":11`))
+		st.Same(t, "reads", s.sent(read), before)
+		st.Same(t, "the hold", st.Must(s.Approve(s.Lead, id))(t).Status, "done")
+	})
+
+	t.Run("each read is in the ledger", func(t *testing.T) {
+		notices := s.Ledger(wire.LedgerFilter{Kind: "notice", Name: "pin.read"})
+		st.Same(t, "notices", len(notices), s.sent(read))
+		st.Mentions(t, fmt.Sprint(notices[0].Targets, notices[0].Note), "acme/app", read, "coder")
 	})
 
 	t.Run("only Rego rules a standing approval out", func(t *testing.T) {

@@ -17,6 +17,7 @@ type call struct {
 	box    *Toolbox
 	caller gateway.Caller
 	ref    ref
+	held   bool // whether it is a held call that is taken up again
 
 	// What was judged, set by Facts.
 	connection *roster.Connection

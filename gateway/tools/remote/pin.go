@@ -9,6 +9,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/input"
+	"remit/gateway/ledger"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
 	"remit/gateway/upstream"
@@ -23,19 +24,29 @@ func (c *call) pinned(ctx context.Context, s *roster.Snapshot, facts gateway.Fac
 	if pin == nil || pin.Tool == "" {
 		return facts, nil
 	}
-	// The server is asked nothing about a place that the agent may not name.
-	if c.box.g.Would(ctx, c.caller, facts.Facts).Effect == policy.Refuse {
+	if refused, err := c.refused(ctx, s, facts); refused {
 		facts.Malformed = gateway.ErrFactsChanged // which matters only if it is not refused after all
-		return facts, nil
+		return facts, err
 	}
 	target := strings.Join(input.Build(s, c.caller, facts.Facts, c.box.g.Now()).Call.Scope.Named, ", ")
 	changes, err := c.readPin(ctx, s, pin, target)
 	if err != nil {
 		// The cause is not wrapped: whatever became of that read, the call itself was not sent.
-		return facts, fmt.Errorf("%w: %s: %s", ErrUnpinned, pin.Tool, err.Error())
+		err = fmt.Errorf("%w: %s: %s", ErrUnpinned, pin.Tool, err.Error())
 	}
-	facts.Changes = changes
+	if facts.Changes = changes; c.held {
+		return facts, err // so the hold stays pending
+	}
+	facts.Malformed = err // so the call counts towards the agent's rate
 	return facts, nil
+}
+
+// refused keeps the server from being asked about a call that the agent may not make.
+func (c *call) refused(ctx context.Context, s *roster.Snapshot, facts gateway.Facts) (bool, error) {
+	if c.held { // which is under no rate
+		return c.box.g.Would(ctx, c.caller, facts.Facts).Effect == policy.Refuse, nil
+	}
+	return c.box.g.WouldRefuse(ctx, s, c.caller, facts)
 }
 
 // ErrUnpinned marks a failure to read what a call must be pinned to.
@@ -59,6 +70,9 @@ func (c *call) readPin(ctx context.Context, s *roster.Snapshot, pin *roster.Pin,
 	if err != nil {
 		return nil, err
 	}
+	if err := c.recordPin(pin, target); err != nil {
+		return nil, err
+	}
 	answer, err := c.box.read(ctx, c.connection, upstream.Call{Tool: pin.Tool, Agent: c.caller.Agent, Digest: review.Digest, Args: args})
 	if err != nil {
 		return nil, err
@@ -72,4 +86,14 @@ func (c *call) readPin(ctx context.Context, s *roster.Snapshot, pin *roster.Pin,
 		changes = append(changes, wire.Change{Target: target, Field: string(path), Old: value, New: value, Context: true, Pinned: true})
 	}
 	return changes, nil
+}
+
+// recordPin puts the gateway's own read in the ledger, since it comes before the call's decision.
+func (c *call) recordPin(pin *roster.Pin, target string) error {
+	g := c.box.g
+	_, err := g.Ledger.Append(ledger.Entry{Record: ledger.Record{Notice: &ledger.Notice{
+		Time: g.Now(), Actor: gateway.Self, Name: "pin.read", Project: c.caller.Project, Targets: []string{policy.Clip(target)},
+		Note: fmt.Sprintf("%s on %s, for %s's call of %s", pin.Tool, c.ref.connection, c.caller.Agent, c.ref.tool),
+	}}})
+	return err
 }

@@ -116,7 +116,7 @@ func (t *Toolbox) Resume(ctx context.Context, held holds.Call, args *input.Args)
 			return nil, err
 		}
 	}
-	return &call{box: t, caller: held.Caller, ref: ref{held.Connection, held.Tool}, Call: gateway.Call{Args: args}}, nil
+	return &call{box: t, caller: held.Caller, ref: ref{held.Connection, held.Tool}, held: true, Call: gateway.Call{Args: args}}, nil
 }
 
 // ErrUnreachable marks a failure to get a server's list of tools.
