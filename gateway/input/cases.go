@@ -1,8 +1,10 @@
 package input
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remit/gateway/roster"
@@ -67,6 +69,9 @@ func fitOf(args *Args, argument string, pattern roster.Pattern) fit {
 			matches, others = true, true
 		default:
 			fits := pattern.Matches(fmt.Sprint(value))
+			if number, ok := value.(json.Number); ok && !fits {
+				fits = pattern.Matches(plainly(number))
+			}
 			matches, others = matches || fits, others || !fits
 		}
 	})
@@ -78,6 +83,15 @@ func fitOf(args *Args, argument string, pattern roster.Pattern) fit {
 	default:
 		return fitsAll
 	}
+}
+
+// plainly spells a number as a server would read it, so that 7.0 and 0.7e1 do not get round a pattern for 7.
+func plainly(number json.Number) string {
+	value, _ := number.Float64() // out of range, it is infinite
+	if value == 0 {
+		return "0" // without a sign
+	}
+	return strconv.FormatFloat(value, 'f', -1, 64)
 }
 
 // eachAt visits what lies at path below value, with nil for each way down that ends early.
