@@ -11,9 +11,12 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 
 	"remit/gateway/trust"
 )
@@ -39,6 +42,11 @@ func (s *socket) close() { _ = s.raw.Close() }
 
 // roundTrip sends a request, once. Nothing is redirected, and no error repeats the URL.
 func (ss *sockets) roundTrip(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	for name, values := range header {
+		if slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
+			return nil, notSent(fmt.Errorf("the value for the header %s has a line break or another control character", name))
+		}
+	}
 	s, err := ss.get(ctx)
 	switch {
 	case ctx.Err() != nil:
