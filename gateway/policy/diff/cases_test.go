@@ -49,6 +49,28 @@ func TestAChangeToTermsByValueIsJudged(t *testing.T) {
 	}
 }
 
+func TestLosingWhatAPinReadsWidens(t *testing.T) {
+	const pin = ", pin: {tool: get, pass: [number], paths: [head, base]}"
+	const team = `connections: [{id: code, command: [server], tools: {get: read, pull: {policy: approve, when: [
+  {if: {method: merge}, policy: approve, act: merge` + pin + `}]}}}]`
+	stock := bundle(t, nil)
+	for _, c := range []struct{ from, to, want string }{
+		{"head, base", "base", "head"},
+		{"[number]", "[other]", "base head"},
+		{"merge}, policy: approve, act: merge" + pin, "merge|land}, policy: approve, act: merge", "base head"},
+		{"head, base", "base, head, title", ""},
+		{"approve, act: merge" + pin, "block", ""},
+	} {
+		var lost []string
+		for _, g := range must(diff.Rosters(t.Context(), stock, snapshot(t, 1, team), snapshot(t, 2, strings.Replace(team, c.from, c.to, 1)))).Grants {
+			lost = append(lost, g.Value)
+		}
+		if got := strings.Join(lost, " "); got != c.want {
+			t.Errorf("%q for %q: got %q, want %q", c.to, c.from, got, c.want)
+		}
+	}
+}
+
 func TestAToolsMarkTakesInEachCase(t *testing.T) {
 	r := snapshot(t, 1, teamWithCases).Roster.Clone()
 	accepted := roster.Review{Status: roster.Accepted}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"remit/gateway/input"
@@ -29,7 +30,11 @@ func grants(before, after *roster.Snapshot) []Grant {
 	var g grantList
 	for _, is := range after.Roster.Team.Connections {
 		was, _ := before.Connection(is.ID)
-		g.ofConnection(cmp.Or(was, &roster.Connection{}), &is)
+		was = cmp.Or(was, &roster.Connection{})
+		g.ofConnection(was, &is)
+		for _, tool := range slices.Sorted(maps.Keys(is.Tools)) {
+			g.add(roster.KindConnection, is.ID, tool+" no longer pins", unpinned(was, &is, tool)...)
+		}
 	}
 	for _, is := range after.Roster.Team.Agents {
 		if was, _ := before.Agent(is.ID); was != nil {
@@ -57,6 +62,36 @@ func (g *grantList) ofConnection(was, is *roster.Connection) {
 	if is.CA != "" && is.CA != was.CA {
 		g.add(roster.KindConnection, is.ID, "certificate authority", "a private one, which can vouch for any of its addresses")
 	}
+}
+
+// unpinned returns the paths that some calls of a tool are no longer tied to. No rule sees what a pin reads.
+func unpinned(was, is *roster.Connection, tool string) (paths []string) {
+	if reflect.DeepEqual(was.Tools[tool], is.Tools[tool]) {
+		return nil
+	}
+	for i, before := range was.Cases(tool) {
+		for j, now := range is.Cases(tool) {
+			alike := before.Act != "" && before.Act == now.Act || maps.Equal(conditionOf(before, i), conditionOf(now, j))
+			if !alike || before.Pin == nil || before.Policy == roster.PolicyBlock || now.Policy == roster.PolicyBlock {
+				continue
+			}
+			old, pin := before.Pin, cmp.Or(now.Pin, new(roster.Pin))
+			sameRead := pin.Tool == old.Tool && maps.Equal(pin.Arguments, old.Arguments) && slices.Equal(pin.Pass, old.Pass)
+			for _, path := range old.Paths {
+				if !sameRead || !slices.Contains(pin.Paths, path) {
+					paths = append(paths, string(path))
+				}
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
+func conditionOf(terms roster.Tool, when int) map[string]roster.Pattern {
+	if when == 0 {
+		return nil
+	}
+	return terms.When[when-1].If
 }
 
 func (g *grantList) ofAgent(was, is *roster.Agent) {
