@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,11 +24,13 @@ import (
 	"remit/gateway/roster"
 	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
-	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 )
 
-var memoryCap = flag.Bool("memory-cap", false, "run the test of the limits under 1 GB, which takes minutes")
+var (
+	memoryCap      = flag.Bool("memory-cap", false, "run the test of the limits under 1 GB, which takes minutes")
+	memoryCapImage = flag.String("memory-cap-image", "", "enforce the cap, in a container of this image; see .ci/memory-cap")
+)
 
 const (
 	gigabyte  = 1_000_000_000
@@ -42,6 +43,7 @@ const (
 type capped struct {
 	*served
 	t      *testing.T
+	pid    string
 	agents []string // their tokens
 	git    *gittest.Server
 }
@@ -58,25 +60,30 @@ agents:
   - {id: a2, <<: *agent}
   - {id: a3, <<: *agent}
 engagements:
-  - {agent: a0, <<: &terms {project: PU, supervisor: admin, budget_usd: 100000, calls_per_minute: 100000, connections: {up: {}, child: {}, code: {scope: [acme/app]}}}}
+  - {agent: a0, <<: &terms {project: PU, supervisor: admin, budget_usd: 100000, calls_per_minute: 100000, connections: {up: {resources: ["bulk://*"]}, child: {}, code: {scope: [acme/app]}}}}
   - {agent: a1, <<: *terms}
   - {agent: a2, <<: *terms}
   - {agent: a3, <<: *terms}
 `
 
-// startCapped gives the gateway the GOMEMLIMIT that it would set itself in a
-// cgroup of 1 GB. Nothing enforces the cap; the test reads the peak at its end.
+// startCapped starts the gateway under the cap if there is an image for that. Otherwise it
+// gives it the GOMEMLIMIT that it would set itself there. Either way the test reads the peak at its end.
 func startCapped(t *testing.T, flags ...string) *capped {
 	c := &capped{served: &served{t: t, data: t.TempDir()}, t: t, git: gittest.New(t)}
 	serve := c.command(slices.Concat([]string{"serve", "--data", c.data, "--allow-commands"}, patient, flags)...)
-	serve.Env = append(serve.Env, fmt.Sprint("GOMEMLIMIT=", gigabyte*8/10))
-	c.process = start(t, serve)
+	if *memoryCapImage == "" {
+		serve.Env = append(serve.Env, fmt.Sprint("GOMEMLIMIT=", gigabyte*8/10))
+		c.process = start(t, serve)
+		c.pid = strconv.Itoa(c.Process.Pid)
+	} else {
+		c.contain(serve)
+	}
 	t.Cleanup(c.checkPeak)
 	c.url = "http://" + c.await(t, listening)
 	c.token = strings.TrimSpace(readFile(t, filepath.Join(c.data, server.AdminTokenFile)))
 
 	admin, ctx := client.New(c.url, c.token), t.Context()
-	child, _ := st.RigCommand(t, upstreamtest.Options{})
+	child := fmt.Sprintf("command: [%q], env: {%s: \"1\"}", st.Must(os.Executable())(t), bulkChild)
 	st.Must(admin.SetSecret(ctx, "key", "a-dummy-key-to-mask"))(t)
 	st.Must(admin.SetSecret(ctx, "code", c.git.Secret))(t)
 	st.Must(admin.Apply(ctx, wire.Apply{}, fmt.Appendf(nil, cappedTeam, startBulkServer(t), child, c.git.URL)))(t)
@@ -89,8 +96,28 @@ func startCapped(t *testing.T, flags ...string) *capped {
 	return c
 }
 
+// contain runs the machine's own programs in a container with no swap. The gateway must find the cap by itself.
+func (c *capped) contain(serve *exec.Cmd) {
+	docker := func(args ...string) *exec.Cmd {
+		return exec.Command("docker", append([]string{"--host", os.Getenv("REMIT_TEST_DOCKER_HOST")}, args...)...)
+	}
+	args := []string{"create", "--network", "host", "--memory", fmt.Sprint(gigabyte), "--memory-swap", fmt.Sprint(gigabyte), "--volume", os.TempDir() + ":" + os.TempDir()}
+	for _, dir := range []string{"/usr", "/lib", "/lib64"} {
+		args = append(args, "--volume", dir+":"+dir+":ro")
+	}
+	id := output(c.t, docker(slices.Concat(args, []string{*memoryCapImage}, serve.Args)...))
+	c.t.Cleanup(func() {
+		st.Same(c.t, "the kernel killed something", output(c.t, docker("inspect", "--format", "{{.State.OOMKilled}}", id)), "false")
+		output(c.t, docker("rm", "--force", id))
+	})
+	c.process = start(c.t, docker("start", "--attach", id))
+	c.await(c.t, listening)
+	c.pid = output(c.t, docker("inspect", "--format", "{{.State.Pid}}", id))
+	st.Same(c.t, "the cap in MiB", output(c.t, docker("stats", "--no-stream", "--format", `{{index (split .MemUsage " / ") 1}}`, id)), "953.7MiB")
+}
+
 func (c *capped) checkPeak() {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.Process.Pid))
+	status, _ := os.ReadFile("/proc/" + c.pid + "/status")
 	peak := regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)
 	if peak == nil {
 		c.t.Fatalf("the gateway has died:\n%.2000s", readFile(c.t, c.logFile))
@@ -99,61 +126,6 @@ func (c *capped) checkPeak() {
 	if c.t.Logf("peak memory: %d MB", size/1e6); size > gigabyte {
 		c.t.Error("that is over the cap")
 	}
-}
-
-// text is the inside of a JSON string, with escapes as real text has them.
-var text = sync.OnceValue(func() string { return strings.Repeat(strings.Repeat("word ", 12)+`. \n`, (maxResult+1<<20)/64) })
-
-func textOf(size int) string { return text()[:size&^63] }
-
-var bulkCall = regexp.MustCompile(`"id":("[^"]*"),"method":"tools/call"(?:.*"reply":"(\w+) (\d+)")?`)
-
-// startBulkServer stands in for an MCP server and a provider that keep nothing.
-// The argument reply gives the form of the result and its size.
-func startBulkServer(t *testing.T) string {
-	up := upstreamtest.New(t, upstreamtest.Options{NoGET: true})
-	up.SetTools(upstreamtest.EchoTool, st.ToolTaking("write", ""))
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		head, _ := io.ReadAll(io.LimitReader(r.Body, margin))
-		_, _ = io.Copy(io.Discard, r.Body)
-		call := bulkCall.FindStringSubmatch(string(head))
-		w.Header().Set("Content-Type", "application/json")
-		switch {
-		case r.URL.Path != "/mcp":
-			size := map[bool]int{true: maxResult - margin}[bytes.Contains(head, []byte("at length"))]
-			_, _ = io.Copy(w, joined(`{"usage":{"input_tokens":1,"output_tokens":1},"content":[{"type":"text","text":"`, textOf(size), `"}]}`))
-		case call == nil:
-			r.Body = io.NopCloser(bytes.NewReader(head))
-			up.ServeHTTP(w, r)
-		default:
-			size, _ := strconv.Atoi(call[3])
-			parts := []string{`{"jsonrpc":"2.0","id":` + call[1] + `,"result":{"content":[{"type":"text","text":"`, textOf(size), `"}]}}`}
-			if call[2] == "sse" {
-				w.Header().Set("Content-Type", "text/event-stream")
-				parts = slices.Concat([]string{"data: "}, parts, []string{"\n\n"})
-			} else if call[2] == "json" {
-				w.Header().Set("Content-Length", fmt.Sprint(lengthOf(parts)))
-			}
-			_, _ = io.Copy(w, joined(parts...))
-		}
-	}))
-	t.Cleanup(web.Close)
-	return web.URL
-}
-
-func joined(parts ...string) io.Reader {
-	readers := make([]io.Reader, len(parts))
-	for i, part := range parts {
-		readers[i] = strings.NewReader(part)
-	}
-	return io.MultiReader(readers...)
-}
-
-func lengthOf(parts []string) (n int64) {
-	for _, part := range parts {
-		n += int64(len(part))
-	}
-	return n
 }
 
 // A bulk is a request whose body is in parts, so that many can share them.
@@ -232,6 +204,7 @@ func TestEachLimitHoldsWithin1GB(t *testing.T) {
 	for name, load := range map[string]func(*capped){
 		"arguments": (*capped).arguments, "values": (*capped).values, "results": (*capped).results, "held calls": (*capped).heldCalls,
 		"models": (*capped).models, "pushes": (*capped).pushes, "team files": (*capped).teamFiles, "all together": (*capped).together,
+		"results with ids": (*capped).resultsWithIDs, "resources": (*capped).resources, "reports": (*capped).reports,
 	} {
 		t.Run(name, func(t *testing.T) { load(startCapped(t)) })
 	}
@@ -269,17 +242,51 @@ func (c *capped) values() {
 	c.flood("many and long", ran, 0, c.calls("up__echo", "", append(longText(input.MaxArgs-1<<20), ",", manyValues(99_990))...))
 }
 
-func reply(form string, size int) string { return fmt.Sprintf(`"reply":"%s %d"`, form, size) }
-
 func (c *capped) results() {
 	for _, form := range []string{"json", "chunked", "sse"} {
 		c.flood(form+", over", "over the limit of 64 MiB", 0, c.calls("up__echo", "", reply(form, maxResult+margin)))
 		c.flood(form, ran, maxResult-margin, c.calls("up__echo", "", reply(form, maxResult-margin)))
 	}
-	c.flood("from a child", "^200 ", 2*(input.MaxArgs-margin), c.calls("child__echo", "", longText(input.MaxArgs-margin)...))
+	c.flood("from a child, over", "over the limit of 64 MiB", 0, c.calls("child__echo", "", reply("line", maxResult+margin)))
+	c.flood("from a child", ran, maxResult-margin, c.calls("child__echo", "", reply("line", maxResult-margin)))
+}
+
+func (c *capped) resultsWithIDs() {
 	for _, what := range []string{"with ids", "repeated"} {
 		c.flood(what, ran, maxResult-margin, c.calls("up__echo", fmt.Sprintf(`%q:"call-#"`, wire.CallIDKey), reply("json", maxResult-margin)))
 	}
+}
+
+func (c *capped) resources() {
+	ask := func(method, params string) func(int) bulk {
+		return func(n int) bulk {
+			return bulk{"/mcp", c.agents[n%4], []string{fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":{%s}}`, n, method, params)}}
+		}
+	}
+	c.flood("over", "over the limit of 64 MiB", 0, ask("resources/read", fmt.Sprintf(`"uri":"bulk://sse-%d"`, maxResult+margin)))
+	c.flood("under", ran, maxResult-margin, ask("resources/read", fmt.Sprintf(`"uri":"bulk://sse-%d"`, maxResult-margin)))
+	// A list has 10 s, so those whose turn comes later are told that.
+	lists := c.flood("lists", `^200 .*("description":"word|no whole list within)`, 0, ask("resources/list", ""))
+	if !slices.ContainsFunc(lists[:], func(a answer) bool { return a.size > listEntries*4<<10 }) {
+		c.t.Error("no list was whole")
+	}
+}
+
+func (c *capped) reports() {
+	admin, ctx := client.New(c.url, c.token), c.t.Context()
+	runner := client.New(c.url, st.Must(admin.CreateToken(ctx, wire.NewToken{Holder: wire.Holder{Runner: "r"}}))(c.t).Token)
+	var leases []string
+	for n := range c.agents {
+		st.Must(admin.CreateTask(ctx, wire.NewTask{Agent: fmt.Sprint("a", n), Project: "PU", Title: "Report"}))(c.t)
+		leases = append(leases, st.Must(runner.Lease(ctx, wire.LeaseRequest{Harnesses: []string{"builtin"}, Seconds: 50}))(c.t).Token)
+	}
+	report := func(parts ...string) func(int) bulk {
+		return func(n int) bulk { return bulk{"/runner/events", leases[n%4], parts} }
+	}
+	const start, end = `{"events":[{"number":1,"kind":"model","text":"`, `"}]}`
+	c.flood("over", "^422 .*32 MiB", 0, report(start, textOf(32<<20), end))
+	c.flood("under", "^200 ", 0, report(start, textOf(32<<20-margin), end))
+	c.flood("nothing but events", "^422 .*10000 events", 0, report(`{"events":[`, strings.Repeat("{},", 10<<20), "{}]}"))
 }
 
 func (c *capped) heldCalls() {
@@ -342,12 +349,16 @@ func (c *capped) teamFiles() {
 	c.flood("under", "^200 ", 0, c.api("/apply", "skills:\n", team.String()))
 }
 
-// together has requests, results and prompts at their limits at the same time.
+// together has requests, results, prompts and stored things at their limits at the same time.
 func (c *capped) together() {
+	c.send(c.calls("up__echo", "", longText(input.MaxArgs-margin)...)(0))
+	last := st.Must(client.New(c.url, c.token).Entries(c.t.Context(), wire.LedgerFilter{Kind: "tool"}, 1))(c.t)
 	kinds := []func(int) bulk{
 		c.calls("up__echo", "", append(longText(input.MaxArgs-1<<20), ",", manyValues(99_990))...),
 		c.calls("up__echo", "", reply("sse", maxResult-margin)),
 		c.prompts(textOf(32<<20 - margin)),
+		c.calls("child__echo", "", reply("line", maxResult-margin)),
+		c.api("/ledger/" + last[0].ID),
 	}
 	c.flood("mixed", ran, 0, func(n int) bulk { return kinds[n%len(kinds)](n) })
 }
