@@ -145,7 +145,7 @@ func TestAnUpstreamThatHangsDripsOrDiesStallsNobodyElse(t *testing.T) {
 	page := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "a whole page") }))
 	t.Cleanup(page.Close)
 	site := newFront(t, page.URL)
-	c := st.StartCrew(t, server.Options{Lease: time.Hour, Web: web.Options{
+	c := st.StartCrew(t, server.Options{AllowCommands: true, Lease: time.Hour, Web: web.Options{
 		Resolve: func(context.Context, string) ([]netip.Addr, error) {
 			return []netip.Addr{netip.MustParseAddr("203.0.113.7")}, nil
 		},
@@ -164,6 +164,7 @@ func TestAnUpstreamThatHangsDripsOrDiesStallsNobodyElse(t *testing.T) {
 			victim{f, r.ID, func(mark string) error { return runs(t, r.Agent, name+"__echo", markedArgs(mark, 0)) }}.survives(t, c.Office, others...)
 		})
 	}
+	t.Run("MCP over stdio", func(t *testing.T) { aChildFails(t, c.Office, others) })
 	t.Run("a model", func(t *testing.T) {
 		_, provider := startModel(t, c.Office, "anthropic", func(scripted.Conversation) scripted.Reply { return scripted.Reply{Text: "Yes"} })
 		address := strings.Split(provider, `"`)[1]
@@ -188,6 +189,38 @@ engagements: [{agent: reader, project: PU, supervisor: lead, budget_usd: 1, webs
 			return postAs(t, c.URL+wire.WebPath, lease.Token, `{"method":"GET","url":"http://example.test/`+mark+`"}`)
 		}}.survives(t, c.Office, others...)
 	})
+}
+
+// aChildFails is [victim.survives] for a server with one pipe, whose own replies cannot pass a line that drips.
+func aChildFails(t *testing.T, o *st.Office, others []func() error) {
+	reach, log := st.RigCommand(t, upstreamtest.Options{})
+	r := o.Rig(t, "child", st.RigOptions{Reach: reach, Connection: "tools: {echo: read, sleep: read, exit: read}"})
+	sent := func() int { return countOf(log(), func(method string) bool { return method == "tools/call" }) }
+	echo := func() error { return runs(t, r.Agent, "child__echo", "{}") }
+	work := func(beside string, all ...func() error) {
+		for _, other := range all {
+			if err := other(); err != nil {
+				t.Errorf("beside a child that %s: %v", beside, err)
+			}
+		}
+	}
+	for way, own := range map[string][]func() error{hangs: {echo}, drips: nil} {
+		before, since, ended := sent(), int64(o.Core().Ledger.Head().ID), make(chan error, 1)
+		go func() { ended <- runs(t, r.Agent, "child__sleep", fmt.Sprintf(`{"drip":%t}`, way == drips)) }()
+		st.Eventually(t, "the request arrives", func() bool { return sent() > before })
+		work(way, slices.Concat(others, own)...)
+		st.Same(t, "the call ended before its upstream did", len(ended), 0)
+
+		for _, err := range []error{runs(t, r.Agent, "child__exit", "{}"), <-ended} {
+			st.Mentions(t, fmt.Sprint(err), "may or may not have run")
+		}
+		work(dies, others...)
+		st.Eventually(t, "the child is started again", func() bool { return runs(t, r.Agent, "child__echo", "{}") == nil })
+		st.Eventually(t, "both calls are recorded as unknown", func() bool {
+			return countOf(o.Ledger(wire.LedgerFilter{Actor: r.ID, After: since}), func(e *wire.Entry) bool { return e.Outcome == "unknown" }) == 2
+		})
+		st.Same(t, "how many calls were sent", sent()-before, 3+len(own))
+	}
 }
 
 func TestAPolarionThatHangsDripsOrDiesStallsNobodyElse(t *testing.T) {
