@@ -113,6 +113,8 @@ func TestThePolicysSourceIsChecked(t *testing.T) {
 	dir := policyIn(t, folder(t, t.TempDir(), "policy"))
 	g := st.Start(t, server.Options{Policy: dir, Store: store.Options{Dir: folder(t, t.TempDir(), "data")}})
 	examine(t, g).has("policy", ok, dir).has("permissions", ok)
+	st.Same(t, "opening a file", errors.Join(os.Chmod(dir, 0o755), os.Chmod(filepath.Join(dir, "main.rego"), 0o666)), nil)
+	examine(t, g).has("permissions", fail, "main.rego")
 	st.Same(t, "opening", os.Chmod(dir, 0o777), nil)
 	st.Same(t, "writing", os.WriteFile(filepath.Join(dir, "main.rego"), []byte("package remit\n:="), 0o600), nil)
 	st.Eventually(t, "the load has failed", func() bool { return st.Must(g.Admin.PolicyStatus(t.Context()))(t).Failure != nil })

@@ -6,6 +6,7 @@ import (
 
 	"remit/gateway/policy/source"
 	"remit/gateway/roster"
+	"remit/gateway/wire"
 )
 
 // No case looks a name up: its hosts are the same by their spelling, or are addresses.
@@ -28,6 +29,27 @@ func TestARepositoryIsKnownHoweverItsHostIsSpelt(t *testing.T) {
 		policy := target{Location: source.Location{Scheme: c.scheme, Host: c.host}, site: siteOf(c.scheme, c.host, c.port), path: c.path}
 		if names, _ := policy.namesAt(t.Context(), &roster.Connection{Git: c.git}); fmt.Sprint(names) != c.want {
 			t.Errorf("%v: got %v", c, names)
+		}
+	}
+}
+
+// These hosts are never asked, as they would be by the other checks of a whole run.
+func TestAPolicyOrMailThatTravelsInTheClearIsReported(t *testing.T) {
+	for _, c := range []struct {
+		policy source.Location
+		mail   *roster.Mail
+		want   wire.CheckStatus
+	}{
+		{source.Location{Scheme: "http", Host: "git.example.com"}, nil, wire.CheckFail},
+		{source.Location{Scheme: "http", Host: "git.example.com", Signed: true}, nil, wire.CheckOK},
+		{source.Location{Scheme: "http", Host: "localhost"}, &roster.Mail{Host: "localhost", TLS: roster.MailPlain}, wire.CheckOK},
+		{source.Location{Scheme: "https", Host: "git.example.com"}, &roster.Mail{Host: "smtp.example.com"}, wire.CheckOK},
+		{source.Location{}, &roster.Mail{Host: "smtp.example.com", TLS: roster.MailPlain}, wire.CheckWarn},
+	} {
+		f := new(finding)
+		checkEncryption(f, "https://remit.example.com", c.policy, &roster.Team{Notifications: &roster.Notifications{Mail: c.mail}})
+		if got := f.check("encryption"); got.Status != c.want {
+			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"remit/gateway/plain"
+	"remit/gateway/policy/source"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/wire"
@@ -19,7 +20,8 @@ import (
 // ownProbes check the gateway itself.
 func (v *visit) ownProbes() []probe {
 	return []probe{
-		{"store", v.checkStore}, {"disk", v.checkDisk}, {"permissions", v.checkPermissions}, {"encryption", v.checkEncryption},
+		{"store", v.checkStore}, {"disk", v.checkDisk}, {"permissions", v.checkPermissions},
+		{"encryption", func(_ context.Context, f *finding) { checkEncryption(f, v.PublicURL, v.location(), v.team) }},
 		{"policy", v.checkPolicy}, {"secrets", v.checkSecrets}, {"tokens", v.checkTokens},
 	}
 }
@@ -36,7 +38,7 @@ func (v *visit) checkStore(_ context.Context, f *finding) {
 }
 
 func (d *Doctor) keyFile() string {
-	return cmp.Or(d.KeyFile, filepath.Join(d.g.Store.Dir(), "secrets.key"))
+	return cmp.Or(d.KeyFile, filepath.Join(d.g.Store.Dir(), store.KeyFile))
 }
 
 func (v *visit) checkPermissions(_ context.Context, f *finding) {
@@ -58,15 +60,21 @@ func (v *visit) checkPermissions(_ context.Context, f *finding) {
 	if token := filepath.Join(dir, "admin.token"); allows(token, 0o077) {
 		f.fail("Run chmod 600 "+token, "The admin's token is open to other users.")
 	}
-	for _, path := range v.location().Paths {
-		if allows(path, 0o002) {
-			f.fail("Run chmod o-w "+path, "Every user of this machine can change the policy in %s.", path)
-		}
+	for _, top := range v.location().Paths {
+		walk(top, func(path string, _ bool) {
+			if allows(path, 0o002) {
+				f.fail("Run chmod o-w "+path, "Every user of this machine can change the policy in %s.", path)
+			}
+		})
 	}
 }
 
-func (v *visit) checkEncryption(_ context.Context, f *finding) {
-	f.ok("Nothing leaves this machine as plain HTTP.")
+func checkEncryption(f *finding, publicURL string, policy source.Location, team *roster.Team) {
+	f.ok("The public URL, and each address in the team file, has TLS or is on this machine.")
+	if policy.Scheme == "http" && !roster.IsLoopback(policy.Host) && !policy.Signed {
+		f.fail("Give --policy an https:// or ssh:// address, or accept only signed bundles, with --policy-key.",
+			"The policy comes from %s by plain HTTP, so anyone on the way can replace it.", policy.Host)
+	}
 	look := func(remedy, what string, addresses ...string) {
 		for _, address := range addresses {
 			if u, err := url.Parse(address); err == nil && u.Scheme == "http" && !roster.IsLoopback(u.Hostname()) {
@@ -74,19 +82,23 @@ func (v *visit) checkEncryption(_ context.Context, f *finding) {
 			}
 		}
 	}
-	look("Give remit serve a certificate, or put it behind a proxy that has one and name that in --public-url.", "The gateway", v.PublicURL)
+	look("Give remit serve a certificate, or put it behind a proxy that has one and name that in --public-url.", "The gateway", publicURL)
 	const remedy = "Use an https:// address in the team file, with ca if its certificate is a private one."
-	if p := v.team.Polarion; p != nil {
+	if p := team.Polarion; p != nil {
 		look(remedy, "Polarion", p.URL)
 	}
-	for _, p := range v.team.Providers {
+	for _, p := range team.Providers {
 		look(remedy, "The provider "+p.ID, p.URL)
 	}
-	for _, c := range v.team.Connections {
+	for _, c := range team.Connections {
 		look(remedy, "The connection "+c.ID, c.URL, c.Git, c.GitHubAPI)
 	}
-	for _, w := range cmp.Or(v.team.Notifications, new(roster.Notifications)).Webhooks {
+	notifications := cmp.Or(team.Notifications, new(roster.Notifications))
+	for _, w := range notifications.Webhooks {
 		look(remedy, "The webhook "+w.ID, w.URL)
+	}
+	if m := notifications.Mail; m != nil && m.TLS == roster.MailPlain && !roster.IsLoopback(m.Host) {
+		f.warn("Set the mail's tls to starttls or tls in the team file.", "Mail goes to %s unencrypted.", m.Host)
 	}
 }
 

@@ -58,16 +58,26 @@ func resolve(path string) string {
 	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-// withLinks returns a path, and where the first few thousand entries below it lead if they are links.
-func withLinks(path string) []string {
-	paths, left := []string{resolve(path)}, 10_000
-	_ = filepath.WalkDir(paths[0], func(below string, entry fs.DirEntry, err error) error {
+// walk visits where a path leads, and the first few thousand entries below that.
+func walk(path string, visit func(path string, isLink bool)) {
+	left := 10_000
+	_ = filepath.WalkDir(resolve(path), func(below string, entry fs.DirEntry, err error) error {
 		if left--; left < 0 {
 			return fs.SkipAll
-		} else if err == nil && entry.Type() == fs.ModeSymlink {
-			paths = append(paths, resolve(below))
+		} else if err == nil {
+			visit(below, entry.Type() == fs.ModeSymlink)
 		}
 		return nil
+	})
+}
+
+// withLinks returns a path, and where the links below it lead.
+func withLinks(path string) []string {
+	paths := []string{resolve(path)}
+	walk(path, func(below string, isLink bool) {
+		if isLink {
+			paths = append(paths, resolve(below))
+		}
 	})
 	return paths
 }
@@ -91,13 +101,25 @@ func overlap(a, b string) bool { return within(a, b) || within(b, a) }
 var isEngine = regexp.MustCompile(`(^|/)(docker|podman|containerd)\.sock$|^(/var|(/var)?/run)/?$`).MatchString
 
 var (
-	// launchers give a program a user or a file system of its own.
-	launchers = []string{"bwrap", "docker", "doas", "firejail", "nerdctl", "podman", "runuser", "ssh", "sudo", "systemd-run"}
+	namesUser = regexp.MustCompile(` (-[A-Za-z]*u ?|--user[ =]|--uid[ =]|\S*User=)(\S+)`)
 	// runsAnything matches the names of tools that run whatever they are given.
 	runsAnything = regexp.MustCompile(`(^|_)(bash|sh|shell|terminal|exec|eval)(_|$)|(^|_)(run|execute|start)_(command|cmd|script|process|code|python)s?(_|$)`).MatchString
 
 	otherURL = regexp.MustCompile(`(?i)\b(https?|wss?|ssh|git)://\S*`)
 )
+
+// isLaunched reports whether a command gives its program a user or a file system of its own.
+func isLaunched(command []string) bool {
+	switch filepath.Base(command[0]) {
+	case "bwrap", "docker", "firejail", "nerdctl", "podman", "ssh":
+		return true
+	case "doas", "runuser", "sudo", "systemd-run": // which make it root, unless they are told otherwise
+		user := namesUser.FindStringSubmatch(strings.Join(command, " "))
+		return user != nil && !slices.Contains([]string{"root", "0", "#0"}, user[2])
+	default:
+		return false
+	}
+}
 
 func (v *visit) checkCommands(ctx context.Context, f *finding) {
 	var confined []string
@@ -106,18 +128,18 @@ func (v *visit) checkCommands(ctx context.Context, f *finding) {
 			continue
 		}
 		tools := v.offered(ctx, f, c)
-		if len(tools) == 0 {
+		if len(tools) == 0 && !v.lists(ctx, f, c, input.KindResource) && !v.lists(ctx, f, c, input.KindPrompt) {
 			continue
 		}
 		v.checkNamedPaths(f, c)
 		const remedy = "Run the server as another user or on another machine and give its url, or start it through a launcher such as bwrap or docker."
 		switch i := slices.IndexFunc(tools, func(tool string) bool { return runsAnything(snakeCase(tool)) }); {
-		case slices.Contains(launchers, filepath.Base(c.Command[0])):
+		case isLaunched(c.Command):
 			confined = append(confined, c.ID)
 		case i >= 0:
-			f.fail(remedy, "The tool %s of %s runs commands as the gateway's user, who can read and change the data folder.", tools[i], c.ID)
+			f.fail(remedy, "The tool %s of %s runs commands as the gateway's user or as root, who can read and change the data folder.", tools[i], c.ID)
 		default:
-			f.warn(remedy, "The server of %s runs as the gateway's user, so only its own code keeps agents out of the data folder.", c.ID)
+			f.warn(remedy, "The server of %s runs as the gateway's user or as root, so only its own code keeps agents out of the data folder.", c.ID)
 		}
 	}
 	if f.ok("No agent uses a program on the gateway's machine."); len(confined) > 0 {
@@ -133,6 +155,14 @@ func (v *visit) offered(ctx context.Context, f *finding, c *roster.Connection) [
 			_, offered := v.could(ctx, f, e, input.Facts{Kind: input.KindOffer, Origin: input.FromConnection, Connection: c.ID, Tool: tool})
 			return offered
 		})
+	})
+}
+
+// lists reports whether any agent may use a connection's resources, or its prompts.
+func (v *visit) lists(ctx context.Context, f *finding, c *roster.Connection, kind input.Kind) bool {
+	return slices.ContainsFunc(v.engaged(), func(e *roster.Engagement) bool {
+		_, could := v.could(ctx, f, e, input.Facts{Kind: kind, Connection: c.ID, Content: &input.Content{Operation: input.UseList}})
+		return could
 	})
 }
 

@@ -97,9 +97,23 @@ func TestAShellFailsUnlessALauncherConfinesIt(t *testing.T) {
 	m.Tracker.SetToolsQuietly(st.OfficeTool("runCommand", "Runs anything."))
 	m.Accept("tracker")
 	// The tools stay accepted, since neither program is there to say otherwise.
-	for program, want := range map[string]wire.CheckStatus{"server": fail, "bwrap": ok} {
-		m.Apply(fmt.Sprintf("connections: [{id: tracker, command: [%q, %q], tools: {runCommand: approve}}]", m.spare+"/"+program, m.spare))
+	for command, want := range map[string]wire.CheckStatus{
+		"server": fail, "bwrap, server": ok, "sudo, -n, -u, files, server": ok, "systemd-run, --uid=files, server": ok,
+		"sudo, server": fail, "doas, -u, root, server": fail, "systemd-run, --pipe, server": fail,
+	} {
+		m.Apply(fmt.Sprintf("connections: [{id: tracker, command: [%s/%s], tools: {runCommand: approve}}]", m.spare, command))
 		examine(t, m.Gateway).has("reach.commands", want, "tracker")
+	}
+}
+
+func TestAServerOfResourcesAloneIsCheckedToo(t *testing.T) {
+	m := startMachine(t)
+	const team = `connections: [{id: files, command: [%q, %q]}]
+agents: [{id: reader, connections: [files]}]
+engagements: [{agent: reader, project: PU, supervisor: lead, connections: {files: {%s}}}]`
+	for grant, want := range map[string]wire.CheckStatus{"": ok, `resources: ["**"]`: fail, `prompts: ["*"]`: fail} {
+		m.Apply(fmt.Sprintf(team, m.spare+"/server", m.data, grant))
+		examine(t, m.Gateway).has("reach.commands", want)
 	}
 }
 
