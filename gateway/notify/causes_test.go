@@ -122,6 +122,22 @@ func TestEachThingUnderNeedsYouIsTold(t *testing.T) {
 	r.isSilent(day)
 }
 
+// Its people and webhooks are those of the backup, until an admin has looked at them.
+func TestARestoredGatewayTellsNobodyUntilItIsConfirmed(t *testing.T) {
+	r := start(t)
+	held := []string{hold(r.Analyst, "one"), hold(r.Analyst, "two")}
+	revision, core := r.Freeze(), r.Core()
+	for _, id := range held {
+		h := st.Must(core.Holds.Get(id))(t)
+		st.Must(0, core.Store.Write(func(tx *store.Tx) error { return core.Holds.Abandon(tx, *h, "", core.Now()) }))(t)
+	}
+	r.isSilent(time.Minute)
+	st.Must(r.Admin.ConfirmRestore(t.Context(), wire.Confirmation{Roster: revision}))(t)
+	told := r.tells(0, needsYou, "lead")
+	st.Same(t, "the summary", told.Summary, "Needs you: analyst in PU has 2 held calls whose outcome is unknown")
+	st.Mentions(t, fmt.Sprint(told.Held), held...)
+}
+
 func TestWhoIsToldFollowsTheBundle(t *testing.T) {
 	r := start(t)
 	r.Apply(`people: [{id: deputy, email: deputy@example.com}, {id: twin, email: LEAD@example.com}]

@@ -137,6 +137,8 @@ func TestTheTestNoticeSaysHowEachReceiverTookIt(t *testing.T) {
 	st.Same(t, "its notice", r.hook.take()[0].Type, wire.NoticeTest)
 	st.Mentions(t, try(webhook, r.hook.url, "unset").Problem, "the secret unset is not set")
 	st.Mentions(t, try(webhook, r.hook.url, "smtp").Problem, "not a signing key")
+	st.Must(r.Admin.SetSecret(t.Context(), "short", "whsec_c2VjcmV0"))(t)
+	st.Mentions(t, try(webhook, r.hook.url, "short").Problem, "at least 24 random bytes")
 	elsewhere := startHook(t)
 	r.hook.answers(http.RedirectHandler(elsewhere.url, http.StatusTemporaryRedirect).ServeHTTP)
 	st.Mentions(t, try(webhook, r.hook.url, "key").Problem, "redirects are not followed")

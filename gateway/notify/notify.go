@@ -134,6 +134,8 @@ func (n *Notifier) pass(ctx context.Context) (busy bool, _ error) {
 	s := n.g.Roster()
 	if s.Roster.Team.Notifications == nil {
 		return false, n.switchOff()
+	} else if s.Roster.Frozen != nil { // its people and webhooks may have gone since the backup
+		return false, nil
 	}
 	n.off = false
 	v, err := n.survey(ctx, s)

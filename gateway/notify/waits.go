@@ -30,7 +30,7 @@ func (v *survey) findWaits(ctx context.Context) error {
 
 	pending = slices.DeleteFunc(pending, func(h *holds.Hold) bool { return h.Lapsed(v.now) })
 	slices.Reverse(pending)
-	sets := groupBy(pending, func(h *holds.Hold) [3]string { return [3]string{h.Caller.Agent, h.Caller.Project, h.Caller.Task} })
+	sets := groupBy(pending, setOf)
 	for _, t := range open {
 		key := [3]string{t.Agent, t.Project, t.ID}
 		v.addTask(ctx, t, sets[key])
@@ -39,15 +39,17 @@ func (v *survey) findWaits(ctx context.Context) error {
 	for _, set := range sets {
 		v.addLooseHolds(ctx, set)
 	}
-	for _, h := range unknown {
-		if h.Acknowledged == nil {
-			v.addUnknown(ctx, h)
-		}
+	for _, set := range groupBy(slices.DeleteFunc(unknown, func(h *holds.Hold) bool { return h.Acknowledged != nil }), setOf) {
+		v.addUnknown(ctx, set)
 	}
 	for _, set := range groupBy(proposed, func(m wire.Memory) string { return roster.EngagementID(m.Agent, m.Project) }) {
 		v.addMemories(ctx, set)
 	}
 	return errors.Join(errPending, errUnknown, errProposed)
+}
+
+func setOf(h *holds.Hold) [3]string {
+	return [3]string{h.Caller.Agent, h.Caller.Project, h.Caller.Task}
 }
 
 func groupBy[K comparable, V any](all []V, key func(V) K) map[K][]V {
@@ -120,40 +122,54 @@ func waitsOf(ctx context.Context, t *tasks.Task) (causes []cause, what []string)
 }
 
 func (m *matter) addHolds(ctx context.Context, held []*holds.Hold) {
-	const mostNamed = 100
-	var tools []string
 	for _, h := range held {
 		m.causes = append(m.causes, cause{
 			key: "held/" + h.ID, since: h.Created, joins: true, sort: fmt.Sprint(h.Name(), policy.Rules(h.Findings), h.Facts().Roles),
 			may: func(r Rights) bool { return r.MayOnHeld(ctx, "held.approve", h.ID) },
 		})
+	}
+	if len(held) > 0 {
+		m.data.Detail = strings.TrimSpace(m.data.Detail + " Held: " + m.name(held) + ".")
+	}
+}
+
+// name lists held calls in a notice, and returns the names of their tools.
+func (m *matter) name(held []*holds.Hold) string {
+	const mostNamed = 100
+	var tools []string
+	for _, h := range held {
 		if tools = append(tools, h.Name()); len(m.data.Held) < mostNamed {
 			m.data.Held = append(m.data.Held, h.ID)
 		}
 	}
-	if len(held) > 0 {
-		m.data.Detail = strings.TrimSpace(m.data.Detail + " Held: " + names(tools) + ".")
-	}
+	return names(tools)
+}
+
+// pageOfUntold returns the page of a held call that has had no notice, or else of the first.
+func (v *survey) pageOfUntold(prefix string, held []*holds.Hold) string {
+	return "/held/" + held[max(0, slices.IndexFunc(held, func(h *holds.Hold) bool { return v.told[prefix+h.ID].Cause == "" }))].ID
 }
 
 // addLooseHolds adds the held calls of an outside client that has no task.
 func (v *survey) addLooseHolds(ctx context.Context, held []*holds.Hold) {
 	caller := held[0].Caller
-	// The older ones may have had their notice.
-	next := held[max(0, slices.IndexFunc(held, func(h *holds.Hold) bool { return v.told["held/"+h.ID].Cause == "" }))]
-	m := v.needsYou(caller.Agent, caller.Project, plain.Count(len(held), "held call"), "/held/"+next.ID)
+	m := v.needsYou(caller.Agent, caller.Project, plain.Count(len(held), "held call"), v.pageOfUntold("held/", held))
 	m.gathers, m.joinFor = true, looseSet
 	m.addHolds(ctx, held)
 	m.data.Detail += " The board has all that waits, and any calls that follow: " + v.link("/projects/"+caller.Project)
 }
 
-func (v *survey) addUnknown(ctx context.Context, h *holds.Hold) {
-	m := v.needsYou(h.Caller.Agent, h.Caller.Project, "an approved call whose outcome is unknown", "/held/"+h.ID)
-	m.data.Held, m.data.Detail = []string{h.ID}, "The call of "+inert(h.Name())+" may have run, and is not tried again. Look at the system, and say what became of it."
-	m.causes = []cause{{
-		key: "unknown/" + h.ID, since: cmp.Or(h.Ended, h.Created),
-		may: func(r Rights) bool { return r.MayOnHeld(ctx, "held.acknowledge", h.ID) },
-	}}
+// addUnknown takes a change set's calls together, since a restore makes all that are pending unknown at once.
+func (v *survey) addUnknown(ctx context.Context, held []*holds.Hold) {
+	caller := held[0].Caller
+	m := v.needsYou(caller.Agent, caller.Project, plain.Count(len(held), "held call")+" whose outcome is unknown", v.pageOfUntold("unknown/", held))
+	m.data.Detail = "What may have run is not tried again: " + m.name(held) + ". Look at the system, and say what became of it."
+	for _, h := range held {
+		m.causes = append(m.causes, cause{
+			key: "unknown/" + h.ID, since: cmp.Or(h.Ended, h.Created), sort: h.Name(),
+			may: func(r Rights) bool { return r.MayOnHeld(ctx, "held.acknowledge", h.ID) },
+		})
+	}
 }
 
 func (v *survey) addMemories(ctx context.Context, proposed []wire.Memory) {

@@ -3,6 +3,7 @@ package notify
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -63,11 +64,12 @@ func (n *Notifier) signer(w roster.Webhook) (*webhooks.Webhook, error) {
 	if err != nil {
 		return nil, err
 	}
-	signer, err := webhooks.NewWebhook(strings.TrimSpace(secret))
-	if err != nil {
-		return nil, fmt.Errorf("the secret %s is not a signing key, which is whsec_ and then random bytes in base64", w.Secret)
+	const shortestKey = 24 // as the specification asks, though its library takes a single byte
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(secret), "whsec_"))
+	if err != nil || len(key) < shortestKey {
+		return nil, fmt.Errorf("the secret %s is not a signing key, which is whsec_ and then at least %d random bytes in base64", w.Secret, shortestKey)
 	}
-	return signer, nil
+	return webhooks.NewWebhookRaw(key)
 }
 
 func (n *Notifier) secret(name string) (string, error) {
