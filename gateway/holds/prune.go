@@ -21,13 +21,13 @@ func ChangesOwner(id string) string { return "changes:" + id }
 
 // Prune deletes what a hold that has ended was to send, and what came back. Who asked
 // for what on which targets stays, and so do the old and new values if anyone approved
-// them. It is no move, so neither the task nor any follower hears of it.
+// them, or may have before a restore. It is no move, so neither the task nor any follower hears of it.
 func (h *Holds) Prune(tx *store.Tx, id string, now time.Time) error {
 	hold, err := h.Load(tx, id)
 	if err != nil {
 		return err
 	}
-	if len(hold.Approvals) == 0 && hold.Applied == "" {
+	if len(hold.Approvals) == 0 && hold.Applied == "" && hold.Status != Unknown {
 		if hold.Changes, err = "", tx.Release(ChangesOwner(id)); err != nil {
 			return err
 		}

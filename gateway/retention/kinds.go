@@ -70,7 +70,8 @@ func (p *pass) conversations(ctx context.Context, what, where string, before tim
 // callResults are those that are kept for a repeat of a call with an id.
 func (p *pass) callResults(ctx context.Context, before time.Time) error {
 	query := `SELECT l.id, json_array(c.agent, c.project, c.task, c.id) AS key, ` + sizeOf("'"+store.CallOwner+"' || l.id") + `
-		FROM calls c CROSS JOIN ledger l ON l.id = c.call ->> 'decision' WHERE l.time < {:before} AND c.task NOT IN ` + openTasks
+		FROM calls c CROSS JOIN ledger l ON l.id = c.call ->> 'decision' WHERE l.time < {:before} AND c.task NOT IN ` + openTasks + `
+		AND NOT EXISTS (SELECT 1 FROM holds h WHERE h.id = c.call ->> 'held_id' AND ` + holdNeeded + ")"
 	return p.each(ctx, "results of calls", query, before, func(tx *store.Tx, d due) error {
 		_, err := tx.SQL.Exec(`DELETE FROM calls WHERE (agent, project, task, id) = (?1 ->> 0, ?1 ->> 1, ?1 ->> 2, ?1 ->> 3)
 			AND call ->> 'decision' = CAST(?2 AS INTEGER)`, d.Key, d.ID)

@@ -15,6 +15,7 @@ import (
 
 	"remit/gateway/client"
 	ct "remit/gateway/console/consoletest"
+	"remit/gateway/holds"
 	"remit/gateway/retention"
 	"remit/gateway/roster"
 	"remit/gateway/server"
@@ -145,6 +146,27 @@ func TestAHeldCallIsPrunedOnlyWhenNobodyNeedsIt(t *testing.T) {
 	intact(t, o.Gateway)
 }
 
+// Without what is kept of the first, a repeat would be a second call that could be approved too.
+func TestARepeatFindsAHeldCallThatIsStillNeeded(t *testing.T) {
+	o := st.ParallelOffice(t)
+	o.Apply("retention: {transcripts_days: 1}")
+	after(t, o.Gateway, 0)
+	call := func() string {
+		o.Analyst.Post(fmt.Sprintf(
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"tracker__create_issue","arguments":%s,"_meta":{%q:"1"}}}`, st.InScope, wire.CallIDKey))
+		return st.Must(o.Core().Holds.List(holds.Filter{}))(t)[0].ID
+	}
+	held := call()
+	o.Tracker.Handle("create_issue", func(*upstreamtest.Request) string { return `{"resultType":"later"}` })
+	st.Same(t, "its status", st.Must(o.Approve(o.Lead, held))(t).Status, "unknown")
+	after(t, o.Gateway, 2)
+	st.Same(t, "the newest held call", call(), held)
+
+	st.Must(o.Lead.Acknowledge(t.Context(), held, "It ran"))(t)
+	after(t, o.Gateway, 2)
+	st.Same(t, "calls with an id in the end", count(t, o.Gateway, "calls"), 0)
+}
+
 func TestTheOldAndNewValuesOfApprovedChangesStay(t *testing.T) {
 	t.Parallel()
 	w, ctx := st.StartWorkshop(t, standin.Options{}), t.Context()
@@ -168,6 +190,9 @@ func TestTheOldAndNewValuesOfApprovedChangesStay(t *testing.T) {
 	fetchImage(1)
 	illustrated := w.Analyst.Hold("add_image", fmt.Sprintf(`{"id":%q,"image":%q}`, item, fetchImage(2)))
 	st.Must(w.Approve(w.Lead, illustrated))(t)
+	abandoned := st.Must(w.Core().Holds.Get(retitle("Doubtful title")))(t) // as by a restore, so it may have been approved
+	st.Must(0, w.Core().Store.Write(func(tx *store.Tx) error { return w.Core().Holds.Abandon(tx, *abandoned, "", w.Core().Now()) }))(t)
+	st.Must(w.Lead.Acknowledge(ctx, abandoned.ID, "It ran"))(t)
 	w.Settle(t)
 	after(t, w.Gateway, 31)
 
@@ -178,6 +203,7 @@ func TestTheOldAndNewValuesOfApprovedChangesStay(t *testing.T) {
 	st.Same(t, "all images", count(t, w.Gateway, "images"), 1)
 	auditor := ct.As(t, w.Gateway, "auditor")
 	auditor.Get("/held/"+change.HeldID).Shows("pruned", "New")
+	auditor.Get("/held/"+abandoned.ID).Shows("pruned", "Doubtful")
 	auditor.Get("/held/" + denied).Shows("pruned").Lacks("Unwanted")
 	auditor.Get("/ledger/" + w.Show(denied).Decision).Shows("pruned").Lacks("Unwanted")
 	intact(t, w.Gateway)
