@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -148,7 +149,11 @@ func restoreConfirmCommand() *cobra.Command {
 }
 
 func rotateKeyCommand() *cobra.Command {
-	return online("rotate-key", "Replace the secrets key, and the keys that it guards", func(in invocation, c *client.Client) error {
+	var saved bool
+	cmd := online("rotate-key", "Replace the secrets key, and the keys that it guards", func(in invocation, c *client.Client) error {
+		if !saved {
+			return errors.New("this overwrites the key's file, and no backup made so far opens without that key; copy it to a safe place, and then give --old-key-saved")
+		}
 		r, err := c.RotateKey(in)
 		if err != nil {
 			return err
@@ -159,4 +164,6 @@ func rotateKeyCommand() *cobra.Command {
 			in.line("Checkpoints and audit reports are now signed with %s", r.PublicKey)
 		})
 	})
+	cmd.Flags().BoolVar(&saved, "old-key-saved", false, "say that you have a copy of the present key, or no backup that needs it")
+	return cmd
 }

@@ -17,6 +17,7 @@ import (
 	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
 	"remit/gateway/store"
+	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 	"remit/polarion/standin"
 )
@@ -157,6 +158,33 @@ func TestNothingIsWrittenToPolarionWhileFrozen(t *testing.T) {
 	st.Same(t, "its jobs", len(status.Waiting), 0)
 	confirm(t, w.Gateway)
 	st.Eventually(t, "the task has its item", func() bool { return w.Task(task).Item != "" })
+}
+
+// A connection may have been disabled since the backup, and its refresh token used.
+func TestNoServerIsReachedUnaskedWhileFrozen(t *testing.T) {
+	o, moved := st.ParallelOffice(t), upstreamtest.New(t, upstreamtest.Options{})
+	o.Freeze()
+	o.Apply("connections: [{id: tracker, url: " + moved.URL + "}]")
+	o.Restart()
+	st.Must(o.Admin.Backup(t.Context(), io.Discard))(t) // which takes longer than a handshake would
+	st.Same(t, "what the server was sent", fmt.Sprint(moved.Methods()), "[]")
+	confirm(t, o.Gateway)
+	st.Eventually(t, "the server is reached", func() bool { return len(moved.Methods()) > 0 })
+}
+
+func TestABackupSaysWhichFileOfInputsIsDamaged(t *testing.T) {
+	o := st.ParallelOffice(t)
+	o.Analyst.Expect("ran", "tracker__get_issue", large)
+	segment := st.Must(filepath.Glob(filepath.Join(o.Options.Store.Dir, "inputs", "*")))(t)[0]
+	size := st.Must(os.Stat(segment))(t).Size()
+	st.Must(0, os.Truncate(segment, 10))(t)
+	_, err := o.Admin.Backup(t.Context(), io.Discard)
+	st.Mentions(t, fmt.Sprint(err), fmt.Sprint("truncate -s ", size, " ", segment))
+
+	st.Must(0, os.Truncate(segment, size))(t)
+	opts := save(t, o.Gateway)
+	opts.AcceptBroken = true
+	st.Mentions(t, restore(t, o.Gateway, opts).Problems[0], "the input of record")
 }
 
 // A stalled download is the longest that a backup can take.

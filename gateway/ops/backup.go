@@ -16,7 +16,7 @@ import (
 func (s Session) Backup(ctx context.Context, begin func(wire.Backup) io.Writer) error {
 	_, err := perform(ctx, s, about("backup.create", ""), func(p *gateway.Permit) (wire.Backup, error) {
 		b, err := backup.Write(ctx, s.Gateway, begin)
-		if errors.Is(err, store.ErrLowSpace) {
+		if errors.Is(err, store.ErrLowSpace) || errors.Is(err, store.ErrInputsLost) {
 			return b, fmt.Errorf("%w: %w", ErrConflict, err)
 		} else if err != nil {
 			return b, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +16,9 @@ import (
 
 // snapshotFile has its name only while it is being written.
 const snapshotFile = "snapshot.tmp"
+
+// ErrInputsLost reports a segment that does not have all that the database says it has.
+var ErrInputsLost = errors.New("a file of inputs is missing or cut short")
 
 // Snapshot is the store as it was after one commit.
 type Snapshot struct {
@@ -114,6 +118,10 @@ func (s *Store) describe(ctx context.Context, snapshot *Snapshot, copied string)
 		var size int64
 		if err := rows.Scan(&segment, &size); err != nil {
 			return err
+		}
+		name := filepath.Join(s.opts.Dir, SegmentFolder, segment)
+		if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() < size { // later, a download could only break off
+			return fmt.Errorf("%w: put it back from a backup, or give up what it lacks with: truncate -s %d %s", ErrInputsLost, size, name)
 		}
 		snapshot.Files = append(snapshot.Files, SnapshotFile{path.Join(SegmentFolder, segment), size, func() (io.ReadCloser, error) {
 			return os.OpenInRoot(filepath.Join(s.opts.Dir, SegmentFolder), segment)

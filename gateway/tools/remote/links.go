@@ -161,6 +161,9 @@ func (t *Toolbox) reconcile() {
 		}
 	}
 	t.mu.Unlock()
+	if s.Roster.Frozen != nil { // since the backup, a connection may have been disabled, or its refresh token used
+		return
+	}
 	for id := range s.Roster.Reviews {
 		if c, status := t.g.Roster().Connection(id); status == roster.Active {
 			if l, err := t.link(c); err == nil {
