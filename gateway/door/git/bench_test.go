@@ -30,30 +30,69 @@ func BenchmarkRepositoryOf200MB(b *testing.B) {
 	tip := work.Git("rev-parse", "agent/large")
 	work.Git("push", r.host.Bare(app).Path, "agent/large")
 
-	remote := func(proxied bool, repository string) string {
-		if proxied {
-			return r.remote(r.token, repository)
-		}
-		return strings.Replace(r.host.URL, "://", "://person:"+r.host.Secret+"@", 1) + "/" + repository + ".git"
-	}
-	b.Run("clone", func(b *testing.B) {
-		compare(b, func(proxied bool) time.Duration {
-			d := gittest.NewDir(b)
-			defer os.RemoveAll(d.Path)
-			took := timed(d, "clone", "--bare", remote(proxied, app), ".")
-			st.Same(b, "what was cloned", d.Git("rev-parse", "agent/large"), tip)
-			return took
-		})
-	})
+	b.Run("clone", func(b *testing.B) { r.compareClones(b, "agent/large", tip) })
 	b.Run("push", func(b *testing.B) {
 		compare(b, func(proxied bool) time.Duration {
 			name := fmt.Sprint("acme/copy-", rigs.Add(1))
 			r.host.Create(name)
 			defer os.RemoveAll(r.host.Bare(name).Path)
-			took := timed(work, "push", remote(proxied, name), "agent/large")
+			took := timed(work, "push", r.through(proxied, name), "agent/large")
 			st.Same(b, "what was pushed", r.host.Ref(name, "agent/large"), tip)
 			return took
 		})
+	})
+}
+
+// BenchmarkEverydayGit works in a repository with 10 branches, and in one with 1,000 whose names are not ASCII.
+func BenchmarkEverydayGit(b *testing.B) {
+	for _, branches := range []int{10, 1000} {
+		b.Run(fmt.Sprint(branches, " branches"), func(b *testing.B) {
+			r := rigOn(b, st.Start(b, server.Options{}))
+			var history strings.Builder
+			for i := range branches {
+				fmt.Fprintf(&history, "commit refs/heads/größe/%d\ncommitter A <a@example.com> %[1]d +0000\ndata 0\nfrom refs/heads/main^0\n", i)
+			}
+			r.host.Bare(app).Pipe(history.String(), "fast-import", "--quiet")
+			work, made := r.clone(), 0
+			commit := func() string {
+				made++
+				return work.Commit("notes", fmt.Sprint(made))
+			}
+			b.Run("clone", func(b *testing.B) { r.compareClones(b, "größe/9", work.Git("rev-parse", "origin/größe/9")) })
+			for _, name := range []string{"push", "push amended"} {
+				b.Run(name, func(b *testing.B) {
+					compare(b, func(proxied bool) time.Duration {
+						branch := fmt.Sprint("agent/", made)
+						if work.Git("reset", "--hard", "origin/main"); name == "push amended" {
+							work.Git("push", r.through(true, app), commit()+":refs/heads/"+branch)
+							work.Git("reset", "--hard", "origin/main")
+						}
+						tip := commit()
+						took := timed(work, "push", "--force", r.through(proxied, app), tip+":refs/heads/"+branch)
+						r.at(branch, tip)
+						return took
+					})
+				})
+			}
+		})
+	}
+}
+
+// through returns a repository's URL at the gateway, or else at the host.
+func (r *rig) through(proxied bool, repository string) string {
+	if proxied {
+		return r.remote(r.token, repository)
+	}
+	return strings.Replace(r.host.URL, "://", "://person:"+r.host.Secret+"@", 1) + "/" + repository + ".git"
+}
+
+func (r *rig) compareClones(b *testing.B, branch, tip string) {
+	compare(b, func(proxied bool) time.Duration {
+		d := gittest.NewDir(b)
+		defer os.RemoveAll(d.Path)
+		took := timed(d, "clone", "--bare", r.through(proxied, app), ".")
+		st.Same(b, "what was cloned", d.Git("rev-parse", branch), tip)
+		return took
 	})
 }
 

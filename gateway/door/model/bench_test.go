@@ -1,14 +1,20 @@
 package model_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"remit/gateway/server"
 	st "remit/gateway/server/servertest"
 )
 
@@ -59,4 +65,56 @@ func BenchmarkFirstToken(b *testing.B) {
 	slices.Sort(added)
 	b.ReportMetric(added[len(added)/2].Seconds()*1000, "ms-added-median")
 	b.ReportMetric(added[len(added)*9/10].Seconds()*1000, "ms-added-p90")
+}
+
+// replaying answers every request as a scripted model answered the first, since its checks
+// cost more than the gateway's. In a stream, the event with the first word comes that many times.
+func replaying(words int) http.HandlerFunc {
+	var first sync.Once
+	var reply []byte
+	answer := httptest.NewRecorder()
+	return func(w http.ResponseWriter, req *http.Request) {
+		first.Do(func() {
+			scripting(nil).ServeHTTP(answer, req)
+			word := regexp.MustCompile(`(event: .*\n)?data: .*Hello.*\n\r?\n`).Find(answer.Body.Bytes())
+			reply = bytes.Replace(answer.Body.Bytes(), word, bytes.Repeat(word, words), 1)
+		})
+		_, _ = io.Copy(io.Discard, req.Body)
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(reply)
+	}
+}
+
+// BenchmarkModel calls a model in each format. A long prompt is a text of 600 KB, or 1,000 turns of 600 bytes,
+// of which a third is escapes and a third not ASCII. A long reply has 10,000 events.
+func BenchmarkModel(b *testing.B) {
+	var text string
+	for _, s := range st.Texts {
+		text += strings.Trim(s.Of(200), `"`)
+	}
+	g := st.Start(b, server.Options{})
+	for _, a := range apis {
+		before, after, _ := strings.Cut(a.body, "%s")
+		next := after[:strings.LastIndexByte(after, ']')] + "," + before[strings.Index(before, `{"role"`):] // ends a turn and opens another
+		for _, c := range []struct {
+			name  string
+			words int
+			ask
+		}{
+			{"short", 1, ask{}},
+			{"short streamed", 1, ask{stream: true}},
+			{"long text", 1, ask{stream: true, prompt: `"` + strings.Repeat(text, 1000) + `"`}},
+			{"many turns", 1, ask{stream: true, prompt: strings.Repeat(`"`+text+`"`+next, 999) + `"Go on."`}},
+			{"long reply streamed", 10_000, ask{stream: true}},
+		} {
+			b.Run(a.format+"/"+c.name, func(b *testing.B) {
+				r := newRig(b, g, a, replaying(c.words))
+				r.setBudget(1e12)
+				g.Cost(b, func() {
+					st.Same(b, "every word came", strings.Count(r.expect(c.ask, http.StatusOK).body, "Hello") >= c.words, true)
+				})
+			})
+		}
+	}
 }
