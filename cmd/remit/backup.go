@@ -100,6 +100,9 @@ func printRecovery(p *printer, r wire.Recovery) {
 	p.line("The agents are frozen. The gateway was restored at %s from the backup of %s, and all between is lost.", stamp(r.Restore.Restored), stamp(r.Restore.Backup))
 	p.line("That includes pauses, retirements, disabled connections, revoked standing approvals, people who left, secrets and spend. Do them again now.")
 	section(p, "Engagements", r.Engagements, func(e wire.RestoredEngagement) []string {
+		if e.Budget == 0 {
+			return []string{e.ID, string(e.Status), fmt.Sprintf("$%s spent, and no budget", e.Spent)}
+		}
 		return []string{e.ID, string(e.Status), fmt.Sprintf("$%s spent of $%s", e.Spent, e.Budget)}
 	})
 	section(p, "People", r.People, func(person roster.Person) []string {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,14 +83,19 @@ func connectCommand() *cobra.Command {
 
 func mcpCommand() *cobra.Command {
 	return local("mcp", "Bridge an MCP client on standard input and output to the gateway", func(in invocation) error {
-		url, err := gatewayURL()
-		if err != nil {
-			return err
-		}
-		token := strings.TrimSpace(os.Getenv("REMIT_AGENT_TOKEN"))
-		if token == "" {
-			return errors.New("set REMIT_AGENT_TOKEN to the agent's token; REMIT_TOKEN is a person's, and is never used here, nor is a login")
-		}
-		return bridge.Run(in, url+"/mcp", token, in.cmd.InOrStdin(), in.out)
+		return bridgeAsAgent(in, in.cmd.InOrStdin(), in.out)
 	})
+}
+
+// bridgeAsAgent carries MCP messages to the gateway and back, never with a person's rights.
+func bridgeAsAgent(ctx context.Context, requests io.Reader, replies io.Writer) error {
+	url, err := gatewayURL()
+	if err != nil {
+		return err
+	}
+	token := strings.TrimSpace(os.Getenv("REMIT_AGENT_TOKEN"))
+	if token == "" {
+		return errors.New("set REMIT_AGENT_TOKEN to the agent's token; REMIT_TOKEN is a person's, and is never used here, nor is a login")
+	}
+	return bridge.Run(ctx, url+"/mcp", token, requests, replies)
 }

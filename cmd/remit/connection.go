@@ -58,10 +58,14 @@ func reviewCommand() *cobra.Command {
 
 func printReview(p *printer, review wire.Review) {
 	waiting := 0
+	var unlisted []string
 	for _, tool := range review.Tools {
 		p.line("%s: %s; %s", tool.Name, tool.Status, cmp.Or(tool.Policy, "no policy, so it is not offered"))
 		if tool.Status != roster.Accepted {
 			waiting++
+		}
+		if tool.Status == roster.New && tool.Policy == "" {
+			unlisted = append(unlisted, tool.Name)
 		}
 		if tool.ListedAs != "" && !strings.HasSuffix(tool.ListedAs, tool.Name) {
 			p.line("  listed as %s", tool.ListedAs)
@@ -73,6 +77,9 @@ func printReview(p *printer, review wire.Review) {
 	}
 	for _, warning := range review.Warnings {
 		p.line("! %s", warning)
+	}
+	if unlisted != nil { // the definitions above can run to hundreds of lines
+		p.line("No agent gets these until the connection's tools in the team file have them as read or approve: %s.", join(unlisted))
 	}
 	switch {
 	case review.Accepted:

@@ -91,8 +91,9 @@ Connect an MCP client as the agent. Start it without REMIT_TOKEN, which is the a
 	p.line("  %s", setups(address{url: w.URL})[0].Text)
 	p.write(`  env -u REMIT_TOKEN claude    # for other clients: remit connect
 
-Ask it to improve PU-1. A person wrote that, so the change waits for lead:
+Ask it to improve PU-1, or make its call yourself. A person wrote that item, so the change waits for lead:
 
+  remit call update_field '{"id": "PU-1", "field": "title", "value": "Downstream occlusion alarm"}'
   REMIT_TOKEN=$LEAD remit held list
   REMIT_TOKEN=$LEAD remit held approve ID
 

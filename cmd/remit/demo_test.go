@@ -45,13 +45,14 @@ func TestDemoPrintsCommandsThatWork(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	one, other := startDemo(t, dir), startDemo(t, dir, "--data", "lead's own demo")
-	const held = `testdata/call tracker__create_issue '{"repo": "pump/ui", "title": "Too dim"}' >/dev/null; `
+	const held = `! remit call tracker__create_issue '{"repo": "pump/ui", "title": "Too dim"}' >/dev/null; `
 	const list = "REMIT_TOKEN=$LEAD remit held list"
 	wantIn(t, asWelcomed(t, other, held+list), "pending", "tracker__create_issue")
 	if got := asWelcomed(t, one, list); strings.Contains(got, "tracker__create_issue") {
 		t.Errorf("the demos share held calls:\n%s", got)
 	}
 	wantIn(t, asWelcomed(t, one, list+"; remit task list --needs-person"), "pending", "PU-7", "waiting_input", "waiting_changes")
+	wantIn(t, asWelcomed(t, one, "! "+one.await(t, `(remit call .*)`)), "held for approval", "PU-1")
 	wantIn(t, asWelcomed(t, one, "remit doctor"), "polarion.project.PU", "runner.builtin", "0 failures, 0 warnings")
 	servertest.Same(t, "the revisions", asWelcomed(t, one, "remit policy history | grep -c policy.load"), "2")
 	if log := readFile(t, one.logFile); strings.Contains(log, "level=WARN") || strings.Contains(log, "level=ERROR") {

@@ -42,11 +42,20 @@ func passes(ok bool) error {
 
 func root() *cobra.Command {
 	cobra.EnableCommandSorting = false
-	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls",
-		serveCommand(), demoCommand(), runnerCommand(), loginCommand(), logoutCommand(), applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(),
-		agentCommand(), engagementCommand(), taskCommand(), runCommand(), sandboxCommand(), chatCommand(), memoryCommand(), heldCommand(), standingCommand(),
-		polarionCommand(), policyCommand(), ledgerCommand(), auditCommand(), backupCommand(), restoreCommand(), doctorCommand(), notifyCommand(),
-		connectCommand(), mcpCommand(), healthCommand(), versionCommand())
+	cmd := group("remit", "A gateway that judges, records and holds AI agents' tool calls")
+	under := func(title string, commands ...*cobra.Command) {
+		cmd.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			cmd.AddCommand(c)
+		}
+	}
+	under("Running a gateway", demoCommand(), serveCommand(), runnerCommand(), doctorCommand(), healthCommand(), notifyCommand(), backupCommand(), restoreCommand())
+	under("Setting up the team", applyCommand(), exportCommand(), connectionCommand(), secretCommand(), tokenCommand(), agentCommand(), engagementCommand(), polarionCommand())
+	under("Supervising agents", loginCommand(), logoutCommand(), heldCommand(), standingCommand(), taskCommand(), runCommand(), chatCommand(), memoryCommand(), sandboxCommand())
+	under("Rules and records", policyCommand(), ledgerCommand(), auditCommand())
+	under("Acting as an agent", connectCommand(), callCommand(), mcpCommand())
+	cmd.AddCommand(versionCommand())
 	cmd.Long = cmd.Short + `.
 
 Commands that need the gateway read REMIT_URL (default ` + defaultURL + `), and REMIT_TOKEN or else your login.

@@ -109,6 +109,8 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	response, err := c.http.Do(req)
 	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
 		return nil, fmt.Errorf("the gateway at %s is not trusted: %w; REMIT_CA_FILE names a private authority", c.url, errors.Unwrap(err))
+	} else if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
+		return nil, fmt.Errorf("the gateway at %s is not trusted: %w; REMIT_URL must have a name that is in its certificate", c.url, errors.Unwrap(err))
 	} else if err != nil {
 		return nil, fmt.Errorf("the gateway at %s did not answer: %w", c.url, errors.Unwrap(err))
 	}
@@ -118,7 +120,11 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	defer response.Body.Close()
 	problem := new(wire.Problem)
 	if json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), problem) != nil || problem.Detail == "" {
-		problem = &wire.Problem{Status: response.StatusCode, Detail: fmt.Sprintf("%s answered %s; is it a Remit gateway?", c.url, response.Status)}
+		doubt := "is it a Remit gateway?"
+		if response.StatusCode == http.StatusBadRequest && response.TLS == nil { // as a TLS server answers plain HTTP
+			doubt = "if it has a certificate, REMIT_URL must start with https://"
+		}
+		problem = &wire.Problem{Status: response.StatusCode, Detail: fmt.Sprintf("%s answered %s; %s", c.url, response.Status, doubt)}
 	}
 	return nil, problem
 }

@@ -106,8 +106,12 @@ func (v *visit) checkServer(ctx context.Context, f *finding, c *roster.Connectio
 		return
 	}
 	by := map[roster.ReviewStatus][]string{}
+	var unusable []string
 	for _, tool := range review.Tools {
 		by[tool.Status] = append(by[tool.Status], tool.Name)
+		if slices.ContainsFunc(tool.Warnings, func(w string) bool { return strings.HasPrefix(w, wire.Unusable) }) {
+			unusable = append(unusable, tool.Name)
+		}
 	}
 	f.ok("It answers, with %s.", plain.Count(len(by[roster.Accepted]), "accepted tool"))
 	remedy := "Run remit connection review " + c.ID + ", and then again with --accept."
@@ -115,6 +119,10 @@ func (v *visit) checkServer(ctx context.Context, f *finding, c *roster.Connectio
 		f.warn(remedy, "Changed or gone since the last review, and so stopped: %s.", list(lapsed))
 	} else if len(by[roster.Accepted]) == 0 && len(by[roster.New]) > 0 {
 		f.warn(remedy, "None of its tools has been accepted, so agents get none.")
+	}
+	if unusable != nil {
+		f.warn("In the team file, give each its own scope or branch. scope: [] means that it needs none.",
+			"No agent gets these tools, since their terms rely on an argument that they do not have: %s.", list(unusable))
 	}
 	for _, warning := range review.Warnings {
 		f.warn("Correct the connection's tools in the team file.", "%s", warning)
@@ -173,7 +181,8 @@ func (v *visit) noticeProbes() []probe {
 		probes = append(probes, probe{"notifications.webhook." + w.ID, func(_ context.Context, f *finding) {
 			f.ok("It has a signing key, and no notice is failing. To send it one, run remit notify test.")
 			if err := v.Notifier.ProbeWebhook(w); err != nil {
-				f.fail("Run: echo whsec_$(openssl rand -base64 32) | remit secret set "+w.Secret, "Nothing can be signed: %v", err)
+				f.fail("Make a key with echo whsec_$(openssl rand -base64 32), and give it to the receiver and to remit secret set "+w.Secret,
+					"Nothing can be signed: %v", err)
 			}
 			v.checkDeliveries(f, func(r wire.Receiver) bool { return r.ID == "webhook:"+w.ID })
 		}})

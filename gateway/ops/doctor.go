@@ -31,6 +31,8 @@ func (s Session) TestNotifications(ctx context.Context, test wire.TestNotice) ([
 		facts.Malformed = invalid("the team file has no notifications section with mail or a webhook")
 	case person == nil:
 		facts.Malformed = notFound("person", to)
+	case config.Mail == nil && test.To != "":
+		facts.Malformed = invalid("the team file's notifications have no mail, so %s cannot be mailed; leave out --to to try the webhooks", to)
 	case config.Mail != nil && person.Email == "":
 		facts.Malformed = invalid("%s has no email in the team file; name someone who has, with --to", to)
 	}

@@ -82,14 +82,15 @@ func (a StandingApproval) String() string {
 
 // String describes the change on one line.
 func (c Change) String() string {
+	entry := strings.TrimSpace(fmt.Sprintf("%s %s", c.Kind, c.ID)) // a section such as retention has no id
 	switch c.Action {
 	case ActionAdd:
-		return fmt.Sprintf("+ %s %s: %s", c.Kind, c.ID, c.New)
+		return fmt.Sprintf("+ %s: %s", entry, c.New)
 	case ActionRemove:
 		if c.Old == "" {
-			return fmt.Sprintf("- %s %s", c.Kind, c.ID)
+			return "- " + entry
 		}
-		return fmt.Sprintf("- %s %s: %s", c.Kind, c.ID, c.Old)
+		return fmt.Sprintf("- %s: %s", entry, c.Old)
 	}
 	what := c.ID
 	if c.Field != "" {

@@ -49,3 +49,6 @@ const (
 
 // Rank is higher for a worse status.
 func (s CheckStatus) Rank() int { return slices.Index([]CheckStatus{CheckOK, CheckWarn, CheckFail}, s) }
+
+// Unusable starts a review's warning about a tool that has a policy and still cannot run.
+const Unusable = "it cannot be used: "

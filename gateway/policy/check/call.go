@@ -121,7 +121,9 @@ func isOnly(kind input.Kind, hasKey bool, f *input.Facts, at spot) bool {
 // splitTool finds the connection in a tool's full name.
 func splitTool(team *roster.Team, name string, at spot) (connection, tool string) {
 	connection, tool, _ = strings.Cut(name, input.Separator)
-	if ids := connectionIDs(team); tool == "" || !slices.Contains(ids, connection) {
+	if ids := connectionIDs(team); len(ids) == 0 && tool != "" {
+		at.report("%q needs the connection %s under roster: in this file; cases do not use the gateway's roster", name, connection)
+	} else if tool == "" || !slices.Contains(ids, connection) {
 		at.report("%q is not <connection>__<tool> for a connection on the roster%s", name, suggest(connection, ids))
 	}
 	return connection, tool

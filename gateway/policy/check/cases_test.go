@@ -106,6 +106,7 @@ func TestAMistakeInACaseHasItsLine(t *testing.T) {
 		{start + "  call: {tool: tracker__get, args: {id: 007}}", `c.yaml:17: 007 can be read in more than one way`},
 		{start + "  call: {tool: tracker__get, time: 2030-01-01 09:00}", `c.yaml:17: "2030-01-01 09:00" is not a time with its zone`},
 		{start + "  call: {tool: traker__get}", `c.yaml:17: "traker__get" is not <connection>__<tool> for a connection on the roster; did you mean "tracker"?`},
+		{"caller: {agent: analyst, project: PU}\ncases:\n- name: a\n  expect: {effect: allow}\n" + get, `c.yaml:5: "tracker__get" needs the connection tracker under roster:`},
 		{start + "  call: {kind: wbe}", `c.yaml:17: "wbe" is not a kind; did you mean "web"?`},
 		{start + "  call: {}", `c.yaml:17: the call needs a tool, an offer, an operation, a model, git, web, a resource, a prompt or kind: run`},
 		{start + "  call: {offer: tracker__get, args: {}}", `c.yaml:17: an offer takes no tool, operation or args`},

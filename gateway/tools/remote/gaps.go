@@ -36,7 +36,7 @@ func gaps(c *roster.Connection, name string, d *tools.Definition) (warnings []st
 	paths, covered := d.Paths(), slices.Collect(c.Relied(name))
 	for _, argument := range covered {
 		if terms.Policy != "" && !(roster.Review{Arguments: d.Arguments()}).Declares(argument) {
-			warnings = append(warnings, fmt.Sprintf("it cannot be used: its terms rely on the argument %q, which it does not have; "+
+			warnings = append(warnings, fmt.Sprintf(wire.Unusable+"its terms rely on the argument %q, which it does not have; "+
 				"give the tool its own scope or branch", argument))
 		}
 	}
