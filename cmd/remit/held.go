@@ -20,7 +20,8 @@ import (
 )
 
 func heldCommand() *cobra.Command {
-	return group("held", "See and decide the calls that wait for a person", listHeldCommand(), showHeldCommand(), approveCommand(), denyCommand())
+	return group("held", "See and decide the calls that wait for a person",
+		listHeldCommand(), showHeldCommand(), approveCommand(), editHeldCommand(), denyCommand(), acknowledgeCommand())
 }
 
 func listHeldCommand() *cobra.Command {
@@ -53,11 +54,12 @@ func noteLimit(p *printer, listed int, limit int64) {
 func showHeldCommand() *cobra.Command {
 	var dir string
 	cmd := online("show ID", "Show a held call, with what it changes and every argument", func(in invocation, c *client.Client) error {
-		h, err := c.Held(in, in.args[0])
+		detail, err := c.HeldDetail(in, in.args[0])
 		if err != nil {
 			return err
 		}
-		if err := in.show(h, func() { printHeld(in.printer, h) }); err != nil {
+		h := detail.Held
+		if err := in.show(detail, func() { printHeld(in.printer, h, aftermath(detail)...) }); err != nil {
 			return err
 		}
 		if dir != "" {
@@ -101,7 +103,16 @@ func saveImages(in invocation, c *client.Client, id, dir string) error {
 	return nil
 }
 
-func printHeld(p *printer, h wire.Held) {
+// aftermath has the fields that tell of an edit or an acknowledgement.
+func aftermath(h wire.HeldDetail) []string {
+	fields := []string{"Worded by", h.WordedBy, "In place of", h.Replaces, "Replaced by", h.ReplacedBy}
+	if a := h.Acknowledged; a != nil {
+		fields = append(fields, "Looked into by", a.Person+", "+stamp(a.Time), "They found", a.Note)
+	}
+	return fields
+}
+
+func printHeld(p *printer, h wire.Held, more ...string) {
 	fields := []string{
 		"Held call", h.ID, "Status", h.Status, "Note", h.Note, "Tool", h.Tool,
 		"Agent", roster.EngagementID(h.Agent, h.Project), "Task", h.Task, "Held", stamp(h.Created),
@@ -113,7 +124,7 @@ func printHeld(p *printer, h wire.Held) {
 	if h.Status == "denied" {
 		fields = append(fields, "Denied by", h.DecidedBy)
 	}
-	p.fields(append(fields, "Digest", h.Digest, "The agent says", h.Reason)...)
+	p.fields(slices.Concat(fields, more, []string{"Digest", h.Digest, "The agent says", h.Reason})...)
 	printChanges(p, "Changes", h.Changes)
 	p.document("Arguments", h.Args)
 	printResult(p, h)
@@ -152,59 +163,4 @@ func describeFinding(f wire.Finding) string {
 		}
 	}
 	return text
-}
-
-func approveCommand() *cobra.Command {
-	var a wire.Approve
-	cmd := online("approve ID", "Approve a held call, and run it", func(in invocation, c *client.Client) error {
-		if a.Digest == "" { // an id never comes to stand for another call, so this is the one that was shown
-			shown, err := c.Held(in, in.args[0])
-			if err != nil {
-				return err
-			}
-			a.Digest = shown.Digest
-		}
-		h, err := c.Approve(in, in.args[0], a)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(in.show(h, func() { printApproved(in.printer, h) }), passes(approvalWorked(h)))
-	})
-	cmd.Flags().BoolVar(&a.Always, "always", false, "also let this engagement call this tool without asking again")
-	cmd.Flags().StringVar(&a.Digest, "digest", "", "approve only if the call has this digest")
-	return cmd
-}
-
-// approvalWorked reports whether an approved call ran, or only waits for more approvers.
-func approvalWorked(h wire.Held) bool { return h.Status == "done" || h.Status == "pending" }
-
-func printApproved(p *printer, h wire.Held) {
-	switch h.Status {
-	case "pending":
-		p.line("Your approval is recorded. Held call %s is still pending, since it needs more:", h.ID)
-		for _, f := range h.Findings {
-			p.line("  %s", describeFinding(f))
-		}
-	case "done":
-		p.line("Held call %s is approved and done.", h.ID)
-	case "stale":
-		p.line("Held call %s is stale, and did not run: %s", h.ID, h.Note)
-	default:
-		p.line("Held call %s is approved, and its outcome is %s: %s", h.ID, h.Status, h.Note)
-	}
-	printResult(p, h)
-}
-
-func denyCommand() *cobra.Command {
-	var note string
-	cmd := online("deny ID", "Deny a held call", func(in invocation, c *client.Client) error {
-		h, err := c.Deny(in, in.args[0], note)
-		if err != nil {
-			return err
-		}
-		return in.show(h, func() { in.line("Held call %s is denied.", h.ID) })
-	})
-	cmd.Flags().StringVar(&note, "note", "", "`text` that tells the agent what to do instead (required)")
-	_ = cmd.MarkFlagRequired("note")
-	return cmd
 }
