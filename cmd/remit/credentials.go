@@ -20,20 +20,12 @@ import (
 
 func secretCommand() *cobra.Command {
 	return group("secret", "Set and list the credentials of connections, which cannot be read back",
-		online("set NAME", "Set or replace a secret, from standard input", func(in invocation, c *client.Client) error {
-			value, err := readSecret(in)
-			if err != nil {
-				return err
-			}
-			secret, err := c.SetSecret(in, in.args[0], value)
-			if err != nil {
-				return err
-			}
-			return in.show(secret, func() { in.line("The secret %s is set.", secret.ID) })
-		}),
+		setSecretCommand(),
 		online("list", "List the secrets' names", func(in invocation, c *client.Client) error {
 			secrets, err := c.Secrets(in)
-			return table(in.printer, secrets, err, "NAME SET BY", func(s wire.Secret) []string { return []string{s.ID, stamp(s.SetAt), s.SetBy} })
+			return table(in.printer, secrets, err, "NAME SET BY EXPIRES", func(s wire.Secret) []string {
+				return []string{s.ID, stamp(s.SetAt), s.SetBy, stamp(s.Expires)}
+			})
 		}),
 		rotateKeyCommand(),
 		online("delete NAME", "Delete a secret", func(in invocation, c *client.Client) error {
@@ -43,6 +35,31 @@ func secretCommand() *cobra.Command {
 			}
 			return in.show(state, func() { in.line("The secret %s is deleted.", state.ID) })
 		}))
+}
+
+func setSecretCommand() *cobra.Command {
+	var expires time.Time
+	cmd := online("set NAME", "Set or replace a secret, from standard input", func(in invocation, c *client.Client) error {
+		value, err := readSecret(in)
+		if err != nil {
+			return err
+		}
+		secret, err := c.SetSecretUntil(in, in.args[0], value, expires)
+		if err != nil {
+			return err
+		}
+		return in.show(secret, func() { in.line("The secret %s is set.", secret.ID) })
+	})
+	cmd.Flags().Func("expires", "`when` its issuer ends it, as a date or a length of time, so that you are warned before", func(text string) error {
+		var ok bool
+		if life, err := parseSpan(text); err == nil {
+			expires = time.Now().Add(life)
+		} else if expires, ok = wire.ParseTime(text); !ok {
+			return errors.New("give a date such as 2027-01-31, or a length of time such as 90d")
+		}
+		return nil
+	})
+	return cmd
 }
 
 // readSecret drops the white space that echo, editors and pasting leave around a value.
@@ -59,6 +76,16 @@ func readSecret(in invocation) (string, error) {
 
 func tokenCommand() *cobra.Command {
 	return group("token", "Make, list and revoke tokens", createTokenCommand(),
+		online("password-link PERSON", "Make a one-time link with which a person sets a password, and print it this once", func(in invocation, c *client.Client) error {
+			link, err := c.PasswordLink(in, in.args[0])
+			if err != nil {
+				return err
+			}
+			return in.show(link, func() {
+				in.line("%s", link.URL)
+				in.note("Send it to %s. It works once, until %s.", link.Person, stamp(link.Expires))
+			})
+		}),
 		online("list", "List tokens", func(in invocation, c *client.Client) error {
 			tokens, err := c.Tokens(in)
 			return table(in.printer, tokens, err, "ID STATUS FOR TASK ISSUER EXPIRES", func(t wire.Token) []string {

@@ -66,6 +66,15 @@ func (a *Accounts) Bot(s *roster.Snapshot, agent string) (*polarion.Client, erro
 	return client, nil
 }
 
+// TokenPage returns where in Polarion a user's tokens are made, or "" if that is not known.
+func (a *Accounts) TokenPage(config *roster.Polarion, user string) string {
+	server, err := a.serverOf(config)
+	if err != nil || user == "" {
+		return ""
+	}
+	return server.TokenPageURL(user)
+}
+
 func (a *Accounts) client(config *roster.Polarion, secret string) (*polarion.Client, error) {
 	token, err := a.store.Secret(secret)
 	if errors.Is(err, store.ErrNotFound) {

@@ -27,8 +27,9 @@ import (
 
 // Options configures the API.
 type Options struct {
-	Version string
-	Closing context.Context // ends the streams that would otherwise never end
+	Version   string
+	PublicURL string
+	Closing   context.Context // ends the streams that would otherwise never end
 }
 
 type api struct {

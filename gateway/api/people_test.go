@@ -134,6 +134,7 @@ func operations(ctx context.Context, x things) []operation {
 		{"create-token", admins, true, func(c *client.Client) string {
 			return st.Answer(c.CreateToken(ctx, wire.NewToken{Holder: wire.Holder{Person: "lead"}}))
 		}},
+		{"create-password-link", admins, true, func(c *client.Client) string { return st.Answer(c.PasswordLink(ctx, "lead")) }},
 		{"list-tokens", overseers, false, func(c *client.Client) string { return st.Answer(c.Tokens(ctx)) }},
 		{"revoke-token", guardians, true, func(c *client.Client) string { return st.Answer(c.RevokeToken(ctx, x.token)) }},
 

@@ -63,6 +63,15 @@ func (a *api) credentialRoutes() {
 	list(a, "list-tokens", "GET /tokens", "List tokens, without their text", ops.Session.Tokens)
 	post(a, "create-token", "POST /tokens", "Make a token", ops.Session.CreateToken)
 	on(a, "revoke-token", "DELETE /tokens/{id}", "Revoke a token", ops.Session.RevokeToken)
+	route(a, "create-password-link", "POST /people/{id}/password-link", "Make a one-time link with which a person sets a password", a.passwordLink)
+}
+
+func (a *api) passwordLink(ctx context.Context, s ops.Session, in *byID) (*wire.PasswordLink, error) {
+	t, err := s.Invite(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return &wire.PasswordLink{ID: t.ID, Person: t.Person, URL: a.opts.PublicURL + wire.SignInLinkPath + t.Token, Expires: t.Expires}, nil
 }
 
 func (a *api) heldRoutes() {

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"remit/gateway/roster"
 	"remit/gateway/wire"
@@ -86,7 +87,12 @@ func (c *Client) Secrets(ctx context.Context) ([]wire.Secret, error) {
 
 // SetSecret sets or replaces a secret.
 func (c *Client) SetSecret(ctx context.Context, name, value string) (wire.Secret, error) {
-	return call[wire.Secret](ctx, c, with(to("PUT /secrets/%s", name), wire.SecretValue{Value: value}))
+	return c.SetSecretUntil(ctx, name, value, time.Time{})
+}
+
+// SetSecretUntil is [Client.SetSecret] for a secret that expires.
+func (c *Client) SetSecretUntil(ctx context.Context, name, value string, expires time.Time) (wire.Secret, error) {
+	return call[wire.Secret](ctx, c, with(to("PUT /secrets/%s", name), wire.SecretValue{Value: value, Expires: expires}))
 }
 
 // DeleteSecret deletes a secret.
@@ -102,6 +108,11 @@ func (c *Client) Tokens(ctx context.Context) ([]wire.Token, error) {
 // CreateToken makes a token.
 func (c *Client) CreateToken(ctx context.Context, n wire.NewToken) (wire.Token, error) {
 	return call[wire.Token](ctx, c, with(to("POST /tokens"), n))
+}
+
+// PasswordLink makes a one-time link with which a person sets a password.
+func (c *Client) PasswordLink(ctx context.Context, person string) (wire.PasswordLink, error) {
+	return call[wire.PasswordLink](ctx, c, to("POST /people/%s/password-link", person))
 }
 
 // RevokeToken revokes a token.

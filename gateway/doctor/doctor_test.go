@@ -66,10 +66,19 @@ func TestASoundSetUpPassesAndEachFaultOfTheGatewayShows(t *testing.T) {
 		st.Same(t, "closing", os.Chmod(filepath.Join(data, c.path), c.was), nil)
 	}
 
+	o.Apply(`providers: [{id: spare, format: google, secret: model-key}]`)
+	st.Must(o.Admin.SetSecretUntil(t.Context(), "model-key", "a dummy value", o.Core().Now().Add(15*day)))(t)
+	examine(t, o.Gateway).has("secrets", ok)
+	o.Advance(2 * day)
+	examine(t, o.Gateway).has("secrets", warn, "model-key expires on 2030-03-19", "--expires")
+	o.Advance(13 * day)
+	examine(t, o.Gateway).has("secrets", fail, "model-key expired on 2030-03-19")
+	st.Must(o.Admin.SetSecret(t.Context(), "model-key", "one that lasts"))(t)
+
 	// Nothing is sent to the address: a connection with only a git host and no grant is not tried.
 	o.Apply(`connections: [{id: old, git: "http://git.example.com", secret: old-token}]`)
 	o.Tracker.SetToolsQuietly(st.OfficeTools(st.OfficeTool("merge", "Changed."))...)
-	o.Advance(80 * day)
+	o.Advance(65 * day)
 	st.Must(o.Core().EditRoster(o.Core().Notice(ledger.Notice{Actor: gateway.Self, Name: "test"}), func(r *roster.Roster) (func(*store.Tx) error, error) {
 		r.Frozen = &roster.Freeze{Backup: o.Core().Now(), Restored: o.Core().Now()}
 		return nil, nil

@@ -130,6 +130,15 @@ func (v *visit) checkSecrets(_ context.Context, f *finding) {
 	for _, name := range names {
 		v.secret(f, name)
 	}
+	expiring, err := v.g.Store.ExpiringSecrets(names, v.g.Now(), wire.ExpiryWarning)
+	f.broke(err)
+	for _, s := range expiring {
+		if remedy := "Get a new one, and run remit secret set " + s.Name + " --expires DATE"; s.Expires.After(v.g.Now()) {
+			f.warn(remedy, "The secret %s expires on %s.", s.Name, day(s.Expires))
+		} else {
+			f.fail(remedy, "The secret %s expired on %s.", s.Name, day(s.Expires))
+		}
+	}
 }
 
 // secret returns a secret's value, which is empty if it has no name. It fails the check if there is none to be had.

@@ -19,7 +19,10 @@ func (m *Mirror) Accounts(ctx context.Context, ask bool) (accounts []wire.Accoun
 	trials := m.trials(s)
 	for i, t := range trials {
 		if i == 0 || t.Agent != trials[i-1].Agent {
-			accounts = append(accounts, wire.Account{Agent: t.Agent, User: t.User, Secret: t.Secret, Expires: t.Expires, Unusable: t.Problem})
+			accounts = append(accounts, wire.Account{
+				Agent: t.Agent, User: t.User, Secret: t.Secret, Expires: t.Expires, Unusable: t.Problem,
+				TokenPage: m.accounts.TokenPage(s.Roster.Team.Polarion, t.User),
+			})
 		}
 	}
 	if !ask {

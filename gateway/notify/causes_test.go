@@ -237,6 +237,27 @@ func TestWarningsAreToldOnce(t *testing.T) {
 	r.isSilent(12 * day)
 }
 
+func TestASecretsExpiryIsToldOnceForEachDate(t *testing.T) {
+	r := start(t)
+	r.Apply(`providers: [{id: spare, format: google, secret: model-key}]`)
+	set := func(name string, life time.Duration) (date string) {
+		return st.Must(r.Admin.SetSecretUntil(t.Context(), name, "a dummy value", r.Core().Now().Add(life)))(t).Expires.Format(time.DateOnly)
+	}
+	set("unused", day)
+	date := set("model-key", 20*day)
+	r.isSilent(5 * day)
+	told := r.tells(2*day, roster.NoticeTokenExpiring, "admin")
+	st.Same(t, "the notice", told.Summary+" "+told.Link, "The secret model-key expires on "+date+" "+r.URL+"/admin/credentials")
+	r.Restart()
+	r.isSilent(day)
+
+	date = set("model-key", 15*day)
+	st.Mentions(t, r.tells(2*day, roster.NoticeTokenExpiring, "admin").Summary, date)
+	set("model-key", 15*day)
+	st.Must(r.Admin.SetSecret(t.Context(), "model-key", "one that lasts"))(t)
+	r.isSilent(20 * day)
+}
+
 func TestAFailedReloadIsToldOnceAcrossARestart(t *testing.T) {
 	dir := t.TempDir()
 	rules := filepath.Join(dir, "main.rego")

@@ -49,10 +49,12 @@ func (n *Notifier) survey(ctx context.Context, s *roster.Snapshot) (_ *survey, e
 	v := &survey{Notifier: n, roster: s, config: s.Roster.Team.Notifications, now: n.g.Now()}
 	v.findBudgets(ctx)
 	v.findTokens(ctx)
+	errSecrets := v.findSecrets(ctx)
+	v.findAuthorisations(ctx)
 	v.findTools(ctx)
 	v.findReload(ctx)
 	v.told, err = loadTold(n.g.Store)
-	return v, errors.Join(err, v.findWaits(ctx))
+	return v, errors.Join(err, errSecrets, v.findWaits(ctx))
 }
 
 // warn adds a matter with one cause.

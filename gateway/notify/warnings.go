@@ -40,21 +40,34 @@ func (v *survey) findTokens(ctx context.Context) {
 			return r.Person() == t.Person || r.MayOnEngagement(ctx, "token.create", t.Agent, t.Project)
 		})
 	}
-	for _, a := range v.opts.Accounts(ctx) {
-		if a.Expires.IsZero() || a.Expires.Sub(v.now) >= wire.ExpiryWarning {
-			continue
-		}
+}
+
+// findSecrets goes by what a Polarion token says of itself, and otherwise by what was said when a secret was set.
+func (v *survey) findSecrets(ctx context.Context) error {
+	expiring := func(key, what string, t time.Time, data wire.NoticeData) {
 		tense := "expires"
-		if !a.Expires.After(v.now) {
+		if !t.After(v.now) {
 			tense = "expired"
 		}
-		v.warn(roster.NoticeTokenExpiring, fmt.Sprint("polarion/", a.Secret, "/", a.Expires.Unix()), wire.NoticeData{
-			Summary: fmt.Sprintf("The Polarion token of %s %s on %s", cmp.Or(a.Agent, "the service account"), tense, day(a.Expires)),
-			Detail:  "Make a new one in Polarion, and set it as the secret " + a.Secret + ".",
-			Link:    v.link("/admin/credentials"), Agent: a.Agent,
-		}, func(r Rights) bool { return r.May(ctx, "secret.set", "") })
+		data.Summary, data.Link = fmt.Sprintf("%s %s on %s", what, tense, day(t)), v.link("/admin/credentials")
+		v.warn(roster.NoticeTokenExpiring, fmt.Sprint(key, "/", t.Unix()), data, func(r Rights) bool { return r.May(ctx, "secret.set", "") })
 	}
-	v.findAuthorisations(ctx)
+	names := v.roster.Roster.Team.Secrets()
+	for _, a := range v.opts.Accounts(ctx) {
+		if a.Expires.IsZero() {
+			continue
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return name == a.Secret })
+		if a.Expires.Sub(v.now) < wire.ExpiryWarning {
+			expiring("polarion/"+a.Secret, "The Polarion token of "+cmp.Or(a.Agent, "the service account"), a.Expires,
+				wire.NoticeData{Detail: "Make a new one in Polarion, and set it as the secret " + a.Secret + ".", Agent: a.Agent})
+		}
+	}
+	secrets, err := v.g.Store.ExpiringSecrets(names, v.now, wire.ExpiryWarning)
+	for _, s := range secrets {
+		expiring("secret/"+s.Name, "The secret "+s.Name, s.Expires, wire.NoticeData{Detail: "Get a new one where it was issued, and set it under the same name."})
+	}
+	return err
 }
 
 // findAuthorisations tells of those that only a person can renew: before the end, and at it.

@@ -2,7 +2,9 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"remit/gateway"
 	"remit/gateway/roster"
@@ -12,6 +14,9 @@ import (
 
 // MaxSecret is the size limit for a secret.
 const MaxSecret = 64 << 10
+
+// ErrPastExpiry turns down a secret that is said to have expired already.
+var ErrPastExpiry = errors.New("the secret's expiry must be in the future")
 
 // Secrets lists the secrets, without their values.
 func (s Session) Secrets(ctx context.Context) (secrets []wire.Secret, err error) {
@@ -33,8 +38,13 @@ func (s Session) SetSecret(ctx context.Context, name string, v wire.SecretValue)
 	if v.Value == "" || len(v.Value) > MaxSecret || strings.ContainsRune(v.Value, 0) {
 		return nil, invalid("a secret is text of 1 to %d bytes, without a NUL", MaxSecret)
 	}
-	return perform(ctx, s, about("secret.set", name), func(p *gateway.Permit) (*wire.Secret, error) {
-		info := store.SecretInfo{Name: name, SetBy: s.caller.Person, SetAt: s.Gateway.Now()}
+	if !v.Expires.IsZero() && !v.Expires.After(s.Gateway.Now()) {
+		return nil, InvalidError{ErrPastExpiry}
+	}
+	return perform(ctx, s, with(about("secret.set", name), struct {
+		Expires time.Time `json:"expires,omitzero"`
+	}{v.Expires.UTC()}), func(p *gateway.Permit) (*wire.Secret, error) {
+		info := store.SecretInfo{Name: name, SetBy: s.caller.Person, SetAt: s.Gateway.Now(), Expires: v.Expires.UTC()}
 		return new(describeSecret(info)), p.Author().Commit("", func(tx *store.Tx) error { return tx.SetSecret(info, v.Value) })
 	})
 }
@@ -47,5 +57,5 @@ func (s Session) DeleteSecret(ctx context.Context, name string) (*wire.State, er
 }
 
 func describeSecret(info store.SecretInfo) wire.Secret {
-	return wire.Secret{ID: info.Name, SetBy: info.SetBy, SetAt: info.SetAt}
+	return wire.Secret{ID: info.Name, SetBy: info.SetBy, SetAt: info.SetAt, Expires: info.Expires}
 }

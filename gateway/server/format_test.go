@@ -113,6 +113,16 @@ func TestFormat3StillOpensWhole(t *testing.T) {
 	work.Git("push", "--force", "origin", "HEAD:agent/x") // which discards a commit that must be known as its own
 }
 
+// It has a secret with an expiry, and one from before there were any.
+func TestFormat4StillOpensWhole(t *testing.T) {
+	t.Parallel()
+	g := st.Start(t, server.Options{Store: store.Options{Dir: unpack(t, "format-4.zip")}, Now: written})
+	secrets := st.Must(g.Admin.Secrets(t.Context()))(t)
+	st.Same(t, "the expiry", secrets[0].ID+" "+secrets[0].Expires.Format(time.DateOnly), "model-key 2027-06-30")
+	st.Same(t, "the older one has none", secrets[1].Expires.IsZero(), true)
+	st.Same(t, "the value", st.Must(g.Gateway.Store.Secret("model-key"))(t), "a dummy key")
+}
+
 // asCoder engages an agent on a git host's acme/app, and returns the URL that it clones.
 func asCoder(t *testing.T, g *st.Gateway, host *gittest.Server) string {
 	st.Must(g.Admin.SetSecret(t.Context(), "code", host.Secret))(t)

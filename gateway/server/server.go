@@ -160,7 +160,7 @@ func (s *Server) start(ctx context.Context, opts Options, metrics *prometheus.Re
 	mux.Handle(git.Prefix+"/", git.New(g, opts.Git))
 	mux.Handle(web.Path, web.New(g, opts.Web))
 	runner.Register(streaming, mux, g, dispatcher, boxes)
-	api.Register(mux, operations, api.Options{Version: opts.Version, Closing: streaming})
+	api.Register(mux, operations, api.Options{Version: opts.Version, PublicURL: opts.PublicURL, Closing: streaming})
 	s.monitoring = s.monitor(mux, metrics, opts)
 	s.Handler = console.Register(mux, operations, frame.Options{PublicURL: opts.PublicURL, Version: opts.Version, Closing: streaming, Demo: opts.Demo}, opts.SignIn)
 	return nil

@@ -15,6 +15,14 @@ func (s *Store) Expiring(now time.Time, within time.Duration) []Token {
 	})
 }
 
+// ExpiringSecrets returns those of the named secrets that have ended, or end within a span.
+func (s *Store) ExpiringSecrets(names []string, now time.Time, within time.Duration) ([]SecretInfo, error) {
+	secrets, err := s.Secrets()
+	return slices.DeleteFunc(secrets, func(info SecretInfo) bool {
+		return info.Expires.IsZero() || info.Expires.Sub(now) >= within || !slices.Contains(names, info.Name)
+	}), err
+}
+
 // Holder names whose token it is, such as "the runner east".
 func (t Token) Holder() string {
 	switch {

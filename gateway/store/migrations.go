@@ -22,6 +22,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0010_notices", Up: execute(noticeTables)},
 	{File: "remit_0011_oauth", Up: execute(oauthTables)},
 	{File: "remit_0012_retention", Up: execute(retentionTables)},
+	{File: "remit_0013_secret_expiry", Up: addSecretExpiry},
 }
 
 func (s *Store) migrate() error {
@@ -72,6 +73,15 @@ func createGateway(app core.App) error {
 		}
 	}
 	return execute(appendOnlyTables)(app)
+}
+
+func addSecretExpiry(app core.App) error {
+	secrets, err := app.FindCollectionByNameOrId("secrets")
+	if err != nil {
+		return err
+	}
+	secrets.Fields.Add(number("expires"))
+	return app.Save(secrets)
 }
 
 func execute(statements string) func(core.App) error {

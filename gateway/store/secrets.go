@@ -10,17 +10,22 @@ import (
 
 // SecretInfo is all that can be learnt about a secret from outside the gateway.
 type SecretInfo struct {
-	Name  string
-	SetBy string
-	SetAt time.Time
+	Name    string
+	SetBy   string
+	SetAt   time.Time
+	Expires time.Time // as whoever set it said; zero if they did not
 }
 
 // SetSecret stores or replaces a secret. It is sealed together with its name,
 // so that moving a row cannot send one system's credential to another.
 func (tx *Tx) SetSecret(info SecretInfo, value string) error {
 	sealed := tx.store.keys.secrets.Seal(nil, nil, []byte(value), []byte(info.Name))
-	_, err := tx.SQL.Exec("INSERT OR REPLACE INTO secrets (id, name, sealed, set_by, set_at) VALUES (?, ?, ?, ?, ?)",
-		NewID(), info.Name, base64.StdEncoding.EncodeToString(sealed), info.SetBy, info.SetAt.UnixMicro())
+	var expires int64
+	if !info.Expires.IsZero() {
+		expires = info.Expires.UnixMicro()
+	}
+	_, err := tx.SQL.Exec("INSERT OR REPLACE INTO secrets (id, name, sealed, set_by, set_at, expires) VALUES (?, ?, ?, ?, ?, ?)",
+		NewID(), info.Name, base64.StdEncoding.EncodeToString(sealed), info.SetBy, info.SetAt.UnixMicro(), expires)
 	if err != nil {
 		return err
 	}
@@ -63,13 +68,16 @@ func (s *Store) Secret(name string) (string, error) {
 // Secrets lists the secrets by name.
 func (s *Store) Secrets() ([]SecretInfo, error) {
 	var rows []struct {
-		Name, SetBy string
-		SetAt       int64
+		Name, SetBy    string
+		SetAt, Expires int64
 	}
-	err := s.reader.NewQuery("SELECT name, set_by, set_at FROM secrets ORDER BY name").All(&rows)
+	err := s.reader.NewQuery("SELECT name, set_by, set_at, expires FROM secrets ORDER BY name").All(&rows)
 	infos := make([]SecretInfo, len(rows))
 	for i, row := range rows {
-		infos[i] = SecretInfo{row.Name, row.SetBy, time.UnixMicro(row.SetAt).UTC()}
+		infos[i] = SecretInfo{Name: row.Name, SetBy: row.SetBy, SetAt: time.UnixMicro(row.SetAt).UTC()}
+		if row.Expires != 0 {
+			infos[i].Expires = time.UnixMicro(row.Expires).UTC()
+		}
 	}
 	return infos, err
 }

@@ -28,7 +28,8 @@ type PolarionStatus struct {
 	Waiting []WaitingJob `json:"waiting" doc:"What is yet to be written to Polarion, oldest first."`
 	Unread  int64        `json:"unread" doc:"How many of the gateway's events have yet to be looked at for more."`
 
-	NotSetUp []string `json:"not_set_up,omitempty" doc:"The projects in which nothing is kept as an item until a setup has run."`
+	GivenUp  []WaitingJob `json:"given_up,omitempty" doc:"The latest 100 writes that Polarion refused for a day. A setup tries them again."`
+	NotSetUp []string     `json:"not_set_up,omitempty" doc:"The projects in which nothing is kept as an item until a setup has run."`
 }
 
 // SignIn says whether one token opens one project.
@@ -51,6 +52,7 @@ type Account struct {
 	User, Secret string
 	Expires      time.Time // if the token says
 	Unusable     string    // why there is no token to try, if so
+	TokenPage    string    // where in Polarion its tokens are made
 
 	// What Polarion said, if it was asked.
 	Exists      *bool

@@ -114,14 +114,16 @@ type Acceptance struct {
 
 // Secret describes a secret. No request returns its value.
 type Secret struct {
-	ID    string    `json:"id" doc:"Its name."`
-	SetBy string    `json:"set_by"`
-	SetAt time.Time `json:"set_at"`
+	ID      string    `json:"id" doc:"Its name."`
+	SetBy   string    `json:"set_by"`
+	SetAt   time.Time `json:"set_at"`
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // SecretValue is a secret on its way in.
 type SecretValue struct {
-	Value string `json:"value" writeOnly:"true"`
+	Value   string    `json:"value" writeOnly:"true"`
+	Expires time.Time `json:"expires,omitzero" doc:"When its issuer ends it. The gateway warns before then, and sends it regardless."`
 }
 
 // Holder says whom a token stands for: a person, or an agent in a project.

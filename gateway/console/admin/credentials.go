@@ -2,12 +2,14 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"remit/gateway/console/frame"
+	"remit/gateway/ops"
 	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
@@ -72,7 +74,7 @@ func (d *desk) credentials() (all []credential, _ error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		a := opens[name]
-		all = append(all, credential{set[name], uses[name], d.expiry(a.Expires), a.Unusable, d.May("secret.set"), d.May("secret.delete")})
+		all = append(all, credential{set[name], uses[name], d.expiry(cmp.Or(a.Expires, set[name].Expires)), a.Unusable, d.May("secret.set"), d.May("secret.delete")})
 	}
 	return all, err
 }
@@ -146,16 +148,19 @@ func showCredentials(v *frame.Visit, ask bool) (p credentialsPage, err error) {
 }
 
 type secretForm struct {
-	Name  string `form:"name,required"`
-	Value string `form:"value,required"`
+	Name    string    `form:"name,required"`
+	Value   string    `form:"value,required"`
+	Expires time.Time `form:"expires"`
 }
 
 func setSecret(v *frame.Visit, s secretForm) (frame.Done, error) {
 	name, at := strings.TrimSpace(s.Name), "value"
+	_, err := v.SetSecret(v.Context(), name, wire.SecretValue{Value: strings.TrimSpace(s.Value), Expires: s.Expires})
 	if roster.CheckID(name) != nil {
 		at = "name"
+	} else if errors.Is(err, ops.ErrPastExpiry) {
+		at = "expires"
 	}
-	_, err := v.SetSecret(v.Context(), name, wire.SecretValue{Value: strings.TrimSpace(s.Value)})
 	return frame.Done{Notice: "The secret " + name + " is set."}, frame.At(at, err)
 }
 

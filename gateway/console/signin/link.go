@@ -9,9 +9,10 @@ import (
 	"remit/gateway/console/frame"
 	"remit/gateway/ledger"
 	"remit/gateway/store"
+	"remit/gateway/wire"
 )
 
-const linkPath = "/signin/link/"
+const linkPath = wire.SignInLinkPath
 
 var errLink = frame.Fail(http.StatusNotFound, "This link has been used, has expired or was replaced. An admin can make you a new one.")
 
