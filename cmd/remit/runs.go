@@ -20,7 +20,7 @@ func runCommand() *cobra.Command {
 				return []string{r.ID, r.Status, stamp(r.Started), r.Model, fmt.Sprint(r.Usage.Calls), r.Usage.Cost.String(), r.Left, brief(r.Note)}
 			})
 		}),
-		online("show ID", "Show a run with its usage and its tool calls", func(in invocation, c *client.Client) error {
+		online("show ID", "Show a run with its usage and its calls of tools, git and websites", func(in invocation, c *client.Client) error {
 			r, err := c.Run(in, in.args[0])
 			if err != nil {
 				return err
@@ -40,7 +40,7 @@ func printRun(p *printer, r wire.Run) {
 	for _, e := range r.Calls {
 		lines = append(lines, entryCells(e))
 	}
-	p.line("Tool calls:")
+	p.line("Calls:")
 	p.columns(lines)
 }
 

@@ -36,7 +36,7 @@ func (a *api) taskRoutes() {
 	})
 
 	on(a, "list-runs", "GET /tasks/{id}/runs", "List a task's runs", ops.Session.Runs)
-	on(a, "get-run", "GET /runs/{id}", "Get a run with its tool calls", ops.Session.Run)
+	on(a, "get-run", "GET /runs/{id}", "Get a run with its calls of tools, git and websites", ops.Session.Run)
 	on(a, "get-transcript", "GET /tasks/{id}/transcript", "Get a task's conversation with its model", ops.Session.Transcript)
 
 	route(a, "list-chats", "GET /chats", "List your chats", func(ctx context.Context, s ops.Session, f *wire.TaskFilter) ([]wire.Task, error) {

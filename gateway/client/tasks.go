@@ -67,7 +67,7 @@ func (c *Client) Runs(ctx context.Context, task string) ([]wire.Run, error) {
 	return call[[]wire.Run](ctx, c, to("GET /tasks/%s/runs", task))
 }
 
-// Run returns a run with its tool calls.
+// Run returns a run with its calls of tools, git and websites.
 func (c *Client) Run(ctx context.Context, id string) (wire.Run, error) {
 	return call[wire.Run](ctx, c, to("GET /runs/%s", id))
 }

@@ -110,6 +110,8 @@ func TestAChangeSetResumesItsAgentOnce(t *testing.T) {
 	st.Same(t, "told to stop by a hold", r.report(wire.RunEvent{Kind: wire.EventResult}).Stop, false)
 	r.end(wire.RunEnded, "")
 	st.Same(t, "a hold outlives its run", st.Must(y.Approve(y.Lead, first))(t).Status, "done")
+	approved := st.Must(y.Lead.Run(t.Context(), r.Run))(t).Calls[2]
+	st.Same(t, "and is recorded on it", fmt.Sprint(approved.HeldID, " ", approved.Outcome, " ", approved.DecidedBy), first+" done lead")
 	y.Stands(id, wire.TaskWaitingChanges)
 	y.nothingToLease()
 	st.Must(y.Lead.Deny(t.Context(), second, "Not that."))(t)

@@ -22,7 +22,7 @@ const mostListed = 200
 
 // A report is what a run did, by the ledger. It has no arguments and no results.
 type report struct {
-	read, created, changed, blocked []string
+	read, created, changed, blocked, pages []string
 
 	calls int
 	rows  strings.Builder
@@ -33,14 +33,21 @@ func (m *Mirror) reportOn(ctx context.Context, run *tasks.Run, usage wire.Usage)
 		return polarion.Text{}, err
 	}
 	var r report
-	for row, err := range m.g.Ledger.Read(ctx, ledger.Filter{Task: run.Task, Kind: string(input.KindTool), After: ledger.ID(run.First)}) {
-		if err == nil && row.Decision.Run == run.ID && len(row.Decision.DecidedBy) == 0 { // an approved call runs outside its run
-			var touches []provenance.Touch
-			touches, err = provenance.TouchesBy(m.g.Store, int64(row.ID))
-			r.add(row, touches)
-		}
+	for row, err := range m.g.Ledger.Read(ctx, ledger.Filter{Task: run.Task, After: ledger.ID(run.First)}) {
 		if err != nil {
 			return polarion.Text{}, err
+		}
+		switch kind := input.Kind(row.Decision.Kind); {
+		case row.Decision.Run != run.ID, !kind.HasPast():
+		case len(row.Decision.DecidedBy) > 0: // an approved call runs outside its run
+		case kind == input.KindWeb:
+			r.addPage(row)
+		default:
+			touches, err := provenance.TouchesBy(m.g.Store, int64(row.ID))
+			if err != nil {
+				return polarion.Text{}, err
+			}
+			r.add(row, touches)
 		}
 	}
 	text := paragraphs(
@@ -49,6 +56,9 @@ func (m *Mirror) reportOn(ctx context.Context, run *tasks.Run, usage wire.Usage)
 			plain.Count(int(usage.Calls), "call"), run.Model, usage.Cost, usage.Input, usage.CacheRead, usage.CacheWrite, usage.Output),
 		listed("Read", r.read), listed("Created", r.created), listed("Changed", r.changed), listed("Held or refused", r.blocked),
 	)
+	if len(r.pages) > 0 {
+		text.Value += paragraphs(listed("Web pages", r.pages)).Value
+	}
 	if r.calls > 0 {
 		text.Value += "<table>" + tableRow("th", "Decision", "Time (UTC)", "Tool", "Targets", "Outcome", "Rules") + r.rows.String() + "</table>"
 	}
@@ -61,12 +71,21 @@ func (m *Mirror) reportOn(ctx context.Context, run *tasks.Run, usage wire.Usage)
 func (r *report) add(row *ledger.Row, touches []provenance.Touch) {
 	d := row.Decision
 	name, targets, tool := plain.Shorten(d.Name, 100), plain.Shorten(strings.Join(d.Targets, ", "), 200), input.BuiltinNamed(d.Name)
+	kind := input.Kind(d.Kind)
+	if kind == input.KindGit {
+		name = "git " + name
+	}
 	if r.calls++; r.calls <= mostListed {
 		r.rows.WriteString(tableRow("td", row.ID.String(), d.Time.UTC().Format(time.TimeOnly), name, targets, string(row.Status), strings.Join(policy.Rules(d.Findings), ", ")))
 	}
-	if d.Effect != policy.Allow {
+	switch {
+	case d.Effect != policy.Allow:
 		r.blocked = append(r.blocked, strings.TrimSpace(name+" "+targets))
-	} else if tool.Access == input.Read && row.Status == ledger.Done {
+	case kind == input.KindGit && d.Name == input.GitPush:
+		if row.Status != ledger.Failed {
+			r.changed = append(r.changed, strings.Join(d.Targets, " "))
+		}
+	case row.Status == ledger.Done && (kind != input.KindTool || tool.Access == input.Read):
 		r.read = append(r.read, d.Targets...)
 	}
 	for _, t := range touches {
@@ -75,6 +94,21 @@ func (r *report) add(row *ledger.Row, touches []provenance.Touch) {
 			r.created = append(r.created, t.ID)
 		case row.Status != ledger.Failed:
 			r.changed = append(r.changed, t.ID)
+		}
+	}
+}
+
+// addPage keeps pages out of the table, which one package install would fill. A query, and
+// all but the host of a refused address, may be data on its way out, so they stay in the ledger.
+func (r *report) addPage(row *ledger.Row) {
+	for _, target := range row.Decision.Targets {
+		if row.Decision.Effect == policy.Allow {
+			page, _, _ := strings.Cut(target, "?")
+			r.pages = append(r.pages, page)
+		} else {
+			_, rest, _ := strings.Cut(target, "://")
+			host, _, _ := strings.Cut(rest, "/")
+			r.blocked = append(r.blocked, "the website "+host)
 		}
 	}
 }

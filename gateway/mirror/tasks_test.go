@@ -111,16 +111,23 @@ func TestATaskIsAnItem(t *testing.T) {
 	})
 }
 
+const provider = `providers: [{id: company, format: openai-chat, url: "http://127.0.0.1:1/v1", models: {small: {input_usd: 1, output_usd: 4, context: 200000, max_output: 8000}}}]`
+
+// lease starts a run, which the test then plays by hand.
+func (s shop) lease() wire.Lease {
+	s.t.Helper()
+	return st.Must(client.New(s.URL, s.RunnerToken()).Lease(s.t.Context(), wire.LeaseRequest{Harnesses: []string{"builtin"}, Seconds: 50}))(s.t)
+}
+
 func TestARunIsAnItem(t *testing.T) {
 	t.Parallel()
 	s := shop{st.StartWorkshop(t, standin.Options{}), t}
 	s.Polarion.AddProject("LOG", "Transcripts", "LOG")
-	team := s.Team("{id: analyst,", `{id: analyst, model: "company:small",`, "calls_per_minute:", "budget_usd: 5, calls_per_minute:") +
-		`providers: [{id: company, format: openai-chat, url: "http://127.0.0.1:1/v1", models: {small: {input_usd: 1, output_usd: 4, context: 200000, max_output: 8000}}}]`
+	team := s.Team("{id: analyst,", `{id: analyst, model: "company:small",`, "calls_per_minute:", "budget_usd: 5, calls_per_minute:") + provider
 	s.Apply(team)
 	theirs := s.Write("requirement", "Alarm", "")
 	work := func(calls func(*st.Agent)) {
-		lease := st.Must(client.New(s.URL, s.RunnerToken()).Lease(t.Context(), wire.LeaseRequest{Harnesses: []string{"builtin"}, Seconds: 50}))(t)
+		lease := s.lease()
 		runner := client.New(s.URL, lease.Token)
 		st.Must(runner.Report(t.Context(), wire.RunEvent{Number: lease.Next, Kind: wire.EventModel, Text: "Private thoughts", Through: lease.Inbox.Through}))(t)
 		calls(st.NewAgent(t, s.URL, lease.Token))

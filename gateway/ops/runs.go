@@ -44,7 +44,7 @@ func (s Session) readableRun(ctx context.Context, id string) (*tasks.Run, error)
 	return r, err
 }
 
-// Run returns a run with its tool calls.
+// Run returns a run with its calls of tools, git and websites.
 func (s Session) Run(ctx context.Context, id string) (*wire.Run, error) {
 	r, err := s.readableRun(ctx, id)
 	if err != nil {
@@ -55,10 +55,10 @@ func (s Session) Run(ctx context.Context, id string) (*wire.Run, error) {
 		return nil, err
 	}
 	s.flush()
-	for row, err := range s.Gateway.Ledger.Read(ctx, ledger.Filter{Task: r.Task, Kind: string(input.KindTool), After: ledger.ID(r.First)}) {
+	for row, err := range s.Gateway.Ledger.Read(ctx, ledger.Filter{Task: r.Task, After: ledger.ID(r.First)}) {
 		if err != nil {
 			return nil, err
-		} else if row.Decision.Run == r.ID {
+		} else if row.Decision.Run == r.ID && input.Kind(row.Decision.Kind).HasPast() {
 			run.Calls = append(run.Calls, describeRow(row))
 		}
 	}

@@ -226,7 +226,7 @@ type Run struct {
 	Left    string    `json:"left,omitzero" doc:"The status in which it left its task."`
 	Note    string    `json:"note,omitzero" doc:"Why it was refused, or failed."`
 	Usage   Usage     `json:"usage"`
-	Calls   []Entry   `json:"calls,omitempty" doc:"Its tool calls. Lists leave them out."`
+	Calls   []Entry   `json:"calls,omitempty" doc:"All its calls but those of its model. Lists leave them out."`
 }
 
 // Transcript is a task's conversation with its model.
