@@ -95,6 +95,9 @@ func printPolarionStatus(p *printer, status wire.PolarionStatus) {
 	} else if status.Unread == 0 {
 		p.line("Nothing is waiting to be written.")
 	}
+	for _, j := range status.GivenUp {
+		p.line("Given up in %s, until the next remit polarion setup: %s", j.Project, j.What)
+	}
 	for _, project := range status.NotSetUp {
 		p.line("Nothing is mirrored in %s until it is set up: remit polarion setup", project)
 	}

@@ -34,7 +34,9 @@ func (m *Mirror) postDecision(ctx context.Context, service *polarion.Client, j j
 		return "", err
 	}
 	threads, err := m.threadsOf(ctx, p, h)
-	if err != nil {
+	if errors.Is(err, errPruned) {
+		return fmt.Sprintf("the decision on held call %s was not posted: %v", h.ID, err), nil
+	} else if err != nil {
 		return "", err
 	}
 	verdict, err := m.verdictOf(ctx, h)
@@ -81,12 +83,17 @@ type thread struct {
 	fields   []string // that the call changes there
 }
 
+// Retention spares a call whose decision waits to be posted, but not one that was given up.
+var errPruned = errors.New("the call was pruned meanwhile")
+
 func (m *Mirror) threadsOf(ctx context.Context, p polarion.Project, h *holds.Hold) (threads []thread, _ error) {
-	changes, err := m.g.Changes(h.Changes)
+	row, err := m.g.Ledger.Get(ctx, ledger.ID(h.Decision))
 	if err != nil {
 		return nil, err
+	} else if row.Pruned || h.Args == "" {
+		return nil, errPruned
 	}
-	row, err := m.g.Ledger.Get(ctx, ledger.ID(h.Decision))
+	changes, err := m.g.Changes(h.Changes)
 	if err != nil {
 		return nil, err
 	}

@@ -48,8 +48,9 @@ var kinds = map[string]kind{
 // progress is how a job stands. The mirror's mu guards it.
 type progress struct {
 	since, next time.Time
-	err         error // of the last attempt
-	again       bool  // it was called for again during this attempt
+	refused     time.Time // when Polarion first refused it
+	err         error     // of the last attempt
+	again       bool      // it was called for again during this attempt
 }
 
 // errNotYet has a job wait for another, which is no setback.
@@ -85,7 +86,13 @@ func (m *Mirror) persevere(ctx context.Context, j job, wait time.Duration) {
 	for waits := m.waits(); ; {
 		sleep(ctx, wait)
 		m.update(j, func(p *progress) { p.again = false })
-		switch err := m.attempt(ctx, j); {
+		err := m.attempt(ctx, j)
+		if m.isHopeless(j, err) {
+			if err = m.giveUp(j, err); err == nil {
+				return
+			}
+		}
+		switch {
 		case ctx.Err() != nil, err == nil && m.finish(j):
 			return
 		case err == nil:
@@ -111,7 +118,8 @@ func (m *Mirror) update(j job, change func(*progress)) {
 // finish ends a job that has succeeded, unless it is called for again.
 func (m *Mirror) finish(j job) (ended bool) {
 	m.update(j, func(p *progress) {
-		if p.err, ended = nil, !p.again; ended {
+		p.err, p.refused = nil, time.Time{}
+		if ended = !p.again; ended {
 			delete(m.waiting, j)
 		}
 	})
@@ -131,8 +139,10 @@ func (m *Mirror) attempt(ctx context.Context, j job) error {
 	}
 	note, err := kinds[j.Kind].do(m, ctx, service, j)
 	switch {
-	case err != nil, j.isUpkeep():
+	case err != nil:
 		return err
+	case j.isUpkeep():
+		return m.caughtUp(j)
 	case note == "":
 		return m.g.Store.Write(j.markDone)
 	default:

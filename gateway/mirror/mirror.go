@@ -4,7 +4,8 @@
 // the event table, and the call path never waits for it. An event that calls for
 // a write becomes a job, which is stored together with the mirror's position, so
 // a restart or an outage loses none. Each job is tried on its own until it
-// succeeds, and looks at Polarion before it writes, so trying again repeats nothing.
+// succeeds, or Polarion has refused it for a day. It looks at Polarion before it
+// writes, so trying again repeats nothing.
 //
 // Tasks, runs and the roster are kept as items by upkeep: jobs that bring an item
 // up to date with the store as it then is. They need no row of their own, since a

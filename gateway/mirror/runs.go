@@ -45,7 +45,7 @@ func (m *Mirror) keepRun(ctx context.Context, service *polarion.Client, j job) (
 	if r == nil {
 		return "", err
 	} else if t.Item == "" {
-		return "", errNotYet
+		return "", m.awaitItem(t.Project, t.ID)
 	}
 	p := service.Project(j.Project)
 	if r.Item == "" {

@@ -66,6 +66,9 @@ func (m *Mirror) begin(ctx context.Context, service *polarion.Client, types map[
 	defer m.entries.Unlock()
 	err := m.g.Store.Write(func(tx *store.Tx) error {
 		for project, options := range types {
+			if err := takeUpAgain(tx, project); err != nil {
+				return err
+			}
 			for _, t := range options {
 				if _, err := tx.SQL.Exec("INSERT OR IGNORE INTO mirror_types (project, type) VALUES (?, ?)", project, t.ID); err != nil {
 					return err

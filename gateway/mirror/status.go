@@ -26,6 +26,9 @@ func (m *Mirror) Backlog(s *roster.Snapshot) (*wire.PolarionStatus, error) {
 	}
 	status := &wire.PolarionStatus{ID: config.URL, Unread: max(0, last-m.read.Load())}
 	status.Waiting = m.waitingJobs() // after Unread, so that no job is missed between the two
+	if status.GivenUp, err = m.givenUpJobs(); err != nil {
+		return nil, err
+	}
 	status.NotSetUp, err = m.notSetUp(s)
 	return status, err
 }

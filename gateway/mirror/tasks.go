@@ -118,7 +118,7 @@ func (m *Mirror) linkToTask(ctx context.Context, p polarion.Project, from, role,
 	if err != nil {
 		return err
 	} else if t.Item == "" {
-		return errNotYet
+		return m.awaitItem(t.Project, t.ID)
 	}
 	return link(ctx, p, from, role, t.Item)
 }

@@ -44,11 +44,13 @@ wanted (kind, type, project, subject) AS (
 	UNION ALL SELECT {:keepTranscript}, {:transcript}, {:transcripts}, id FROM ended)
 SELECT kind, project, '' AS cause, subject, '' AS seed, 0 AS added
 	FROM wanted JOIN mirror_types USING (project, type) LEFT JOIN mirror_items USING (type, project, subject)
-	WHERE NOT coalesce(final, 0) OR subject IN (SELECT task FROM unlinked)
+	WHERE (NOT coalesce(final, 0) OR subject IN (SELECT task FROM unlinked))
+		AND (kind, project, subject) NOT IN (SELECT kind, project, subject FROM mirror_jobs WHERE done = {:givenUp})
 UNION SELECT {:keepEntries}, project, '', '', '', 0 FROM mirror_types
-UNION SELECT kind, project, cause, subject, seed, added FROM mirror_jobs WHERE done = 0 AND kind = {:postNote}`
+UNION SELECT kind, project, cause, subject, seed, added FROM mirror_jobs WHERE done = 0 AND kind IN ({:postNote}, {:postDecision})`
 	err = m.g.Store.Reader().NewQuery(query).Bind(dbx.Params{
-		"keepTask": keepTask, "keepRun": keepRun, "keepTranscript": keepTranscript, "keepEntries": keepEntries, "postNote": postNote,
+		"keepTask": keepTask, "keepRun": keepRun, "keepTranscript": keepTranscript, "keepEntries": keepEntries,
+		"postNote": postNote, "postDecision": postDecision, "givenUp": givenUp,
 		"task": alm.TypeTask, "run": alm.TypeRun, "transcript": alm.TypeTranscript, "transcripts": transcripts,
 	}).All(&jobs)
 	return jobs, err

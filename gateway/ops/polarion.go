@@ -61,7 +61,8 @@ func (s Session) polarionStatus(ctx context.Context, find func() (*wire.Polarion
 	}
 	allowedIn := s.allowedIn(ctx, facts)
 	status.SignIns = slices.DeleteFunc(status.SignIns, func(in wire.SignIn) bool { return !allowedIn(in.Project) })
-	status.Waiting = slices.DeleteFunc(status.Waiting, func(j wire.WaitingJob) bool { return !allowedIn(j.Project) })
+	hidden := func(j wire.WaitingJob) bool { return !allowedIn(j.Project) }
+	status.Waiting, status.GivenUp = slices.DeleteFunc(status.Waiting, hidden), slices.DeleteFunc(status.GivenUp, hidden)
 	status.NotSetUp = slices.DeleteFunc(status.NotSetUp, func(project string) bool { return !allowedIn(project) })
 	return status, nil
 }

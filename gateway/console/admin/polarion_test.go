@@ -48,6 +48,7 @@ func TestPolarion(t *testing.T) {
 
 	t.Run("is set up after a dry run", func(t *testing.T) {
 		check("analyst").Shows("No such user", "Not set", "No token to try")
+		st.Same(t, "where its token is made", check("analyst").In("a[target]").Attr("href"), w.PolarionURL+"/#/user_tokens?id=bot-analyst")
 		admin.Get("/admin/health").Shows("Not set up yet", "bot-analyst is not set")
 		admin.Get("/admin/polarion").Submit("Preview the set-up").Shows("the option to drop link rules").Lacks("--drop")
 		preview := admin.Get("/admin/polarion").Submit("Preview the set-up", "drop_link_rules", "on").Shows("create the user bot-analyst", "link roles")
@@ -99,10 +100,23 @@ func TestPolarion(t *testing.T) {
 		st.Same(t, "requests", len(w.Polarion.Requests()), before)
 	})
 
+	const day = 24 * time.Hour
+	t.Run("has a write that it refuses listed", func(t *testing.T) {
+		w.Polarion.Inject(standin.Fault{Method: http.MethodPost, Path: "/PU/workitems", Status: http.StatusBadRequest, Times: -1})
+		defer w.Polarion.ClearFaults()
+		task := w.Assign("analyst", "Unwelcome")
+		st.Eventually(t, "it has failed", func() bool {
+			status := st.Must(w.Admin.PolarionStatus(t.Context()))(t)
+			return status.Unread == 0 && len(status.Waiting) == 1 && status.Waiting[0].Problem != ""
+		})
+		w.Advance(day)
+		w.Settle(t)
+		ct.As(t, w.Gateway, "auditor").Get("/admin/polarion").In("#given-up").Shows("update the item of task " + task).Follow("The ledger says why").Shows("polarion.give_up")
+	})
+
 	t.Run("has tokens that expire", func(t *testing.T) {
-		const day = 24 * time.Hour
 		admin.Get("/admin/credentials").Lacks("expires in")
-		w.Advance(80 * day)
+		w.Advance(79 * day)
 		admin.Get("/admin/credentials").Shows("The token in bot-analyst expires in 9 days")
 		admin.Get("/admin/health").Shows("bot-analyst expires on", "will soon expire")
 		photograph(t, w.Gateway, "admin", "/admin/health", "health-troubled")
