@@ -70,6 +70,21 @@ func (s Session) MoveEngagement(ctx context.Context, agent, project string, move
 	})
 }
 
+// RemoveEngagement takes one that has ended off the roster, as a prune would.
+func (s Session) RemoveEngagement(ctx context.Context, agent, project string) error {
+	id := roster.EngagementID(agent, project)
+	_, err := applyTo[roster.Engagement](ctx, s, id, func(r *roster.Roster) error {
+		switch _, status := s.Gateway.Roster().Engagement(agent, project); {
+		case status == roster.Missing:
+			return notFound("engagement", id)
+		case status != roster.Ended:
+			return fmt.Errorf("%w: engagement %s is %s; let the agent go before you remove it", ErrConflict, id, status)
+		}
+		return roster.Remove[roster.Engagement](r, id)
+	})
+	return err
+}
+
 // EditEngagement changes some of an engagement's terms without a team file.
 func (s Session) EditEngagement(ctx context.Context, agent, project string, edit wire.EngagementEdit) (*wire.Engagement, error) {
 	facts := with(aboutEngagement("engagement.edit", agent, project), edit)

@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"remit/gateway"
-	"remit/gateway/oauth"
 	"remit/gateway/inflight"
+	"remit/gateway/oauth"
 	"remit/gateway/policy/diff"
 	"remit/gateway/roster"
 	"remit/gateway/store"

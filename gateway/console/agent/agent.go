@@ -24,6 +24,7 @@ var Section = frame.Section{
 		frame.Page("/agents", "agents", listAgents),
 		frame.Page("/agents/{project}/{agent}", "brain", showBrain),
 		frame.Action("/agents/{project}/{agent}/{move}", move),
+		frame.Action("/agents/{project}/{agent}/remove", remove),
 
 		frame.Action("/agents/{project}/{agent}/chat", startChat),
 		frame.Page("/chats/{id}", "chat", showChat),

@@ -6,6 +6,7 @@ import (
 	"remit/gateway/console/frame"
 	"remit/gateway/ops"
 	"remit/gateway/policy/diff/outlook"
+	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
@@ -14,6 +15,7 @@ type brainPage struct {
 	View, Mode, Search string
 	Moves              []offeredMove
 	MayEdit, MayMend   bool
+	MayRemove          bool
 	Chats              *chats // nil for someone who may not chat
 
 	// Only those of the view are set.
@@ -47,6 +49,7 @@ func showBrain(v *frame.Visit) (*brainPage, error) {
 	}
 	p.MayMend = v.May(v.Context(), "roster.read", "")
 	p.MayEdit = p.MayMend && v.MayOnEngagement(v.Context(), "engagement.edit", agent, project)
+	p.MayRemove = placement.Own == roster.Ended && v.May(v.Context(), "roster.apply", "")
 	if p.Chats, err = chatsWith(v, placement); err != nil {
 		return nil, err
 	}

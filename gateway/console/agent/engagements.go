@@ -56,3 +56,9 @@ func move(v *frame.Visit, _ struct{}) (frame.Done, error) {
 	_, err := v.MoveEngagement(v.Context(), agent, project, ops.Moves[i])
 	return frame.Done{Notice: fmt.Sprintf("The agent "+moves[ops.Moves[i].Verb].done, agent, project)}, err
 }
+
+func remove(v *frame.Visit, _ struct{}) (frame.Done, error) {
+	agent, project := named(v)
+	done := frame.Done{To: "/agents", Notice: fmt.Sprintf("The engagement of %s in %s is removed.", agent, project)}
+	return done, v.RemoveEngagement(v.Context(), agent, project)
+}

@@ -96,6 +96,22 @@ func TestAnEngagementsLife(t *testing.T) {
 	st.Same(t, "the status", status, roster.Active)
 }
 
+func TestAnEngagementThatHasEndedCanBeRemoved(t *testing.T) {
+	s := startStudio(t)
+	s.allowAlways(t)
+	admin, agent := ct.As(t, s.Gateway, "admin"), s.Agent("writer", "PU")
+	admin.Get(writer).In("#header").Lacks("Remove")
+	admin.Post(writer+"/remove", nil).Is(http.StatusConflict).Shows("let the agent go")
+
+	ct.As(t, s.Gateway, "lead").Get(writer).Submit("Let go").In("#header").Lacks("Remove")
+	ended := admin.Get(writer)
+	ended.Submit("Remove").Shows("The engagement of writer in PU is removed.")
+	ended.Submit("Remove").Is(http.StatusNotFound)
+	st.Same(t, "standing approvals", len(s.Core().Roster().Roster.Standing), 0)
+	agent.Expect("refuse budget.none connection.not_granted engagement.inactive", "tracker__get_issue", st.InScope)
+	admin.Get("/admin/agents/writer").Submit("Remove this agent").Shows("Removed writer.")
+}
+
 func TestRevokingHasAToolHeldAgain(t *testing.T) {
 	s := startStudio(t)
 	s.allowAlways(t)

@@ -59,6 +59,8 @@ func TestRoles(t *testing.T) {
 		{Post: writer + "/resume", May: ct.Supervisor | ct.Admin},
 		{Post: writer + "/end", May: ct.Supervisor | ct.Admin},
 		{Post: writer + "/rehire", May: ct.Admin},
+		{Post: "/agents/PU/tester/end", May: ct.Supervisor | ct.Admin},
+		{Post: "/agents/PU/tester/remove", May: ct.Admin},
 		{Post: "/standing/" + standing + "/revoke", May: stops, Reset: func(r *ct.Row) { r.Post = "/standing/" + s.allowAlways(t) + "/revoke" }},
 	}}.Check(t, s.Gateway)
 
