@@ -205,6 +205,19 @@ func TestASetDecidesOnlyWhatItShows(t *testing.T) {
 	o.Ran(1)
 }
 
+func TestAlwaysAllowKeepsTheRestOfTheReview(t *testing.T) {
+	o := st.ParallelOffice(t)
+	task := o.Assign("analyst", "Work")
+	agent := o.Worker(task)
+	always, ticked, unticked := agent.Hold(create, titled("Always")), agent.Hold(merge, titled("Ticked")), agent.Hold(merge, titled("Unticked"))
+
+	p := ct.As(t, o.Gateway, "lead").Get("/tasks/"+task+"/changes").Submit("Always allow", "approve", always, "approve", ticked, "note", "Not that one")
+	p.Is(http.StatusOK).Shows("analyst has a standing approval", "2 changes").In("[name=note]").Shows("Not that one")
+	p.Submit("Approve and run").Shows("1 approved and run, 1 denied.")
+	st.Same(t, "what was unticked", o.Show(unticked).Status+": "+o.Show(unticked).Note, "denied: Not that one")
+	o.Ran(2)
+}
+
 func TestInABrowser(t *testing.T) {
 	t.Parallel()
 	w := st.StartWorkshop(t, standin.Options{})

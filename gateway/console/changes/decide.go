@@ -69,6 +69,7 @@ func always(v *frame.Visit, d decision) (frame.Done, error) {
 	if err == nil && holds.Status(held.Status) != holds.Stale {
 		done.Notice += fmt.Sprintf(" From now on %s has a standing approval for %s in %s.", held.Agent, held.Tool, held.Project)
 	}
+	done.Midway = len(d.Shown) > 1 // a fresh form would tick again what the person had unticked
 	return done, err
 }
 

@@ -33,7 +33,8 @@
 // what was typed, and with the message beside the field that [At] or [Invalid]
 // names, or else above the form. Passwords and fields marked data-secret are not
 // filled in again. Nor are hidden fields, except one marked data-basis, which has the
-// version that the form is an edit of. See [Query] for how fields are read.
+// version that the form is an edit of. A form is found again by its action, or by a
+// hidden field _form that has its id. See [Query] for how fields are read.
 //
 // # Live updates
 //

@@ -15,6 +15,9 @@ import (
 // pageField names the page that a form is on, when the address bar no longer does.
 const pageField = "_page"
 
+// formField has a form's id, for one that may lose the button that sent it.
+const formField = "_form"
+
 // A sentForm is a form as a browser sent it.
 type sentForm struct {
 	method, path string
@@ -103,7 +106,8 @@ func (s *sentForm) canBeFrom(form *html.Node) bool {
 		to, err := url.Parse(action)
 		return err == nil && to.Path == s.path
 	}
-	return leadsHere(cmp.Or(dom.Get(form, "action"), s.path)) ||
+	named := s.values.Has(formField) && s.values.Get(formField) == dom.Get(form, "id")
+	return named || leadsHere(cmp.Or(dom.Get(form, "action"), s.path)) ||
 		slices.ContainsFunc(dom.All(form, "button"), func(b *html.Node) bool { return leadsHere(dom.Get(b, "formaction")) })
 }
 

@@ -42,6 +42,7 @@ type Done struct {
 	To      string // a path of the console; by default, the page that the form was on
 	Notice  string // shown there once
 	Warning bool   // whether the notice is of something other than what the person hoped for
+	Midway  bool   // the form has more to be decided, so its page is shown again with what was typed and ticked
 }
 
 // Action reads a posted form into F, acts on it, and redirects.
@@ -50,6 +51,9 @@ func Action[F any](path string, act func(*Visit, F) (Done, error)) Route {
 		done, err := submit(v, act)
 		if err != nil {
 			return err
+		}
+		if v.notice = done.notice(); done.Midway && v.showOrigin() {
+			return nil
 		}
 		v.leaveNotice(done)
 		return Redirect(cmp.Or(done.To, v.Origin(), "/"))

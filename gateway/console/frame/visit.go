@@ -32,6 +32,7 @@ type Visit struct {
 	interest *ops.Interest
 	sent     *sentForm
 	status   int
+	notice   notice // for a page that is shown without a redirect
 	offered  map[need]bool
 }
 
@@ -149,17 +150,23 @@ func (v *Visit) Kept(name string) string {
 
 type notice struct{ Tone, Text string }
 
-func (v *Visit) leaveNotice(done Done) {
-	tone := "good"
-	if done.Warning {
-		tone = "warn"
+func (d Done) notice() notice {
+	if d.Warning {
+		return notice{"warn", d.Notice}
 	}
-	if done.Notice != "" {
-		v.Keep("notice", tone+" "+plain.Shorten(done.Notice, 300), time.Minute)
+	return notice{"good", d.Notice}
+}
+
+func (v *Visit) leaveNotice(done Done) {
+	if n := done.notice(); n.Text != "" {
+		v.Keep("notice", n.Tone+" "+plain.Shorten(n.Text, 300), time.Minute)
 	}
 }
 
 func (v *Visit) takeNotice() notice {
+	if v.notice.Text != "" {
+		return v.notice
+	}
 	tone, text, found := strings.Cut(v.Kept("notice"), " ")
 	if !found || v.byScript() {
 		return notice{}
