@@ -37,8 +37,11 @@ func TestAPasswordLinkLetsAPersonSetTheirPassword(t *testing.T) {
 
 	const password = "a dummy password"
 	b := &browser{http.Client{Jar: servertest.Must(cookiejar.New(nil))(t)}, t, g.url}
-	response := servertest.Must(b.PostForm(g.url+path, url.Values{"password": {password}, "again": {password}}))(t)
-	servertest.Same(t, "closing", response.Body.Close(), nil)
+	response, err := b.PostForm(g.url+path, url.Values{"password": {password}, "again": {password}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
 	wantIn(t, g.remit("token", "list"), "password-")
 	wantIn(t, g.remit("ledger", "export", "--tool", "token.create"), `"invite":true`)
 }

@@ -40,7 +40,7 @@ func (s shop) browse(token, page string) (status int) {
 	request := httptest.NewRequestWithContext(s.t.Context(), http.MethodPost, s.URL+web.Path, strings.NewReader(fmt.Sprintf(`{"method":"GET","url":%q}`, page)))
 	request.Header.Set("Authorization", "Bearer "+token)
 	answer := httptest.NewRecorder()
-	s.Server.ServeHTTP(answer, request)
+	s.ServeHTTP(answer, request)
 	return answer.Code
 }
 
