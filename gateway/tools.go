@@ -66,13 +66,21 @@ func (g *Gateway) Offered(ctx context.Context, caller Caller) ([][]byte, error) 
 		return nil, err
 	}
 	var offered [][]byte
+	closed := map[string]bool{"": false} // by connection; a large team has thousands of tools that an agent lacks
 	for _, box := range g.toolboxes {
 		for tool := range box.Tools(snapshot, caller.Agent) {
 			tool.Facts.Kind, tool.Facts.Work = input.KindOffer, work
 			if tool.InWorkspace {
 				tool.Facts.Workspace = workspace
 			}
-			if bundle.Decide(ctx, input.Build(snapshot, caller, tool.Facts, now)).Effect != policy.Allow {
+			if closed[tool.Facts.Connection] {
+				continue
+			}
+			offer := input.Build(snapshot, caller, tool.Facts, now)
+			if bundle.Decide(ctx, offer).Effect != policy.Allow {
+				if _, asked := closed[tool.Facts.Connection]; !asked {
+					closed[tool.Facts.Connection] = bundle.Closed(ctx, *offer)
+				}
 				continue
 			}
 			definition, err := tool.Definition()

@@ -132,3 +132,11 @@ refuse contains {
 	input.origin == "connection"
 	not input.terms.review == "accepted"
 }
+
+# Listing asks this once for each connection, about an offer with no tool and no
+# terms, and passes over the tools of one that is closed. So it may name only
+# refusals that do not depend on the tool.
+connection_closed if {
+	some finding in refuse
+	finding.rule in {"connection.inactive", "connection.not_agents", "connection.not_granted"}
+}

@@ -79,6 +79,19 @@ test_a_connection_must_be_granted if {
 	}
 }
 
+test_a_connection_is_closed_only_by_a_refusal_of_all_its_tools if {
+	whole := object.remove(offer, {"terms", "tool"})
+	not data.remit.stock.connection_closed with input as whole with data.remit.site as {}
+	every changes in [
+		{"connection": {"status": "disabled"}},
+		{"agent": {"connections": ["wiki"]}},
+		{"connection": {"granted": false}},
+	] {
+		facts := object.union(whole, changes)
+		data.remit.stock.connection_closed with input as facts with data.remit.site as {}
+	}
+}
+
 test_a_definition_must_be_the_accepted_one if {
 	every base in [write, offer] {
 		every review in {"new", "changed", "vanished"} {

@@ -36,14 +36,16 @@ const companyTool = `{"name":"tool%d","description":"Lists or changes the issues
 // StartCompany starts a company whose tools are all accepted. Those with an odd number need approval.
 func StartCompany(t testing.TB, s Scale) *Company {
 	t.Helper()
-	var definitions, terms, ids, grants, connections, agents, engagements []string
+	var terms, ids, grants, connections, agents, engagements []string
 	for n := range s.Tools {
-		definitions = append(definitions, fmt.Sprintf(companyTool, n, strings.Repeat("It answers with a page at a time. ", 10)))
 		terms = append(terms, fmt.Sprintf("tool%d: %s", n, []string{"read", "approve"}[n%2]))
 	}
-	upstream := upstreamtest.New(t, upstreamtest.Options{})
-	upstream.SetToolsQuietly(definitions...)
 	for n := range s.Connections {
+		upstream, definitions := upstreamtest.New(t, upstreamtest.Options{}), make([]string, s.Tools)
+		for tool := range definitions {
+			definitions[tool] = fmt.Sprintf(companyTool, tool, strings.Repeat(fmt.Sprintf("Server %d answers a page at a time. ", n), 10))
+		}
+		upstream.SetToolsQuietly(definitions...)
 		ids, grants = append(ids, fmt.Sprint("c", n)), append(grants, fmt.Sprintf("c%d: {scope: [acme/app]}", n))
 		connections = append(connections, fmt.Sprintf("  - {id: c%d, url: %q, scope: ['{repo}'], tools: {%s}}\n", n, upstream.URL, strings.Join(terms, ", ")))
 	}

@@ -1,7 +1,9 @@
 package remote_test
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -22,6 +24,28 @@ func TestEachAgentIsListedOnlyWhatItIsOffered(t *testing.T) {
 	offered(t, r.Agent)
 	r.Expect("refuse connection.inactive", "up__a", `{}`)
 	r.Saw()
+}
+
+func TestTheBundleSaysWhichConnectionsAListPassesOver(t *testing.T) {
+	o := st.ParallelOffice(t)
+	o.Apply(o.Team("{id: analyst, connections: [tracker]}", "{id: analyst}", ", connections: {tracker: {scope: [acme/app]}}", ""))
+	offered(t, o.Analyst)
+
+	// The first of the tracker's tools, create_issue, is refused either way.
+	files := st.StockWith(t, "")
+	edit := func(old, text string) {
+		files = maps.Clone(files)
+		files["stock/connections.rego"] = bytes.ReplaceAll(files["stock/connections.rego"], []byte(old), []byte(text))
+	}
+	for _, condition := range []string{"not input.connection.id in input.agent.connections", "not input.connection.granted == true"} {
+		edit(condition, condition+`; input.tool != "tracker__merge"`)
+	}
+	o.Enforce(files)
+	offered(t, o.Analyst, "tracker__merge")
+
+	edit("connection_closed if {", "connection_closed := true\n\nunused if {")
+	o.Enforce(files)
+	offered(t, o.Analyst)
 }
 
 func TestUnprefixedToolsTakeNoOtherToolsName(t *testing.T) {
