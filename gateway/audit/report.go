@@ -14,6 +14,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/plain"
+	"remit/gateway/roster"
 	"remit/gateway/wire"
 )
 
@@ -78,6 +79,8 @@ type report struct {
 	period wire.Period
 	lines  int
 	err    error // of the first write that failed
+
+	lastRoster *roster.Snapshot
 }
 
 // line writes one line. Nothing that it is given can start another, so no

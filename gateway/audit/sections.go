@@ -86,15 +86,17 @@ func (r *report) rosters(context.Context) error {
 	})
 }
 
-func (r *report) roster(revision store.Revision) (*roster.Roster, error) {
+// roster keeps the revision that it read last, since one change starts where the last one ended.
+func (r *report) roster(revision store.Revision) (_ *roster.Roster, err error) {
 	if revision.ID == 0 {
 		return new(roster.Roster), nil
 	}
-	snapshot, err := r.g.RosterOf(revision)
-	if err != nil {
-		return nil, err
+	if r.lastRoster == nil || r.lastRoster.Revision != revision.ID {
+		if r.lastRoster, err = r.g.RosterOf(revision); err != nil {
+			return nil, err
+		}
 	}
-	return snapshot.Roster, nil
+	return r.lastRoster.Roster, nil
 }
 
 var decisionVerbs = map[string]string{

@@ -34,24 +34,24 @@ func unshare(v reflect.Value) {
 			unshare(v.Field(i))
 		}
 	case reflect.Pointer:
-		v.Set(copyOf(v.Elem()).Addr())
+		target := reflect.New(v.Type().Elem())
+		target.Elem().Set(v.Elem())
+		unshare(target.Elem())
+		v.Set(target)
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
-		for _, item := range v.Seq2() {
-			unshare(item)
+		for i := range v.Len() {
+			unshare(v.Index(i))
 		}
 	case reflect.Map:
 		m := reflect.MakeMapWithSize(v.Type(), v.Len())
-		for key, item := range v.Seq2() {
-			m.SetMapIndex(key, copyOf(item))
+		key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem() // which the map copies
+		for at := v.MapRange(); at.Next(); {
+			key.SetIterKey(at)
+			item.SetIterValue(at)
+			unshare(item)
+			m.SetMapIndex(key, item)
 		}
 		v.Set(m)
 	}
-}
-
-func copyOf(v reflect.Value) reflect.Value {
-	c := reflect.New(v.Type()).Elem()
-	c.Set(v)
-	unshare(c)
-	return c
 }

@@ -72,12 +72,13 @@ func compareTeams(from, to *Team) []difference {
 // Maps are compared key by key, and lists as a whole unless they hold terms.
 func (d difference) narrow(found []difference) []difference {
 	switch {
+	case d.from.IsValid() && d.to.IsValid() && reflect.DeepEqual(d.from.Interface(), d.to.Interface()): // as most of a large team is
 	case d.from.Kind() == reflect.Map, d.to.Kind() == reflect.Map, hasMembers(d.from) && hasMembers(d.to), holdsTerms(d.from), holdsTerms(d.to):
 		for _, name := range memberNames(d.from, d.to) {
 			path := append(slices.Clip(d.path), name)
 			found = difference{d.key, path, member(d.from, name), member(d.to, name)}.narrow(found)
 		}
-	case d.from.IsValid() != d.to.IsValid(), d.from.IsValid() && !reflect.DeepEqual(d.from.Interface(), d.to.Interface()):
+	case d.from.IsValid(), d.to.IsValid():
 		found = append(found, d)
 	}
 	return found

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/pocketbase/dbx"
 )
@@ -24,10 +25,19 @@ func Digest(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// A new compressor is over a megabyte, and most payloads are a few hundred bytes.
+var packers = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // it fails only for an unknown level
+	return w
+}}
+
 // NewPayload readies content for [Tx.Put], so that the writer need not wait for that.
 func NewPayload(content []byte) Payload {
 	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	w := packers.Get().(*gzip.Writer) //nolint:errcheck // the pool holds nothing else
+	defer packers.Put(w)
+	defer w.Reset(io.Discard) // so that the pool does not keep the content
+	w.Reset(&packed)
 	_, _ = w.Write(content) // a bytes.Buffer takes everything
 	_ = w.Close()
 	return Payload{Digest(content), packed.Bytes()}

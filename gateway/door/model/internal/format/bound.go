@@ -3,7 +3,10 @@ package format
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"encoding/hex"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -33,7 +36,7 @@ func (r *Request) InputTokens(context int) int64 {
 // textTokens counts a token for each byte, since no token is shorter. A
 // tokeniser may first spell a character out, as NFKC does, so that counts too.
 func textTokens(body []byte) int64 {
-	tokens := len(body)
+	tokens, buffer := len(body), make([]byte, 0, utf8.UTFMax)
 	for i := 0; i < len(body); i++ {
 		char := body[i:]
 		switch c := body[i]; {
@@ -41,7 +44,7 @@ func textTokens(body []byte) int64 {
 			continue
 		case c == '\\':
 			var size int
-			char, size = escaped(char)
+			char, size = escaped(buffer, char)
 			tokens, i = tokens-size+len(char), i+size-1
 		case !utf8.RuneStart(c):
 			continue
@@ -54,14 +57,20 @@ func textTokens(body []byte) int64 {
 }
 
 // escaped returns the character that the escape at the start of valid JSON stands for, and the escape's length.
-func escaped(text []byte) (char []byte, size int) {
+func escaped(buffer, text []byte) (char []byte, size int) {
 	if text[1] != 'u' {
 		return text[:2], 2 // as it is, which is how a tool's definition reaches the model
 	}
-	if size = 6; text[2]|0x20 == 'd' && text[3] >= '8' { // a surrogate pair
-		size = 12
+	unit := func(digits []byte) rune {
+		var pair [2]byte
+		_, _ = hex.Decode(pair[:], digits) // the JSON is valid
+		return rune(binary.BigEndian.Uint16(pair[:]))
 	}
-	return []byte(unquote([]byte(`"` + string(text[:size]) + `"`))), size
+	r := unit(text[2:6])
+	if size = 6; utf16.IsSurrogate(r) {
+		r, size = utf16.DecodeRune(r, unit(text[8:12])), 12
+	}
+	return utf8.AppendRune(buffer, r), size
 }
 
 // inline counts data that a request carries in base64, by its media type.
