@@ -25,7 +25,7 @@ dist:
 		name=remit-$(VERSION)-$$platform; \
 		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 			go build -trimpath -buildvcs=false -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$platform/remit ./cmd/remit; \
-		git -c tar.umask=022 archive -o dist/$$name.tar.gz --prefix=$$name/ --add-file=dist/$$platform/remit HEAD README.md CHANGELOG.md docs deploy; \
+		git -c tar.umask=022 archive -o dist/$$name.tar.gz --prefix=$$name/ --add-file=dist/$$platform/remit HEAD README.md CHANGELOG.md docs deploy sandbox/Dockerfile; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 

@@ -1,4 +1,4 @@
-# Where "A first team" in docs/running.md has got to before its first call. The pages under docs/ start from here.
+# Where "A first team" in docs/setup.md ends. The pages under docs/ start from here.
 export REMIT_TOKEN=$(cat data/admin.token)
 remit apply -f testdata/team.yaml
 remit connection review tracker --accept

@@ -2,7 +2,7 @@ package main
 
 // TestDocs runs the commands of the README and of every page under docs/. Each
 // page gets one shell, in a scratch folder with copies of testdata/ and
-// policies/, and with remit on PATH. Its blocks are taken in order:
+// docs/examples/, and with remit on PATH. Its blocks are taken in order:
 //
 //	```sh                 runs under set -e
 //	```console            each "$ " line runs, continued after a final backslash. It must succeed,
@@ -24,9 +24,8 @@ package main
 // A line "remit serve … &" or "remit demo … &" is waited for until it serves, and
 // ends with the page, or at "kill $!; wait". It gets a free port, which REMIT_URL names
 // and which stands in for 127.0.0.1:8420 in commands, files and output. In the same way,
-// testdata/tracker is always serving at http://127.0.0.1:9000/mcp. An agent's call is
-//
-//	testdata/call tracker__get_issue '{"repo": "acme/app"}'
+// testdata/tracker is always serving at http://127.0.0.1:9000/mcp. And https://hooks.example.com
+// stands for a receiver that takes any request.
 //
 // To run one page: go test ./cmd/remit -run TestDocs/ledger.md
 
@@ -74,7 +73,7 @@ type reader struct {
 
 func newReader(t *testing.T) *reader {
 	r := &reader{t: t, dir: t.TempDir(), actual: map[string]string{trackerAddress: startTracker(t)}}
-	for _, folder := range []string{"testdata", "policies"} {
+	for _, folder := range []string{"testdata", "docs/examples"} {
 		if err := os.CopyFS(filepath.Join(r.dir, folder), os.DirFS(filepath.Join(repoRoot, folder))); err != nil {
 			t.Fatal(err)
 		}
@@ -85,6 +84,9 @@ func newReader(t *testing.T) *reader {
 	nobody := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nobody.Close)
 	r.actual[defaultListen] = nobody.Listener.Addr().String()
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(receiver.Close)
+	r.actual["https://hooks.example.com"] = receiver.URL
 
 	statuses, fromShell, err := os.Pipe()
 	if err != nil {
