@@ -107,6 +107,13 @@ func TestAnErrorSaysWhatFailedAndHidesTheToken(t *testing.T) {
 		"the request was rejected by Polarion (PATCH /projects/PU/workitems/PU-1: 400: Bad header: Bearer [masked]; Bad Request)")
 }
 
+func TestALongErrorIsNotCutWithinTheToken(t *testing.T) {
+	pu := canned(t, answer(400, "{'errors':[{'detail':'"+strings.Repeat("x", 992)+"the-token'}]}"))
+	if err := fmt.Sprint(pu.Update(t.Context(), "PU-1", retitle)); !strings.HasSuffix(err, "x[masked])") {
+		t.Errorf("the error is %s", err)
+	}
+}
+
 func TestAnAnswerThatCannotBeReadLeavesACreationUncertain(t *testing.T) {
 	for _, body := range []string{"", "{'data':[", "{'data':[]}", "{'data':{}}"} {
 		fails(t, errOf(canned(t, answer(201, body)).CreateItems(t.Context(), titled("task", "x"))), polarion.ErrUncertain)

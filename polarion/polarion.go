@@ -39,6 +39,9 @@ type Options struct {
 	Backoff           time.Duration // the first wait before a request is tried again
 
 	Wrap func(http.RoundTripper) http.RoundTripper // if set, requests go through what it returns
+
+	// Mask hides a token in a text. Without it, only the token's very bytes are hidden.
+	Mask func(token, text string) string
 }
 
 // Server is one Polarion. Its limits on rate and parallelism hold across all its users.
@@ -49,6 +52,7 @@ type Server struct {
 	rate    *rate.Limiter
 	slots   *semaphore.Weighted
 	backoff time.Duration
+	mask    func(token, text string) string // may be nil
 	known   knownMetadata
 }
 
@@ -81,6 +85,7 @@ func New(opts Options) (*Server, error) {
 		rate:    rate.NewLimiter(rate.Inf, 1),
 		slots:   semaphore.NewWeighted(int64(parallel)),
 		backoff: cmp.Or(opts.Backoff, DefaultBackoff),
+		mask:    opts.Mask,
 		known:   knownMetadata{turn: semaphore.NewWeighted(1)},
 		http: &http.Client{
 			Transport: through, Timeout: cmp.Or(opts.Timeout, DefaultTimeout),

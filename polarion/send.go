@@ -78,7 +78,7 @@ func (c *Client) try(ctx context.Context, r request, answer any) *Error {
 		return e
 	}
 	if status >= http.StatusMultipleChoices || len(body) > 0 && jsontext.Value(body).Kind() != '{' {
-		e := failureOf(status, body)
+		e := failureOf(status, []byte(c.Mask(string(body)))) // before its words are cut short, perhaps within the token
 		e.Uncertain = write && errors.Is(e, ErrDown)
 		return e
 	}
@@ -125,8 +125,12 @@ func (c *Client) roundTrip(ctx context.Context, r request) (status int, body []b
 
 // Mask hides the client's token, should it come back in a text.
 func (c *Client) Mask(text string) string {
-	if c.token == "" {
+	switch {
+	case c.token == "":
 		return text
+	case c.server.mask != nil:
+		return c.server.mask(c.token, text)
+	default:
+		return strings.ReplaceAll(text, c.token, "[masked]")
 	}
-	return strings.ReplaceAll(text, c.token, "[masked]")
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/gateway/mask"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/tracing"
@@ -97,6 +98,7 @@ func (a *Accounts) serverOf(config *roster.Polarion) (*polarion.Server, error) {
 	}
 	server, err := polarion.New(polarion.Options{
 		URL: config.URL, CA: []byte(config.CA), RequestsPerSecond: config.RequestsPerSecond, Parallel: config.Parallel, Backoff: a.backoff,
+		Mask: func(token, text string) string { return mask.New(token).Text(text) },
 		Wrap: func(base http.RoundTripper) http.RoundTripper {
 			return tracing.Transport{System: "polarion", Base: base}
 		},

@@ -16,6 +16,7 @@ type escaping byte
 const (
 	backslashes escaping = '\\' // as in JSON
 	percents    escaping = '%'  // as in URLs
+	references  escaping = '&'  // as in web pages
 )
 
 // An escape is one place where an escaping was used.
@@ -48,11 +49,15 @@ func (e escaping) all(text []byte) iter.Seq[escape] {
 
 func (e escaping) at(text []byte, start int) (esc escape, ok bool) {
 	rest, length := text[start:], 0
-	if e == backslashes {
-		var r rune
+	var r rune
+	switch {
+	case e == backslashes:
 		r, length = readBackslash(rest)
 		esc.size = utf8.EncodeRune(esc.plain[:], r)
-	} else if len(rest) >= 3 {
+	case e == references:
+		r, length = readReference(rest)
+		esc.size = utf8.EncodeRune(esc.plain[:], r)
+	case len(rest) >= 3:
 		esc.size, _ = hex.Decode(esc.plain[:], rest[1:3]) // 0 unless both are digits
 		length = 3 * esc.size
 	}
@@ -79,6 +84,36 @@ func readBackslash(b []byte) (r rune, length int) {
 	}
 	return first, 6
 }
+
+// readReference decodes the character reference that b starts with, if it is one
+// that escapers write: a number, or one of five names. Its length is 0 otherwise.
+func readReference(b []byte) (r rune, length int) {
+	const longest = len("&#x10FFFF;")
+	end := bytes.IndexByte(b[:min(len(b), longest)], ';')
+	if end < len("&lt") {
+		return 0, 0
+	}
+	digits, base := b[2:end], 10
+	switch {
+	case b[1] != '#':
+		if r = namedReferences[string(b[1:end])]; r == 0 {
+			return 0, 0
+		}
+		return r, end + 1
+	case b[2] == 'x' || b[2] == 'X':
+		digits, base = digits[1:], 16
+	}
+	for _, digit := range digits {
+		value := strings.IndexByte("0123456789abcdef"[:base], digit|0x20) // in lower case
+		if value < 0 || digit < '0' {
+			return 0, 0
+		}
+		r = r*rune(base) + rune(value)
+	}
+	return r, end + 1
+}
+
+var namedReferences = map[string]rune{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\''}
 
 func readUTF16(b []byte) (r rune, ok bool) {
 	if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {

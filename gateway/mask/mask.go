@@ -125,7 +125,7 @@ func (m Masker) find(text []byte, layers int) (spans []span) {
 		spans = n.appendMatches(spans, text)
 	}
 	if layers > 0 {
-		for _, e := range [...]escaping{backslashes, percents} {
+		for _, e := range [...]escaping{backslashes, percents, references} {
 			hidden, _ := m.findUnder(e, text, layers-1)
 			spans = append(spans, hidden...)
 		}

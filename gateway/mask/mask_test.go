@@ -2,6 +2,7 @@ package mask
 
 import (
 	"encoding/base64"
+	"html"
 	"net/url"
 	"strings"
 	"testing"
@@ -19,6 +20,8 @@ func TestMaskingFindsEverySpellingAndTouchesNothingElse(t *testing.T) {
 		{`"{\"t\":\"ab\\/cd\\u002bef gh\"}"`, `"{\"t\":\"[masked]\"}"`},
 		{`"?a=ab%2Fcd%2bef+gh&b=ab/cd%2Bef%20gh&c=100%"`, `"?a=[masked]&b=[masked]&c=100%"`},
 		{`"ab%252Fcd%252Bef%2520gh"`, `"[masked]"`},
+		{`"<p>ab&#x2F;cd&#43;ef gh &lt;ab&amp;#47;cd&amp;#X2b;ef gh q&quot;\\%41"`, `"<p>[masked] &lt;[masked] [masked]"`},
+		{`"ab&#4f;cd+ef gh ab&sol cd+ef gh &#x; &#; &; &#99999999; &"`, `"ab&#4f;cd+ef gh ab&sol cd+ef gh &#x; &#; &; &#99999999; &"`},
 		{`"YWIvY2QrZWYgZ2g= YWIvY2QrZWYgZ2g"`, `"[masked] [masked]"`},
 		{`{"12345678":12345678}`, `{"[masked]":12345678}`},
 		{`["nkey\ud83d\ude00","\nkey😀"]`, `["[masked]","\nkey😀"]`},
@@ -37,7 +40,7 @@ func TestMaskingKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
 		return string(quoted)
 	}
 	encodings := []func(string) string{
-		quote, url.QueryEscape, url.PathEscape,
+		quote, url.QueryEscape, url.PathEscape, html.EscapeString,
 		func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) },
 		func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
 	}
@@ -46,7 +49,7 @@ func TestMaskingKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
 		secret := "SECRET" + noise.Draw(t, "secret") + "KEY"
 		text := noise.Draw(t, "before") + secret + noise.Draw(t, "after")
 		text = rapid.SampledFrom(encodings).Draw(t, "inner")(text)
-		text = rapid.SampledFrom(encodings[:3]).Draw(t, "outer")(text)
+		text = rapid.SampledFrom(encodings[:4]).Draw(t, "outer")(text)
 		got := jsontext.Value(New(secret).JSON([]byte(quote(text))))
 		if !got.IsValid() || !strings.Contains(string(got), masked) || strings.Contains(string(got), "SECRET") || strings.Contains(string(got), "KEY") {
 			t.Fatalf("%s became %s", quote(text), got)

@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/pocketbase/pocketbase/tools/auth"
 	"golang.org/x/oauth2"
+
+	"remit/gateway/mask"
 )
 
 // OIDC is an OpenID Connect provider, and the gateway's registration with it. The zero value is none.
@@ -103,8 +105,20 @@ func (o OIDC) provider(ctx context.Context, e *endpoints, callback string) provi
 func (p provider) user(code string, t trip) (*auth.AuthUser, error) {
 	token, err := p.FetchToken(code, oauth2.VerifierOption(t.Verifier))
 	if err != nil {
-		return nil, err
-	} else if _, ok := token.Extra("id_token").(string); !ok { // PocketBase would panic
+		return nil, masked(err, p.ClientSecret())
+	}
+	user, err := p.userOf(token, t)
+	if err != nil {
+		return nil, masked(err, token.AccessToken)
+	}
+	return user, nil
+}
+
+// masked is for an error that quotes the provider, which may have repeated what it was sent.
+func masked(err error, secret string) error { return errors.New(mask.New(secret).Text(err.Error())) }
+
+func (p provider) userOf(token *oauth2.Token, t trip) (*auth.AuthUser, error) {
+	if _, ok := token.Extra("id_token").(string); !ok { // PocketBase would panic
 		return nil, errors.New("the provider sent no ID token")
 	}
 	user, err := p.FetchAuthUser(token)

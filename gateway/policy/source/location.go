@@ -53,7 +53,7 @@ func (s *Source) Refs(ctx context.Context) ([]string, error) {
 	case *remoteRepository:
 		refs, err := o.references(ctx)
 		if err != nil {
-			err = mask(withoutPage(err), s.secrets)
+			err = s.masked(withoutPage(err))
 		}
 		return deciding(refs, o.at.ref), err
 	}

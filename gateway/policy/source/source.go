@@ -103,7 +103,7 @@ func (s *Source) Fetch(ctx context.Context) (Content, error) {
 func (s *Source) check(from snapshot) *outcome {
 	content, err := accept(from, s.key)
 	if err != nil {
-		return &outcome{from: from, err: mask(fmt.Errorf("%s: %w", s.name, err), s.secrets)}
+		return &outcome{from: from, err: s.masked(fmt.Errorf("%s: %w", s.name, err))}
 	}
 	return &outcome{from: from, content: content}
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"remit/gateway/mask"
 )
 
 // ErrSpec reports a spec that has none of the forms that [Open] takes.
@@ -151,12 +153,10 @@ func (s *Source) conceal(address string) (string, error) {
 	return u.String(), nil
 }
 
-// mask keeps secrets out of an error, which may quote what a server sent back.
-func mask(err error, secrets []string) error {
-	for _, secret := range secrets {
-		if secret != "" && strings.Contains(err.Error(), secret) {
-			err = errors.New(strings.ReplaceAll(err.Error(), secret, "***"))
-		}
+// masked keeps secrets out of an error, which may quote what a server sent back.
+func (s *Source) masked(err error) error {
+	if text := mask.New(s.secrets...).Text(err.Error()); text != err.Error() {
+		return errors.New(text)
 	}
 	return err
 }
