@@ -109,7 +109,11 @@ func TestTheTestNoticeSaysHowEachReceiverTookIt(t *testing.T) {
 	try := func(section string, args ...any) wire.Receiver {
 		t.Helper()
 		r.Apply("notifications: " + fmt.Sprintf(section, args...))
-		results := st.Must(r.Admin.TestNotifications(t.Context(), wire.TestNotice{To: "lead"}))(t)
+		var notice wire.TestNotice
+		if strings.HasPrefix(section, "{mail") {
+			notice.To = "lead"
+		}
+		results := st.Must(r.Admin.TestNotifications(t.Context(), notice))(t)
 		st.Same(t, "receivers", len(results), 1)
 		return results[0]
 	}
@@ -135,6 +139,7 @@ func TestTheTestNoticeSaysHowEachReceiverTookIt(t *testing.T) {
 	const webhook = "{webhooks: [{id: chat, url: %q, secret: %s}]}"
 	st.Same(t, "a webhook", try(webhook, r.hook.url, "key").Status, wire.ReceiverOK)
 	st.Same(t, "its notice", r.hook.take()[0].Type, wire.NoticeTest)
+	st.Same(t, "to a person, with no mail", st.Answer(r.Admin.TestNotifications(t.Context(), wire.TestNotice{To: "lead"})), "422")
 	st.Mentions(t, try(webhook, r.hook.url, "unset").Problem, "the secret unset is not set")
 	st.Mentions(t, try(webhook, r.hook.url, "smtp").Problem, "not a signing key")
 	st.Must(r.Admin.SetSecret(t.Context(), "short", "whsec_c2VjcmV0"))(t)
