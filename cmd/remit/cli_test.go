@@ -132,10 +132,15 @@ const hostile = `a\u001b[2J\r\nforged` + "\u009b\u007f\u202e\u200b\u3164\ufe0f\U
 // wantHarmless runs a command that prints hostile, which must come out as escapes.
 func (g *served) wantHarmless(args ...string) {
 	g.t.Helper()
-	out, _ := g.command(args...).CombinedOutput()
+	wantHarmless(g.t, g.command(args...))
+}
+
+func wantHarmless(t testing.TB, cmd *exec.Cmd) {
+	t.Helper()
+	out, _ := cmd.CombinedOutput()
 	hidden := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) || r == '\u3164' || r == '\ufe0f' }
 	if text := string(out); strings.ContainsFunc(text, hidden) || strings.Contains(text, "\nforged") || !strings.Contains(text, "[2J") {
-		g.t.Errorf("remit %v printed %+q", args, text)
+		t.Errorf("remit %v printed %+q", cmd.Args[1:], text)
 	}
 }
 
@@ -146,7 +151,8 @@ func TestTextFromAgentsAndServersIsHarmlessOnATerminal(t *testing.T) {
 	up.Handle("fail", func(r *upstreamtest.Request) string { return r.Fail(1, "a\x1b[2J\u202ez") })
 	g := startGateway(t)
 	team := fmt.Sprintf(oneToolTeam, up.URL, `tools: {echo: {policy: approve, scope: ["{to}"]}, fail: approve}`)
-	agent := servertest.NewAgent(t, g.url, g.apply(team))
+	token := g.apply(team)
+	agent := servertest.NewAgent(t, g.url, token)
 	check := g.wantHarmless
 	check("connection", "review", "up", "--json")
 	check("connection", "review", "up", "--accept")
@@ -163,6 +169,15 @@ func TestTextFromAgentsAndServersIsHarmlessOnATerminal(t *testing.T) {
 	} {
 		check(args...)
 		check(append(args, "--json")...)
+	}
+	for _, args := range [][]string{
+		{"call"}, {"call", "check_held_call", `{"id": "` + echo + `"}`}, {"call", "check_held_call", `{"id": "` + fail + `"}`},
+	} {
+		for _, format := range []string{"--json=false", "--json"} {
+			cmd := g.command(append(args, format)...)
+			cmd.Env = append(cmd.Env, "REMIT_AGENT_TOKEN="+token)
+			wantHarmless(t, cmd)
+		}
 	}
 	if got, want := g.held(echo).Reason, decode[string](t, `"`+hostile+`"`); got != want {
 		t.Errorf("escaping changed what the JSON means: %+q, want %+q", got, want)

@@ -22,6 +22,7 @@ import (
 	"remit/gateway/store"
 	"remit/gateway/wire"
 	"remit/polarion/standin"
+	"remit/policies"
 	"remit/runner"
 	"remit/sandbox"
 )
@@ -133,6 +134,15 @@ func TestThePolicysSourceIsChecked(t *testing.T) {
 	g.Options.Policy = ""
 	g.Restart()
 	examine(t, g).has("policy", warn, "no longer followed")
+}
+
+func TestStockFilesOfAnotherVersionAreToldOf(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	st.Same(t, "copying", os.CopyFS(dir, policies.Stock), nil)
+	file := filepath.Join(dir, "stock/data.yaml")
+	st.Same(t, "writing", os.WriteFile(file, append(st.Must(os.ReadFile(file))(t), "an_old_setting: 1\n"...), 0o600), nil)
+	examine(t, st.Start(t, server.Options{Policy: dir})).has("policy", warn, "this version of Remit: stock/data.yaml.", "remit policy init")
 }
 
 // fussy is a harness that stands in for one whose program may be missing.

@@ -9,12 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"remit/gateway/plain"
+	"remit/gateway/policy"
 	"remit/gateway/policy/source"
 	"remit/gateway/roster"
 	"remit/gateway/store"
 	"remit/gateway/wire"
+	"remit/policies"
 )
 
 // ownProbes check the gateway itself.
@@ -121,6 +124,27 @@ func (v *visit) checkPolicy(ctx context.Context, f *finding) {
 	}
 	for _, warning := range status.Warnings {
 		f.warn("Correct the rule or the team file, so that they name the same things.", "%s", warning)
+	}
+	v.checkStockFiles(f)
+}
+
+// checkStockFiles tells of a bundle that an upgrade has left behind, since it then misses that version's mended rules.
+func (v *visit) checkStockFiles(f *finding) {
+	stock, err := policy.ReadFS(policies.Stock)
+	if f.broke(err) {
+		return
+	}
+	active := v.g.Bundle().Files
+	if !slices.ContainsFunc(active.Paths(), func(name string) bool { return strings.HasPrefix(name, "stock/") }) {
+		return // it was not made from the stock bundle
+	}
+	other := slices.DeleteFunc(stock.Paths(), func(name string) bool {
+		decidesNothing := strings.HasPrefix(name, ".") || strings.HasSuffix(name, "_test.rego") || strings.HasSuffix(name, "_cases.yaml")
+		return decidesNothing || strings.ReplaceAll(string(active[name]), "\r\n", "\n") == string(stock[name])
+	})
+	if len(other) > 0 {
+		f.warn("Unless you edited them, run remit policy init on the bundle's folder. remit policy diff active stock shows the difference.",
+			"These stock files are not those of this version of Remit: %s.", list(other))
 	}
 }
 
