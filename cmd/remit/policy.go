@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"os/user"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -16,9 +18,15 @@ import (
 )
 
 func policyCommand() *cobra.Command {
-	return group("policy", "Write, test, compare, sign and roll back bundles",
+	cmd := group("policy", "Write, test, compare, sign and roll back bundles",
 		initCommand(), testCommand(), explainCommand(), rulesCommand(), inputCommand(), diffCommand(),
 		keygenCommand(), buildCommand(), statusCommand(), historyCommand(), rollbackCommand())
+	cmd.PersistentPreRun = func(*cobra.Command, []string) {
+		if os.Getenv("GOGC") == "" { // OPA makes much garbage and keeps little, so a diff spent a third of its time collecting
+			debug.SetGCPercent(400)
+		}
+	}
+	return cmd
 }
 
 func statusCommand() *cobra.Command {

@@ -35,7 +35,7 @@ var timedOperations = []struct {
 		return len(st.Must(c.Admin.Review(b.Context(), "c0"))(b).Tools) == c.Tools
 	}},
 	{"held list", func(b *testing.B, c *st.Company, _ int) bool {
-		return len(st.Must(c.Admin.HeldCalls(b.Context(), wire.HeldFilter{Limit: 100}))(b)) == min(c.Holds, 100)
+		return len(st.Must(c.Admin.HeldCalls(b.Context(), wire.HeldFilter{Limit: 100}))(b)) == 100
 	}},
 	{"task list", func(b *testing.B, c *st.Company, _ int) bool {
 		return len(st.Must(c.Admin.Tasks(b.Context(), wire.TaskFilter{Limit: 100}))(b)) == min(c.Scale.Tasks, 100)
@@ -66,6 +66,12 @@ var timedOperations = []struct {
 	{"task create and cancel", func(b *testing.B, c *st.Company, _ int) bool {
 		task := st.Must(c.Admin.CreateTask(b.Context(), wire.NewTask{Agent: "a1", Project: "P", Title: "Prüfung"}))(b)
 		return st.Must(c.Admin.CancelTask(b.Context(), task.ID, "It is not needed."))(b).Status == "cancelled"
+	}},
+	{"task with an approved call", func(b *testing.B, c *st.Company, _ int) bool {
+		task := st.Must(c.Admin.CreateTask(b.Context(), wire.NewTask{Agent: "a2", Project: "P", Title: "Prüfung"}))(b)
+		agent := st.NewAgent(b, c.URL, c.Token(wire.Holder{Agent: "a2", Project: "P", Task: task.ID}))
+		held := st.Must(c.Admin.Held(b.Context(), agent.Hold(fmt.Sprintf("c%d__tool1", 2%c.Connections), st.InScope)))(b)
+		return st.Must(c.Admin.Approve(b.Context(), held.ID, wire.Approve{Digest: held.Digest}))(b).Status == "done"
 	}},
 	{"apply", func(b *testing.B, c *st.Company, round int) bool {
 		edited := strings.Replace(c.Team, "{id: a0,", fmt.Sprintf("{id: a0, role: Number %d,", round), 1)

@@ -40,13 +40,29 @@ const promised = 100 * time.Millisecond
 //	go test ./gateway/console -run '^$' -bench Pages -benchtime 5x -timeout 30m
 func BenchmarkPages(b *testing.B) {
 	y := buildYear(b, *decisions)
-	routes := routesOf(signin.Section(signin.Options{}), team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section)
+	routes := allRoutes()
 	chat := st.Must(y.Person("lead").StartChat(b.Context(), wire.NewChat{Agent: "analyst", Project: "PU", Text: "Which alarms have no test?"}))(b)
 	behindForms := map[string][]string{"lead": {"/chats/" + chat.ID}, "admin": {"/hire/HR/reader/terms", "/hire/PU/analyst/done"}}
 	var pages []*timedPage
 	for _, person := range []string{"lead", "auditor", "admin"} {
 		pages = append(pages, crawl(b, ct.As(b, y.Gateway, person), person, routes, append(y.awkward(), behindForms[person]...))...)
 	}
+	if slowest := timePages(b, pages, routes); slowest > promised {
+		b.Fail()
+	}
+}
+
+// BenchmarkCompanyPages times each page that the admin can reach, in a small team and in a very large one.
+func BenchmarkCompanyPages(b *testing.B) {
+	for _, scale := range st.Scales {
+		b.Run(scale.Name, func(b *testing.B) {
+			routes, client := allRoutes(), ct.As(b, st.StartCompany(b, scale).Work().Gateway, "admin")
+			timePages(b, crawl(b, client, "admin", routes, []string{"/agents/P/everywhere"}), routes)
+		})
+	}
+}
+
+func timePages(b *testing.B, pages []*timedPage, routes routes) (slowest time.Duration) {
 	for b.Loop() {
 		for _, p := range pages {
 			before := cpuTime(b)
@@ -59,9 +75,7 @@ func BenchmarkPages(b *testing.B) {
 		if max(p.median(), p.first) > promised || routes.unseen[p.route] {
 			fmt.Printf("%6.1f ms (%6.1f of CPU), first visit %6.1f  %-8s %s\n", millis(p.median()), millis(median(p.cpu)), millis(p.first), p.person, p.path)
 		}
-		if delete(routes.unseen, p.route); p.median() > promised {
-			b.Fail()
-		}
+		delete(routes.unseen, p.route)
 	}
 	fmt.Println("Not timed, as downloads or not linked to:", strings.Join(slices.Sorted(maps.Keys(routes.unseen)), ", "))
 	b.ReportMetric(0, "ns/op")
@@ -69,6 +83,7 @@ func BenchmarkPages(b *testing.B) {
 	b.ReportMetric(millis(pages[len(pages)/2].median()), "ms/middle-page")
 	b.ReportMetric(millis(pages[0].median()), "ms/slowest-page")
 	b.ReportMetric(millis(slices.MaxFunc(pages, func(p, q *timedPage) int { return cmp.Compare(p.first, q.first) }).first), "ms/slowest-first-visit")
+	return pages[0].median()
 }
 
 // awkward returns what no link leads to: rare values, common ones that never meet, and the far end of the year.
@@ -119,9 +134,9 @@ type routes struct {
 	unseen map[string]bool
 }
 
-func routesOf(sections ...frame.Section) routes {
+func allRoutes() routes {
 	r := routes{http.NewServeMux(), map[string]bool{}}
-	for _, s := range sections {
+	for _, s := range []frame.Section{signin.Section(signin.Options{}), team.Section, changes.Section, agent.Section, admin.Section, rules.Section, records.Section} {
 		for _, route := range s.Routes {
 			if strings.HasPrefix(route.Pattern, "GET ") {
 				r.Handle(route.Pattern, http.NotFoundHandler())

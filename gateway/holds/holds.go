@@ -164,13 +164,17 @@ func (h *Holds) List(f Filter) ([]*Hold, error) {
 	if f.Projects != nil {
 		where["project"] = list.ToInterfaceSlice(f.Projects)
 	}
-	if f.Limit == 0 {
-		f.Limit = -1
-	}
+	var all dbx.Expression = where
 	if f.Task != "" {
-		return h.read(dbx.And(where, dbx.NewExp("hold ->> '$.caller.task' = {:task}", dbx.Params{"task": f.Task})), f.Limit)
+		all = dbx.And(where, dbx.NewExp("hold ->> '$.caller.task' = {:task}", dbx.Params{"task": f.Task}))
 	}
-	return h.read(where, f.Limit)
+	if f.Limit <= 0 {
+		return h.read(all, -1)
+	}
+	// Of those that need nobody only the newest can make the list, so years of others are not sorted.
+	newest := h.store.Reader().Select("id").From("holds").Where(all).OrderBy("created DESC", "id").Limit(f.Limit).Build()
+	few := dbx.NewExp("id IN (SELECT id FROM holds WHERE status IN ('pending', 'unknown') UNION ALL SELECT id FROM ("+newest.SQL()+"))", newest.Params())
+	return h.read(dbx.And(few, all), f.Limit)
 }
 
 // Projects returns the projects in which calls have been held.

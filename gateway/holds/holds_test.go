@@ -126,6 +126,10 @@ func (m *machine) check(t *rapid.T) {
 	if len(stored) != len(m.model) {
 		t.Fatalf("%d holds are stored, want %d", len(stored), len(m.model))
 	}
+	sameID := func(a, b *holds.Hold) bool { return a.ID == b.ID }
+	if first := must(m.holds.List(holds.Filter{Agent: m.agent, Limit: 3})); !slices.EqualFunc(first, stored[:min(3, len(stored))], sameID) {
+		t.Fatalf("a short list is not the start of the whole one: %+v", first)
+	}
 	denied := map[string]bool{}
 	for _, want := range m.model {
 		got := stored[slices.IndexFunc(stored, func(h *holds.Hold) bool { return h.ID == want.ID })]

@@ -115,7 +115,7 @@ func (s Session) dryRun(ctx context.Context, file *roster.File, how wire.Apply) 
 	if err != nil {
 		return nil, err
 	}
-	report, err := diff.Rosters(ctx, s.Gateway.Bundle(), current, roster.NewSnapshot(current.Revision+1, next))
+	report, err := diff.RostersInBrief(ctx, s.Gateway.Bundle(), current, roster.NewSnapshot(current.Revision+1, next))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func DiffRosters(from, to *Roster) []Change {
 		diffControls(KindEngagement, "status", string(Active), from.Engagements, to.Engagements, status),
 		diffControls(KindConnection, "status", string(Active), from.Connections, to.Connections, status),
 		diffControls(KindStanding, "", "", from.standingByID(), to.standingByID(), StandingApproval.String),
-		diffControls(KindReview, "", "", from.reviewsByID(), to.reviewsByID(), func(r Review) string {
+		diffControls(KindReview, "", "", from.reviewsUnlike(to), to.reviewsUnlike(from), func(r Review) string {
 			return fmt.Sprintf("%s (definition %.12s)", r.Status, r.Digest)
 		}),
 	)
@@ -66,11 +66,14 @@ func (r *Roster) standingByID() map[string]StandingApproval {
 	return byID
 }
 
-func (r *Roster) reviewsByID() map[string]Review {
+// reviewsUnlike returns by id those reviews that the other roster does not have as they are.
+func (r *Roster) reviewsUnlike(other *Roster) map[string]Review {
 	byID := map[string]Review{}
 	for connection, reviews := range r.Reviews {
 		for tool, review := range reviews {
-			byID[connection+"/"+tool] = review
+			if same, ok := other.Reviews[connection][tool]; !ok || same.Status != review.Status || same.Digest != review.Digest {
+				byID[connection+"/"+tool] = review
+			}
 		}
 	}
 	return byID

@@ -6,19 +6,29 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff"
 )
 
 // Diff is [diff.Bundles], with the inputs of both bundles' tests among the calls.
 func Diff(ctx context.Context, before, after *policy.Bundle, opts diff.Options) (*diff.Report, error) {
-	for _, b := range slices.Compact([]*policy.Bundle{before, after}) {
-		samples, err := Samples(ctx, b)
-		if err != nil {
-			return nil, fmt.Errorf("the tests of bundle %.12s: %w", b.Revision, err)
-		}
-		opts.Tests = append(opts.Tests, samples...)
+	var samples [2][]diff.Sample
+	var sides errgroup.Group // running the tests is most of a usual diff
+	sides.SetLimit(cmp.Or(opts.Workers, len(samples)))
+	for i, b := range slices.Compact([]*policy.Bundle{before, after}) {
+		sides.Go(func() (err error) {
+			if samples[i], err = Samples(ctx, b); err != nil {
+				return fmt.Errorf("the tests of bundle %.12s: %w", b.Revision, err)
+			}
+			return nil
+		})
 	}
+	if err := sides.Wait(); err != nil {
+		return nil, err
+	}
+	opts.Tests = slices.Concat(opts.Tests, samples[0], samples[1])
 	return diff.Bundles(ctx, before, after, opts)
 }
 

@@ -25,6 +25,7 @@ type comparison struct {
 	groups        map[groupKey]*group
 	undecided     map[string]bool // the rules that have decided no call yet
 	workers       int
+	brief         bool // whether examples go without their facts
 }
 
 func newComparison(before, after *policy.Bundle) *comparison {

@@ -15,9 +15,9 @@ import (
 
 func (c *comparison) example(ctx context.Context, reader *search.Reader, best candidate) (e Example, err error) {
 	v := c.shrink(ctx, best)
-	e = Example{
-		Source: best.source, Origin: v.Origin, Facts: factsAt(v.oldInput(), v.Input, pathsThatMatter(reader, v, best.source)),
-		Old: outcomeOf(v.Old), New: outcomeOf(v.New), Implausible: !draft.Plausible(v.Input),
+	e = Example{Source: best.source, Origin: v.Origin, Old: outcomeOf(v.Old), New: outcomeOf(v.New), Implausible: !draft.Plausible(v.Input)}
+	if !c.brief {
+		e.Facts = factsAt(v.oldInput(), v.Input, pathsThatMatter(reader, v, best.source))
 	}
 	if e.Input, err = encode(v.Input); err == nil && v.oldInput().Compare(v.Input) != 0 {
 		e.OldInput, err = encode(v.earlier)

@@ -22,7 +22,18 @@ const MaxRosterCalls = 10_000
 // file has none. Calls carry only the arguments that scope templates and branch
 // lists name, so a site rule that refuses for lack of another can hide a change.
 func Rosters(ctx context.Context, b *policy.Bundle, before, after *roster.Snapshot) (*Report, error) {
+	return newComparison(b, b).ofRosters(ctx, before, after)
+}
+
+// RostersInBrief is [Rosters] for a caller that shows only sentences. Its examples
+// have no [Example.Facts], which for a large new team take longer than all the rest.
+func RostersInBrief(ctx context.Context, b *policy.Bundle, before, after *roster.Snapshot) (*Report, error) {
 	c := newComparison(b, b)
+	c.brief = true
+	return c.ofRosters(ctx, before, after)
+}
+
+func (c *comparison) ofRosters(ctx context.Context, before, after *roster.Snapshot) (*Report, error) {
 	if err := c.rosters(ctx, before, after); err != nil {
 		return nil, err
 	}

@@ -197,7 +197,7 @@ func BenchmarkRosters(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if !must(diff.Rosters(b.Context(), stock, c.before, c.after)).Widens() {
+				if !must(diff.RostersInBrief(b.Context(), stock, c.before, c.after)).Widens() {
 					b.Fatal("no widening")
 				}
 			}

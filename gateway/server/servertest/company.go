@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"remit/gateway"
+	"remit/gateway/holds"
 	"remit/gateway/server"
+	"remit/gateway/store"
 	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 )
@@ -14,7 +17,7 @@ import (
 type Scale struct {
 	Name                       string
 	Agents, Connections, Tools int // tools of each connection
-	Tasks, Holds, Decisions    int
+	Tasks, Holds, Decisions    int // the holds are pending; one decision in five was about another, which has ended
 }
 
 // Scales are a first team, and ten times a usual company.
@@ -70,9 +73,19 @@ func (c *Company) Work() *Company {
 	for n := range c.Scale.Tasks {
 		Must(c.Admin.CreateTask(c.t.Context(), wire.NewTask{Agent: fmt.Sprint("a", n%c.Agents), Project: "P", Title: "Prüfung der Pumpe"}))(c.t)
 	}
+	Must(0, c.Gateway.Gateway.Store.Write(c.addEndedHolds))(c.t)
 	agents := []*Agent{c.Agent("a0", "P"), c.Agent("everywhere", "P")} // one alone would pass its rate
 	for n := range c.Holds {
 		agents[n%2].Hold("c0__tool1", fmt.Sprintf(`{"repo":"acme/app","title":"Issue %d"}`, n))
 	}
 	return c
+}
+
+func (c *Company) addEndedHolds(tx *store.Tx) (err error) {
+	g, args := c.Gateway.Gateway, store.NewPayload([]byte(InScope))
+	call := holds.Call{Caller: gateway.Caller{Agent: "a2", Project: "P"}, Connection: "c0", Tool: "tool1"}
+	for n := 0; n < c.Decisions/5 && err == nil; n++ {
+		err = g.Holds.Add(tx, &holds.Hold{ID: store.NewID(), Status: holds.Done, Call: call, Args: args.Digest, Created: g.Now(), Ended: g.Now()}, args)
+	}
+	return err
 }
