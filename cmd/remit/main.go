@@ -18,6 +18,7 @@ import (
 	"remit/gateway/client"
 	"remit/gateway/plain"
 	"remit/gateway/policy"
+	"remit/gateway/reload"
 )
 
 func main() {
@@ -183,7 +184,7 @@ func version() string {
 
 func versionCommand() *cobra.Command {
 	return local("version", "Print the versions of Remit, OPA and the stock bundle", func(in invocation) error {
-		stock, err := policy.Stock()
+		stock, err := reload.BuiltIn()
 		if err != nil {
 			return err
 		}
@@ -191,7 +192,7 @@ func versionCommand() *cobra.Command {
 			ID     string `json:"id"`
 			OPA    string `json:"opa"`
 			Bundle string `json:"stock_bundle"`
-		}{version(), policy.OPAVersion, stock.Revision}
+		}{version(), policy.OPAVersion, stock.Bundle}
 		return in.show(v, func() { in.line("remit %s, OPA %s, stock bundle %.12s", v.ID, v.OPA, v.Bundle) })
 	})
 }

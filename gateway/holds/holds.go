@@ -168,12 +168,14 @@ func (h *Holds) List(f Filter) ([]*Hold, error) {
 	if f.Task != "" {
 		all = dbx.And(where, dbx.NewExp("hold ->> '$.caller.task' = {:task}", dbx.Params{"task": f.Task}))
 	}
-	if f.Limit <= 0 {
-		return h.read(all, -1)
+	if f.Limit == 0 || f.Status != "" { // a status has an index
+		return h.read(all, cmp.Or(f.Limit, -1))
 	}
-	// Of those that need nobody only the newest can make the list, so years of others are not sorted.
-	newest := h.store.Reader().Select("id").From("holds").Where(all).OrderBy("created DESC", "id").Limit(f.Limit).Build()
-	few := dbx.NewExp("id IN (SELECT id FROM holds WHERE status IN ('pending', 'unknown') UNION ALL SELECT id FROM ("+newest.SQL()+"))", newest.Params())
+	// Of those that need nobody only the newest can make the list, so years of others are not read.
+	params := dbx.Params{}
+	newest := fmt.Sprintf("SELECT id FROM holds INDEXED BY holds_by_time WHERE %s ORDER BY created DESC, id LIMIT %d",
+		cmp.Or(all.Build(h.store.Reader(), params), "true"), f.Limit)
+	few := dbx.NewExp("id IN (SELECT id FROM holds WHERE status IN ('pending', 'unknown') UNION ALL SELECT id FROM ("+newest+"))", params)
 	return h.read(dbx.And(few, all), f.Limit)
 }
 

@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"remit/gateway/roster"
@@ -143,14 +142,7 @@ func person(s *roster.Snapshot, id string) *Person {
 	if p == nil {
 		return &Person{ID: id, Status: roster.Missing}
 	}
-	var supervises []string
-	for _, e := range s.Roster.Team.Engagements {
-		if e.Supervisor == id || slices.Contains(e.Deputies, id) {
-			supervises = append(supervises, e.Project)
-		}
-	}
-	slices.Sort(supervises)
-	return &Person{ID: id, Status: roster.Active, Roles: p.Roles, Projects: p.Projects, Supervises: slices.Compact(supervises)}
+	return &Person{ID: id, Status: roster.Active, Roles: p.Roles, Projects: p.Projects, Supervises: s.Supervised(id)}
 }
 
 func agentOf(s *roster.Snapshot, id string) *Agent {

@@ -16,6 +16,7 @@ type Snapshot struct {
 	connections map[string]*Connection
 	engagements map[engagementKey]*Engagement
 	standing    map[standingKey]bool
+	supervised  map[string][]string // projects, by person
 }
 
 type engagementKey struct{ agent, project string }
@@ -32,6 +33,7 @@ func NewSnapshot(revision int64, r *Roster) *Snapshot {
 		connections: index(r.Team.Connections, func(c *Connection) string { return c.ID }),
 		engagements: index(r.Team.Engagements, func(e *Engagement) engagementKey { return engagementKey{e.Agent, e.Project} }),
 		standing:    make(map[standingKey]bool, len(r.Standing)),
+		supervised:  supervisedBy(r.Team.Engagements),
 	}
 	for _, a := range r.Standing {
 		s.standing[standingKey{a.Agent, a.Project, a.Connection, a.Tool}] = true
@@ -44,6 +46,20 @@ func NewSnapshot(revision int64, r *Roster) *Snapshot {
 	return s
 }
 
+func supervisedBy(engagements []Engagement) map[string][]string {
+	projects := map[string][]string{}
+	for _, e := range engagements {
+		for _, person := range append([]string{e.Supervisor}, e.Deputies...) {
+			projects[person] = append(projects[person], e.Project)
+		}
+	}
+	for person, all := range projects {
+		slices.Sort(all)
+		projects[person] = slices.Clip(slices.Compact(all))
+	}
+	return projects
+}
+
 func index[K comparable, V any](entries []V, key func(*V) K) map[K]*V {
 	m := make(map[K]*V, len(entries))
 	for i := range entries {
@@ -54,6 +70,9 @@ func index[K comparable, V any](entries []V, key func(*V) K) map[K]*V {
 
 // Person returns the person with that id, or nil.
 func (s *Snapshot) Person(id string) *Person { return s.people[id] }
+
+// Supervised returns in order the projects in which a person is some agent's supervisor or deputy.
+func (s *Snapshot) Supervised(person string) []string { return s.supervised[person] }
 
 // Agent returns the agent with that id and its status, or nil and [Missing].
 func (s *Snapshot) Agent(id string) (*Agent, Status) {

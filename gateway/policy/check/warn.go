@@ -124,6 +124,13 @@ func suggestTool(name string, tools []string) string {
 }
 
 func (p *program) warnOfArgs(rule *ast.Rule, tools Catalog) (problems []Problem) {
+	var reads []read
+	for _, helper := range p.withHelpers(rule) {
+		reads = append(reads, slices.DeleteFunc(readsOf(helper), func(r read) bool { return !r.path.HasPrefix(argsPath) || len(r.path) == len(argsPath) })...)
+	}
+	if len(reads) == 0 {
+		return nil // before going through what may be thousands of tools
+	}
 	subjects, owner := p.required(rule, toolPath), "no tool has an argument"
 	if subjects != nil {
 		owner = strings.Join(subjects, " or ") + " has no argument"
@@ -136,14 +143,9 @@ func (p *program) warnOfArgs(rule *ast.Rule, tools Catalog) (problems []Problem)
 	if !known {
 		return nil
 	}
-	for _, helper := range p.withHelpers(rule) {
-		for _, r := range readsOf(helper) {
-			if !r.path.HasPrefix(argsPath) || len(r.path) == len(argsPath) {
-				continue
-			}
-			if name, ok := textOf(r.path[len(argsPath)]); ok && !slices.Contains(args, name) {
-				problems = append(problems, problemAt(r.at, "%s %q%s", owner, name, suggest(name, args)))
-			}
+	for _, r := range reads {
+		if name, ok := textOf(r.path[len(argsPath)]); ok && !slices.Contains(args, name) {
+			problems = append(problems, problemAt(r.at, "%s %q%s", owner, name, suggest(name, args)))
 		}
 	}
 	return problems
