@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -234,8 +235,19 @@ func (r *Reader) errorf(format string, args ...any) error {
 
 // Fold maps keys that differ only in letter case to one spelling. It goes
 // through upper case, so that the Kelvin sign and the long s count as k and s.
-func Fold(key string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)
+func Fold(key string) string { return strings.Map(foldRune, key) }
+
+func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
+
+// EqualFold reports whether two keys have the same [Fold], without making either.
+func EqualFold(a, b string) bool {
+	for _, r := range a {
+		other, size := utf8.DecodeRuneInString(b)
+		if b = b[size:]; size == 0 || r != other && foldRune(r) != foldRune(other) {
+			return false
+		}
+	}
+	return b == ""
 }
 
 // keys is the set of an object's keys. Small objects need no allocation.

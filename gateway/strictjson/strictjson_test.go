@@ -119,3 +119,14 @@ func TestReadsAsEncodingJSONDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestEqualFoldAgreesWithFold(t *testing.T) {
+	keys := []string{"", "k", "K", "\u212a", "ks", "K\u017f", "i", "\u0130", "\u0131", "ß", "\u1e9e", "ss", "\xff", "\ufffd", "温"}
+	for _, a := range keys {
+		for _, b := range keys {
+			if want := Fold(a) == Fold(b); EqualFold(a, b) != want {
+				t.Errorf("%q and %q: want %v", a, b, want)
+			}
+		}
+	}
+}

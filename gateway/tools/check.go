@@ -95,10 +95,9 @@ func checkMember(parts []*jsonschema.Schema, key string, member any) error {
 	if schemas != nil {
 		return checkCase(schemas, member)
 	}
-	folded := strictjson.Fold(key)
 	for _, part := range parts {
 		for name := range part.Properties {
-			if strictjson.Fold(name) == folded {
+			if strictjson.EqualFold(name, key) {
 				return fmt.Errorf("- write %q as %q", key, name)
 			}
 		}

@@ -86,8 +86,23 @@ func replaying(words int) http.HandlerFunc {
 	}
 }
 
+// toolsFor returns the members of a request that offer a model many tools.
+func toolsFor(a api, count int) string {
+	const rest = `"name":"tool%d","description":"Lists issues.","parameters":{"type":"object","properties":{"value":%s}}`
+	shape := map[api]string{
+		anthropic: "{" + strings.Replace(rest, "parameters", "input_schema", 1) + "}", chat: `{"type":"function","function":{` + rest + "}}",
+		responses: `{"type":"function",` + rest + "}", google: `{"functionDeclarations":[{` + rest + "}]}",
+	}[a]
+	tools := make([]string, count)
+	for n := range tools {
+		tools[n] = fmt.Sprintf(shape, n, st.Shapes[0].Schema)
+	}
+	return `,"tools":[` + strings.Join(tools, ",") + "]"
+}
+
 // BenchmarkModel calls a model in each format. A long prompt is a text of 600 KB, or 1,000 turns of 600 bytes,
-// of which a third is escapes and a third not ASCII. A long reply has 10,000 events.
+// of which a third is escapes and a third not ASCII. Many tools are 128, which is all that OpenAI's
+// chat format takes. A long reply has 10,000 events.
 func BenchmarkModel(b *testing.B) {
 	var text string
 	for _, s := range st.Texts {
@@ -106,6 +121,7 @@ func BenchmarkModel(b *testing.B) {
 			{"short streamed", 1, ask{stream: true}},
 			{"long text", 1, ask{stream: true, prompt: `"` + strings.Repeat(text, 1000) + `"`}},
 			{"many turns", 1, ask{stream: true, prompt: strings.Repeat(`"`+text+`"`+next, 999) + `"Go on."`}},
+			{"many tools", 1, ask{stream: true, more: toolsFor(a, 128)}},
 			{"long reply streamed", 10_000, ask{stream: true}},
 		} {
 			b.Run(a.format+"/"+c.name, func(b *testing.B) {

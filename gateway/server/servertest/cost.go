@@ -2,6 +2,7 @@ package servertest
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -30,7 +31,7 @@ type Shape struct {
 	Name   string
 	Schema string // of the value; it may refer to itself as the property "value"
 
-	open, piece, close string
+	open, piece, close string // a # in a piece stands for its number
 }
 
 // Texts are the shapes that are one string.
@@ -40,11 +41,15 @@ var Texts = []Shape{
 	{"non-ASCII", `{"type":"string"}`, `"`, `Überhitzung: 温度が90°Cを超えたら停止 Насос 🛑 `, `"`},
 }
 
-// Shapes are the texts, a long list of records, and a list of objects that each go 60 levels deep.
+// Shapes are the texts, a long list of records, an object with many keys, and a list of objects that each go 60 levels deep.
 var Shapes = append([]Shape{
 	{
 		"records", `{"type":"array","items":{"type":"object","properties":{"id":{"type":"integer"},"title":{"type":"string"},"labels":{"type":"array","items":{"type":"string"}}}}}`,
 		`[`, `{"id":1234567,"title":"The pump shall stop in time","labels":["safety","pump"]},`, `{}]`,
+	},
+	{
+		"wide", `{"type":"object","properties":{"Title":{},"Status":{},"Owner":{},"Größe":{},"Due":{},"Labels":{}},"additionalProperties":{"type":"string"}}`,
+		`{`, `"Größe-Nummer-#":"millimetres",`, `"Title":""}`,
 	},
 	{
 		"deep", `{"type":["array","object"],"items":{"$ref":"#/properties/value"},"properties":{"children":{"$ref":"#/properties/value"}}}`,
@@ -54,7 +59,11 @@ var Shapes = append([]Shape{
 
 // Of returns a value of about that many bytes.
 func (s Shape) Of(size int) string {
-	return s.open + strings.Repeat(s.piece, max(1, size/len(s.piece))) + s.close
+	var pieces strings.Builder
+	for n := range max(1, size/len(s.piece)) {
+		pieces.WriteString(strings.Replace(s.piece, "#", strconv.Itoa(n), 1))
+	}
+	return s.open + pieces.String() + s.close
 }
 
 // EachShape runs a benchmark on a value of each shape, at 1 KB and at 1 MB.
