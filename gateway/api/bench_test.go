@@ -38,7 +38,7 @@ var timedOperations = []struct {
 		return len(st.Must(c.Admin.HeldCalls(b.Context(), wire.HeldFilter{Limit: 100}))(b)) == 100
 	}},
 	{"task list", func(b *testing.B, c *st.Company, _ int) bool {
-		return len(st.Must(c.Admin.Tasks(b.Context(), wire.TaskFilter{Limit: 100}))(b)) == min(c.Scale.Tasks, 100)
+		return len(st.Must(c.Admin.Tasks(b.Context(), wire.TaskFilter{Limit: 100}))(b)) == min(c.Tasks, 100)
 	}},
 	{"ledger list", func(b *testing.B, c *st.Company, _ int) bool {
 		return len(st.Must(c.Admin.Entries(b.Context(), wire.LedgerFilter{Actor: "filler"}, 100))(b)) == 100

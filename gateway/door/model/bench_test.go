@@ -104,14 +104,12 @@ func toolsFor(a api, count int) string {
 // of which a third is escapes and a third not ASCII. Many tools are 128, which is all that OpenAI's
 // chat format takes. A long reply has 10,000 events.
 func BenchmarkModel(b *testing.B) {
-	var text string
-	for _, s := range st.Texts {
-		text += strings.Trim(s.Of(200), `"`)
-	}
+	part := func(shape int) string { return strings.Trim(st.Texts[shape].Of(200), `"`) }
+	text := part(0) + part(1) + part(2)
 	g := st.Start(b, server.Options{})
 	for _, a := range apis {
-		before, after, _ := strings.Cut(a.body, "%s")
-		next := after[:strings.LastIndexByte(after, ']')] + "," + before[strings.Index(before, `{"role"`):] // ends a turn and opens another
+		turn := regexp.MustCompile(`(\{"role".*?)%s(.*)\]`).FindStringSubmatch(a.body)
+		next := turn[2] + "," + turn[1] // ends a turn and opens another
 		for _, c := range []struct {
 			name  string
 			words int

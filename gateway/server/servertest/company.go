@@ -70,7 +70,7 @@ func StartCompany(t testing.TB, s Scale) *Company {
 func (c *Company) Work() *Company {
 	c.t.Helper()
 	c.FillLedger(c.Decisions, 200, c.Gateway.Gateway.Now())
-	for n := range c.Scale.Tasks {
+	for n := range c.Tasks {
 		Must(c.Admin.CreateTask(c.t.Context(), wire.NewTask{Agent: fmt.Sprint("a", n%c.Agents), Project: "P", Title: "Prüfung der Pumpe"}))(c.t)
 	}
 	Must(0, c.Gateway.Gateway.Store.Write(c.addEndedHolds))(c.t)
