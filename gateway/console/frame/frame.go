@@ -82,11 +82,11 @@ func Register(mux *http.ServeMux, o *ops.Ops, opts Options, identify Identify, s
 	_ = c.origins.AddTrustedOrigin(opts.PublicURL)
 	c.layout = template.Must(template.New("").Funcs(funcs(o.Gateway.Now)).ParseFS(files, "templates/_*.html"))
 	shared := c.assets.add(files).with(c.lend())
-	c.problem = c.parse(Core, "problem", shared)
+	c.problem = c.view(Core, "problem", shared)
 	for _, s := range append([]Section{Core}, sections...) {
-		linked := shared.with(c.assets.add(s.Files))
+		views := c.views(s, shared.with(c.assets.add(s.Files)))
 		for _, route := range s.Routes {
-			c.mount(mux, route, c.parse(s, route.template, linked))
+			c.mount(mux, route, views[route.template])
 		}
 	}
 	mux.Handle("GET "+assetPrefix+"{name}", c.assets)

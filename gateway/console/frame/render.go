@@ -5,31 +5,50 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
+	"io"
 	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"remit/gateway/roster"
 )
 
 // A view is a page's template within the layout.
 type view struct {
-	*template.Template
-	linked linked
+	template func() *template.Template
+	linked   linked
 }
 
-func (c *console) parse(s Section, name string, linked linked) *view {
-	if name == "" {
-		return nil
+func (v *view) ExecuteTemplate(w io.Writer, name string, data any) error {
+	return v.template().ExecuteTemplate(w, name, data)
+}
+
+// views returns a section's views by name. Each has its own copy of the layout
+// and of the section's shared templates, so none is parsed until it is shown.
+func (c *console) views(s Section, linked linked) map[string]*view {
+	views := map[string]*view{}
+	for _, route := range s.Routes {
+		if route.template != "" {
+			views[route.template] = c.view(s, route.template, linked)
+		}
 	}
+	return views
+}
+
+func (c *console) view(s Section, name string, linked linked) *view {
+	return &view{sync.OnceValue(func() *template.Template { return c.parse(s, name) }), linked}
+}
+
+func (c *console) parse(s Section, name string) *template.Template {
 	t := template.Must(c.layout.Clone()).Funcs(s.Funcs)
 	if shared, _ := fs.Glob(s.Files, "templates/_*.html"); len(shared) > 0 { // the pattern is well formed
 		template.Must(t.ParseFS(s.Files, shared...))
 	}
 	template.Must(t.ParseFS(s.Files, "templates/"+name+".html"))
 	template.Must(t.New("main").Parse(fmt.Sprintf(`{{template "%s.html" .}}`, name)))
-	return &view{t, linked}
+	return t
 }
 
 // lend parses the templates that sections lend, and returns their assets.
