@@ -22,6 +22,7 @@ type term string
 
 const (
 	anyDecision term = "decision"
+	byPerson    term = "kind=" + term(input.KindPerson)
 	unreadable  term = "unreadable" // found by every search, so that damage cannot hide a record
 )
 
@@ -47,6 +48,8 @@ type block struct {
 	// Nil once the block is stored.
 	terms  terms
 	counts map[Subject]int64
+
+	lastWord ID // the last outcome added that may be of a person's word on a held call
 }
 
 func newBlock(after ID) *block {
@@ -58,6 +61,9 @@ func (b *block) last() ID      { return b.after + blockSize }
 
 func (b *block) add(id ID, r Record) {
 	c := r.columns()
+	if of := ID(c.about); of != 0 && (of <= b.after || b.terms.of(byPerson).Bit(bitOf(of)) == 1) {
+		b.lastWord = id
+	}
 	if c.kind == "" {
 		return
 	}
@@ -122,6 +128,9 @@ func (b *block) summary() []byte {
 
 // describe reads the records after one id until another, all of one block.
 func (l *Ledger) describe(ctx context.Context, after, until ID) (*block, error) {
+	if b := l.drafts.take(after, until); b != nil {
+		return b, l.countWaits(ctx, b, after, b.lastWord)
+	}
 	b := newBlock(after - after%blockSize)
 	var id ID
 	var stored sql.RawBytes

@@ -171,6 +171,11 @@ func (l *Ledger) commit(head Head, rows []*row) error {
 	if err != nil {
 		return l.recover(head, fmt.Errorf("%w: %w", ErrUnavailable, err))
 	}
+	for _, r := range rows {
+		if r.rejected == nil {
+			l.drafts.add(r.id, r.Record)
+		}
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.head, l.failed = end, nil

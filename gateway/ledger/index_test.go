@@ -135,6 +135,36 @@ func TestTheIndexFindsAndCountsWhatAScanDoes(t *testing.T) {
 	l.agrees(r, "after the chain was cut and went on")
 }
 
+// Verification makes each block again from the stored records, and counts waits over all of it.
+func TestABlockMadeWhileItsRecordsWereWrittenIsThatOfTheChain(t *testing.T) {
+	t.Parallel()
+	l, r := openChain(t, store.Options{}), rand.New(rand.NewPCG(3, 4))
+	word := func() ledger.ID {
+		d := &ledger.Decision{Time: noon, Kind: "person", Actor: "lead", Project: "P0", HeldID: "h1", DecidedBy: []string{"lead"}}
+		return st.Must(l.Append(ledger.Entry{Record: ledger.Record{Decision: d}}))(t)
+	}
+	end := func(of ledger.ID) {
+		l.Post(ledger.Entry{Record: ledger.Record{Outcome: &ledger.Outcome{Of: of, Status: ledger.Done}}})
+	}
+	calls := func(n int) {
+		for range n {
+			l.Post(ledger.Entry{Record: ledger.Record{Decision: &ledger.Decision{Time: noon, Kind: "tool", Actor: skewed(r, "actor")}}})
+		}
+	}
+	early := word()
+	calls(1000)
+	end(word()) // within one block
+	calls(4000)
+	end(early) // in the next
+	calls(4000)
+	st.Must(0, l.Flush())(t)
+	l.storeBlocks(2)
+	waits := st.Must(l.Tallies(t.Context(), ledger.Waits, 0, math.MaxInt64))(t)
+	st.Same(t, "the waits", len(waits) == 1 && waits[0].Count == 2, true)
+	l.agrees(r, "with two blocks stored")
+	st.Same(t, "the problems", l.problems(), "")
+}
+
 func TestAnEditedIndexIsReportedAndMadeAgain(t *testing.T) {
 	t.Parallel()
 	l, r := openChain(t, store.Options{}), rand.New(rand.NewPCG(3, 4))

@@ -49,6 +49,7 @@ type Ledger struct {
 	epochs  []Epoch // oldest first
 	opened  ID      // the head at Open; a call from before then is no longer running
 	index   index
+	drafts  drafts
 
 	// These belong to the committing goroutine.
 	insertRecord, insertSequel, insertInput *sql.Stmt
