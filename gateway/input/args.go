@@ -26,7 +26,9 @@ type Args struct {
 }
 
 // NoArgs returns the empty object.
-func NoArgs() *Args { return &Args{json: []byte("{}"), values: map[string]any{}} }
+func NoArgs() *Args { return noArgs }
+
+var noArgs = &Args{json: []byte("{}"), values: map[string]any{}}
 
 // ReadArgs reads the next value of r. The result shares memory with r's document.
 func ReadArgs(r *strictjson.Reader) (*Args, error) {
