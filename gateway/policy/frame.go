@@ -88,6 +88,8 @@ func (f *frame) at(path int) ast.Value {
 func member(of ast.Value, key ast.Ref) (value ast.Value) {
 	switch of := of.(type) {
 	case nil:
+	case *variant:
+		value = of.member(key)
 	case ast.Object: // Find would make an error for each missing key
 		value = valueOf(of.Get(key[0]))
 	default:

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -18,13 +19,17 @@ import (
 func sharpenIndexes(compiler *ast.Compiler, data map[string]any) {
 	program := newProgram(compiler, data)
 	compiler.RuleTree.DepthFirst(func(node *ast.TreeNode) bool {
-		if node.Index != nil && len(node.Values) > 0 && node.Values[0].Head.RuleKind() == ast.MultiValue {
+		if isSet(node) {
 			if all, err := node.Index.AllRules(nil); err == nil {
 				node.Index = newSharpIndex(node.Index, all, program)
 			}
 		}
 		return false
 	})
+}
+
+func isSet(node *ast.TreeNode) bool {
+	return node != nil && node.Index != nil && len(node.Values) > 0 && node.Values[0].Head.RuleKind() == ast.MultiValue
 }
 
 // A sharpIndex first sieves the rules by the names that they open with, such
@@ -75,7 +80,7 @@ func openingNames(body ast.Body, known *paths) map[int][]ast.String {
 			texts, _ = body[0].Operand(1).Value.(ast.Set)
 		}
 		path, ok := known.of(left)
-		if !ok || texts == nil || texts.Until(func(t *ast.Term) bool { _, isText := t.Value.(ast.String); return !isText }) {
+		if !ok || texts == nil || texts.Until(isNotText) {
 			break
 		}
 		names[path] = []ast.String{}
@@ -113,19 +118,12 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 	if err != nil || in == nil {
 		return x.RuleIndex.Lookup(resolver)
 	}
-	f := newFrame(in, x.paths)
-	defer f.release()
 	result := ast.IndexResultPool.Get()
 	clear(result.Else)
 	*result = ast.IndexResult{Rules: result.Rules[:0], Else: result.Else, Kind: x.all.Kind, OnlyGroundRefs: x.all.OnlyGroundRefs}
 	doubtful := false
-	for i, word := range x.sieve(f) {
-		for ; word != 0; word &= word - 1 {
-			rule := i*64 + bits.TrailingZeros64(word)
-			if a := x.screens[rule](f); a != no {
-				result.Rules, doubtful = append(result.Rules, x.all.Rules[rule]), doubtful || a == unsure
-			}
-		}
+	for rule, a := range x.candidates(in) {
+		result.Rules, doubtful = append(result.Rules, rule), doubtful || a == unsure
 	}
 	if !doubtful {
 		return result, nil
@@ -137,6 +135,22 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 	}
 	ast.IndexResultPool.Put(result)
 	return plain, err
+}
+
+// candidates yields the rules that may hold for an input.
+func (x *sharpIndex) candidates(in ast.Value) iter.Seq2[*ast.Rule, answer] {
+	return func(yield func(*ast.Rule, answer) bool) {
+		f := newFrame(in, x.paths)
+		defer f.release()
+		for i, word := range x.sieve(f) {
+			for ; word != 0; word &= word - 1 {
+				rule := i*64 + bits.TrailingZeros64(word)
+				if a := x.screens[rule](f); a != no && !yield(x.all.Rules[rule], a) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (x *sharpIndex) sieve(f *frame) ruleSet {

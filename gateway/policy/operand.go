@@ -12,7 +12,7 @@ type operand func(*frame) (ast.Value, answer)
 func undefined(*frame) (ast.Value, answer) { return nil, no }
 
 // operand returns nil for a term that is not a constant, a bound variable, a
-// fixed path in the input or the name of a helper rule.
+// fixed path in the input, another rule or an edit of an object.
 func (s scope) operand(term *ast.Term) operand {
 	if path, ok := s.paths.of(term); ok {
 		return func(f *frame) (ast.Value, answer) {
@@ -28,7 +28,16 @@ func (s scope) operand(term *ast.Term) operand {
 			return func(f *frame) (ast.Value, answer) { return f.variables[place], yes }
 		}
 	case ast.Ref:
-		return s.helper(value)
+		if len(value) == 1 {
+			return s.operand(value[0])
+		}
+		return s.helper(value, nil)
+	case ast.Call:
+		name, _ := value[0].Value.(ast.Ref)
+		if name.HasPrefix(ast.DefaultRootRef) {
+			return s.helper(name, ast.Args(value[1:]))
+		}
+		return s.edit(name, value[1:])
 	default:
 		if ast.IsConstant(value) {
 			return func(*frame) (ast.Value, answer) { return value, yes }
@@ -57,8 +66,8 @@ func newProgram(compiler *ast.Compiler, data map[string]any) *program {
 	return p
 }
 
-// helper returns the operand for a rule without arguments, or for a name that nothing defines.
-func (s scope) helper(name ast.Ref) operand {
+// helper returns the operand for a rule, for a function that is a table of texts, or for a name that nothing defines.
+func (s scope) helper(name ast.Ref, args ast.Args) operand {
 	const deepest = 2 // each use is compiled anew
 	if s.program == nil || s.depth == deepest || len(name) < 2 || !name.HasPrefix(ast.DefaultRootRef) || !name.IsGround() {
 		return nil
@@ -71,19 +80,47 @@ func (s scope) helper(name ast.Ref) operand {
 	if len(rules) == 0 && s.program.compiler.RuleTree.Find(name) == nil { // an empty package is an object
 		return undefined
 	}
+	if node := s.program.compiler.RuleTree.Find(name); isSet(node) && len(node.Children) == 0 && len(rules) == len(node.Values) && len(args) == 0 {
+		return emptySet(node, name)
+	}
 	// The helper's variables are its own, and go after ours in the frame.
 	s.variables, s.depth = make([]ast.Var, len(s.variables)), s.depth+1
 	var definitions []operand
 	for _, rule := range s.program.compiler.GetRulesExact(name) {
-		if rule.Default || rule.Head.RuleKind() != ast.SingleValue || len(rule.Head.Args) > 0 || !rule.Ref().Equal(name) {
+		if rule.Default || rule.Head.RuleKind() != ast.SingleValue || !rule.Ref().Equal(name) ||
+			len(rule.Head.Args) != len(args) || slices.ContainsFunc(slices.Concat(rule.Head.Args, args), isNotText) {
 			return nil
 		}
-		definitions = append(definitions, s.definition(rule))
+		if slices.EqualFunc(rule.Head.Args, args, (*ast.Term).Equal) {
+			definitions = append(definitions, s.definition(rule))
+		}
 	}
 	if len(definitions) == 0 {
 		return nil
 	}
 	return agreed(definitions)
+}
+
+func isNotText(t *ast.Term) bool {
+	_, isText := t.Value.(ast.String)
+	return !isText
+}
+
+// emptySet returns the operand for a set of findings, which knows the set only if its index leaves no rule.
+func emptySet(node *ast.TreeNode, name ast.Ref) operand {
+	if slices.ContainsFunc(node.Values, func(rule *ast.Rule) bool { return !rule.Ref().Equal(name) }) {
+		return nil
+	}
+	return func(f *frame) (ast.Value, answer) {
+		x, sharp := node.Index.(*sharpIndex) // it may have been made after this operand
+		if !sharp {
+			return nil, unsure
+		}
+		for range x.candidates(f.input) {
+			return nil, unsure
+		}
+		return ast.InternedEmptySet.Value, yes
+	}
 }
 
 // definition returns the operand for a rule and its chain of else.
@@ -123,7 +160,7 @@ func agreed(definitions []operand) operand {
 	return func(f *frame) (found ast.Value, _ answer) {
 		for _, definition := range definitions {
 			switch value, a := definition(f); {
-			case a == unsure, a == yes && found != nil && !ast.ValueEqual(found, value):
+			case a == unsure, a == yes && found != nil && (isVariant(found) || isVariant(value) || !ast.ValueEqual(found, value)):
 				return nil, unsure
 			case a == yes && found == nil:
 				found = value

@@ -71,7 +71,11 @@ func decideBothWays(t *rapid.T, b *policy.Bundle, in ast.Value) (with, without s
 
 func TestIndexesChangeNoStockDecision(t *testing.T) {
 	t.Parallel()
-	b := mustLoad(t)
+	bundles := []*policy.Bundle{mustLoad(t), mustLoad(t, "site/rules.rego", `package remit.site
+refuse contains {"rule": "site.hidden", "reason": "no"} if { input.kind == "offer"; input.project == "a" }
+refuse contains {"rule": "site.unnamed", "reason": "no"} if { input.tool == "tracker__get"; not is_string(input.args.repo) }
+hold contains {"rule": "site.hidden_late", "reason": "no"} if { input.kind in {"offer", "person"}; not input.agent.id == "analyst" }
+hold contains {"rule": "site.ab", "reason": "no"} if input.args.repo == "ab"`)}
 	base := policy.Value(sample(t, `{"repo":"acme/app"}`))
 	values := append([]string{`"active"`, `"offer"`, `"person"`, `"approve"`, `"builtin"`, `0`, `1000`, `["acme/*"]`, `["a/../b","acme/app"]`}, someValues...)
 	rapid.Check(t, func(t *rapid.T) {
@@ -80,8 +84,10 @@ func TestIndexesChangeNoStockDecision(t *testing.T) {
 			for range rapid.IntRange(0, 3).Draw(t, "changes") {
 				in = change(t, in, values)
 			}
-			if with, without := decideBothWays(t, b, in); with != without {
-				t.Fatalf("for %v\nwith indexes: %s\nwithout:      %s", in, with, without)
+			for _, b := range bundles {
+				if with, without := decideBothWays(t, b, in); with != without {
+					t.Fatalf("for %v\nwith indexes: %s\nwithout:      %s", in, with, without)
+				}
 			}
 		}
 	})
@@ -135,8 +141,19 @@ func drawRules(t *rapid.T) string {
 	if more := rapid.SampledFrom([]string{"", " else", "\n\nhelper"}).Draw(t, "more"); more != "" {
 		rules += more + " := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
 	}
+	rules += "\n\nothers contains 1 if {\n" + drawBody(t, 1) + "\n}" + `
+others contains 2 if input.kind == "offer"
+table("a") := others
+table("ab") := helper
+edited := ` + rapid.SampledFrom([]string{
+		`object.remove(input, {"args"})`, `object.union(input, {"kind": "offer"})`, `object.union(input, {"args": {"x": "a"}})`, `object.union(input, {"args": 1})`,
+		`object.union(object.remove(input, {"kind", "x"}), {"kind": ""})`, `object.remove(object.union(input, {"kind": "offer"}), {"kind"})`, `object.remove(input.args.x, {"k"})`,
+	}).Draw(t, "edited")
 	for i := range rapid.IntRange(1, 3).Draw(t, "findings") {
-		opening := rapid.SampledFrom([]string{"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing"}).Draw(t, "opening")
+		opening := rapid.SampledFrom([]string{
+			"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing", "some _ in others", `not table("ab")`, `not edited.args`, `is_object(edited)`,
+			`some _ in table("a") with input as edited`, "not { some _ in others with input as edited }", `table("ab") == "a" with input as edited`, `edited == input`,
+		}).Draw(t, "opening")
 		rules += fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
 	}
 	return rules

@@ -51,7 +51,10 @@ func (s scope) screen(body ast.Body) screen {
 	expr, rest := body[0], body[1:]
 	not, isNot := expr.Terms.(*ast.Not)
 	term, isTerm := expr.Terms.(*ast.Term)
+	v, from := s.assignment(expr)
 	switch {
+	case from != nil:
+		return s.binding(v, from, expr.With, rest)
 	case !isPlain(expr):
 		return always(unsure)
 	case isNot:
@@ -61,9 +64,6 @@ func (s scope) screen(body ast.Body) screen {
 	case isTerm: // it holds unless it is undefined or false
 		return s.test(ast.NotEqual, []*ast.Term{term, ast.InternedTerm(false)}, rest)
 	case expr.IsEquality():
-		if v, ok := expr.Operand(0).Value.(ast.Var); ok && !slices.Contains(s.variables, v) {
-			return s.binding(v, expr.Operand(1), rest)
-		}
 		return s.test(ast.Equal, expr.Operands(), rest)
 	case expr.IsCall():
 		return s.test(tests[expr.Operator().String()], expr.Operands(), rest)
@@ -85,8 +85,25 @@ func negation(negated, rest screen) screen {
 	}
 }
 
+// assignment reads an expression that gives a new variable a term's value, or a call's. For any other it returns no term.
+func (s scope) assignment(expr *ast.Expr) (v ast.Var, from *ast.Term) {
+	terms, isCall := expr.Terms.([]*ast.Term)
+	if !isCall || expr.Negated {
+		return "", nil
+	}
+	last := len(terms) - 1
+	to, from := terms[last], ast.CallTerm(terms[:last]...)
+	if expr.IsEquality() {
+		to, from = terms[1], terms[2]
+	}
+	if v, isVar := to.Value.(ast.Var); isVar && !slices.Contains(s.variables, v) {
+		return v, from
+	}
+	return "", nil
+}
+
 // binding screens "v = term", and the form that "some v in list" compiles to.
-func (s scope) binding(v ast.Var, term *ast.Term, rest ast.Body) screen {
+func (s scope) binding(v ast.Var, term *ast.Term, withs []*ast.With, rest ast.Body) screen {
 	value, loops := s.operand(term), false
 	if ref, ok := term.Value.(ast.Ref); ok && value == nil && len(ref) > 1 {
 		key, isVar := ref[len(ref)-1].Value.(ast.Var)
@@ -95,7 +112,7 @@ func (s scope) binding(v ast.Var, term *ast.Term, rest ast.Body) screen {
 		}
 	}
 	place := len(s.variables)
-	if value == nil || place == len(frame{}.variables) {
+	if value = s.under(withs, value); value == nil || place == len(frame{}.variables) {
 		return always(unsure)
 	}
 	s.variables = append(slices.Clip(s.variables), v)
@@ -115,6 +132,9 @@ func (s scope) binding(v ast.Var, term *ast.Term, rest ast.Body) screen {
 // forEach tries next with each element of the list in a variable.
 func forEach(f *frame, place int, next screen) answer {
 	const longest = 64 // a screen cannot be cancelled
+	if set, ok := f.variables[place].(ast.Set); ok && set.Len() == 0 {
+		return no
+	}
 	list, ok := f.variables[place].(*ast.Array)
 	if !ok || list.Len() > longest {
 		return unsure
@@ -155,6 +175,8 @@ func (s scope) test(builtin *ast.Builtin, terms []*ast.Term, rest ast.Body) scre
 		for i, value := range operands {
 			if values[i], a = value(f); a != yes {
 				return a
+			} else if isVariant(values[i]) {
+				return unsure
 			}
 		}
 		f.operands[0].Value, f.operands[1].Value, f.result = values[0], values[1], nil
