@@ -52,9 +52,12 @@ func bulkResult(method string, size int) []string {
 	return nil
 }
 
-func startBulkServer(t *testing.T) string {
+// bulkEcho declares its arguments, so that the gateway checks them.
+var bulkEcho = st.ToolTaking("echo", `"properties":{"repo":{"type":"string"},"text":{"type":"string"}}`)
+
+func startBulkServer(t testing.TB, tools ...string) string {
 	up := upstreamtest.New(t, upstreamtest.Options{NoGET: true})
-	up.SetTools(upstreamtest.EchoTool, st.ToolTaking("write", ""))
+	up.SetTools(append(tools, bulkEcho, st.ToolTaking("write", ""))...)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		head, _ := io.ReadAll(io.LimitReader(r.Body, margin))
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -92,6 +95,11 @@ func readBulkRequest(head []byte) (id, method, form string, size int) {
 
 const bulkChild = "REMIT_TEST_BULK_CHILD"
 
+// bulkCommand is how a team file reaches the stdio server.
+func bulkCommand(t testing.TB) string {
+	return fmt.Sprintf("command: [%q], env: {%s: \"1\"}", st.Must(os.Executable())(t), bulkChild)
+}
+
 // With that variable set, the test binary is a stdio server. It shares the gateway's cap, so it holds no result in memory.
 func init() {
 	if os.Getenv(bulkChild) == "" {
@@ -108,7 +116,7 @@ func init() {
 		case "initialize":
 			fmt.Fprintln(out, `"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}`)
 		case "tools/list":
-			fmt.Fprintln(out, `"result":{"tools":[`+st.ToolTaking("echo", "")+`]}}`)
+			fmt.Fprintln(out, `"result":{"tools":[`+bulkEcho+`]}}`)
 		case "tools/call":
 			fmt.Fprint(out, `"result":{"content":[{"type":"text","text":"`)
 			for range size / len(textLine) {

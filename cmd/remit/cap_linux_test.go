@@ -83,10 +83,9 @@ func startCapped(t *testing.T, flags ...string) *capped {
 	c.token = strings.TrimSpace(readFile(t, filepath.Join(c.data, server.AdminTokenFile)))
 
 	admin, ctx := client.New(c.url, c.token), t.Context()
-	child := fmt.Sprintf("command: [%q], env: {%s: \"1\"}", st.Must(os.Executable())(t), bulkChild)
 	st.Must(admin.SetSecret(ctx, "key", "a-dummy-key-to-mask"))(t)
 	st.Must(admin.SetSecret(ctx, "code", c.git.Secret))(t)
-	st.Must(admin.Apply(ctx, wire.Apply{}, fmt.Appendf(nil, cappedTeam, startBulkServer(t), child, c.git.URL)))(t)
+	st.Must(admin.Apply(ctx, wire.Apply{}, fmt.Appendf(nil, cappedTeam, startBulkServer(t), bulkCommand(t), c.git.URL)))(t)
 	for _, id := range []string{"up", "child"} {
 		st.Must(admin.Accept(ctx, id, st.Must(admin.Review(ctx, id))(t).Digest))(t)
 	}
