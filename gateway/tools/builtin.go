@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,10 +24,26 @@ type Builtin struct {
 	Exists func(*roster.Snapshot) bool
 	// InWorkspace marks a tool that works on the files of a sandbox.
 	InWorkspace bool
+	// Access and Kind are as in [input.Builtin].
+	Access input.Access
+	Kind   string
 }
 
 // Builtins is a [gateway.Toolbox].
 type Builtins []Builtin
+
+// InOrder sorts the tools as [input.Builtins] has them, and any that it lacks
+// last, so that what an agent is shown does not depend on the names of files.
+func (box Builtins) InOrder() Builtins {
+	place := func(t Builtin) int {
+		if i := slices.IndexFunc(input.Builtins, func(b input.Builtin) bool { return b.Name == t.Name }); i >= 0 {
+			return i
+		}
+		return len(input.Builtins)
+	}
+	slices.SortStableFunc(box, func(a, b Builtin) int { return place(a) - place(b) })
+	return box
+}
 
 func (box Builtins) existing(s *roster.Snapshot) iter.Seq[Builtin] {
 	return func(yield func(Builtin) bool) {

@@ -15,13 +15,14 @@ import (
 	"remit/polarion"
 )
 
-func addHyperlink() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "add_hyperlink", plan: taking(planHyperlink), required: []string{"id", "url"},
+		access: input.Hyperlink, kind: input.Item,
 		description: "Links a work item to something in a connected system, such as an issue or a merge request, by its URL.",
 		arguments: `"id": ` + anItem + `, "url": ` + aLine + `, "title": ` + aLine + `,
 			"role": {"type": "string", "maxLength": 200, "description": "tracked_in, implemented_in, verified_by or other, the default."}`,
-	}
+	})
 }
 
 type hyperlinking struct {

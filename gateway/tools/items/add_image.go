@@ -1,16 +1,21 @@
 package items
 
-import "context"
+import (
+	"context"
+
+	"remit/gateway/input"
+)
 
 const addImageName = "add_image"
 
-func addImage() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: addImageName, plan: taking(planAddImage), required: []string{"id", "image"},
+		access: input.SetImages, kind: input.Item,
 		description: "Adds an image that a connected system returned to a work item's screens.",
 		arguments: `"id": ` + anItem + `, "title": ` + aLine + `,
 			"image": {"type": "string", "maxLength": 1000, "description": "The handle that came with the image, such as img-3f2a…"}`,
-	}
+	})
 }
 
 type imageAddition struct {

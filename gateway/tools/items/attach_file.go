@@ -19,15 +19,16 @@ import (
 	"remit/sandbox/files"
 )
 
-func attachFile() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "attach_file", plan: taking(planAttachFile), required: []string{"path"}, inWorkspace: true,
+		access: input.Attach, kind: input.Item,
 		description: "Attaches a file from your workspace to a work item or a document, as evidence: UTF-8 text, or a PNG, JPEG, GIF or WebP image, " +
 			"of up to 5 MiB. Give either id or document. A document's attachment can never be removed.",
 		arguments: `"id": ` + anItem + `, "document": ` + aDocument + `, "title": ` + aLine + `,
 			"path": {"type": "string", "maxLength": 4096, "description": "Of the file, such as app/results.txt."},
 			"name": {"type": "string", "maxLength": 200, "description": "For the attachment, in place of the file's own."}`,
-	}
+	})
 }
 
 type attaching struct {

@@ -12,12 +12,13 @@ import (
 	"remit/polarion/richtext"
 )
 
-func comment() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "comment", plan: taking(planComment), required: []string{"id", "text"},
+		access: input.Comment, kind: input.Item,
 		description: "Comments on a work item, signed with your name and role. A comment can never be removed.",
 		arguments:   `"id": ` + anItem + `, "text": ` + markdown,
-	}
+	})
 }
 
 // commentField names a new comment among a call's changes.

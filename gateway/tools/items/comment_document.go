@@ -10,12 +10,13 @@ import (
 	"remit/polarion"
 )
 
-func commentDocument() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "comment_document", plan: taking(planDocumentComment), required: []string{"document", "text"},
+		access: input.Comment, kind: input.Document,
 		description: "Comments on a document as a whole, signed with your name and role. A comment can never be removed.",
 		arguments:   `"document": ` + aDocument + `, "text": ` + markdown,
-	}
+	})
 }
 
 type documentCommenting struct {

@@ -14,16 +14,17 @@ import (
 	"remit/polarion/richtext"
 )
 
-func createDocument() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "create_document", plan: taking(planCreateDocument), required: []string{"name"},
+		access: input.Create, kind: input.Document,
 		description: "Creates a document (LiveDoc) as a draft, with an introduction and chapters of text and items. A document can never be deleted.",
 		arguments: `"name": ` + aName + `, "chapters": ` + someChapters + `,
 			"space": {"type": "string", "maxLength": 200, "description": "One that has a document already; _default by default."},
 			"title": {"type": "string", "maxLength": 2000, "description": "The name by default."},
 			"type": {"type": "string", "maxLength": 200, "description": "One of the project's types of document."},
 			"introduction": {"type": "string", "description": "Markdown without headings."}`,
-	}
+	})
 }
 
 type documentCreation struct {

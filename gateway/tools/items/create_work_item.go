@@ -6,14 +6,15 @@ import (
 	"remit/gateway/input"
 )
 
-func createWorkItem() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "create_work_item", plan: taking(planCreate), required: []string{"type", "title"},
+		access: input.Create, kind: input.Item,
 		description: "Creates a work item, marked as AI generated. It is your own, to change freely, until a person edits or approves it, or it is placed in someone else's document.",
 		arguments: newItemMembers + `,
 			"document": {"type": "string", "maxLength": 1000, "description": "The space/name of a document to place it in. The item is made at once, even if its placement must wait for approval."},
 			"chapter": ` + aChapter,
-	}
+	})
 }
 
 type creation struct {

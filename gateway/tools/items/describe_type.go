@@ -11,12 +11,13 @@ import (
 	"remit/polarion"
 )
 
-func describeType() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "describe_type", readOnly: true, plan: taking(planDescribe),
+		access: input.Read, kind: input.Item,
 		description: "Lists the fields that you can set on a type of work item, with the values that each takes. Without a type, lists the project's types and link roles.",
 		arguments:   `"type": ` + aName,
-	}
+	})
 }
 
 type describing struct {

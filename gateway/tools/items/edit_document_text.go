@@ -11,12 +11,13 @@ import (
 
 const aPart = `{"type": "string", "maxLength": 200, "description": "The part's id, as read_document gives it."}`
 
-func editDocumentText() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "edit_document_text", plan: taking(planEditText), required: []string{"document", "part", "text"},
+		access: input.EditBody, kind: input.Document,
 		description: "Replaces one paragraph, list or table of a document. Keep each {{keep:…}} that you were shown, or what it stands for is removed.",
 		arguments:   `"document": ` + aDocument + `, "part": ` + aPart + `, "text": ` + markdown,
-	}
+	})
 }
 
 type textEdit struct {

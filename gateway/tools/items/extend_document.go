@@ -15,12 +15,13 @@ import (
 
 const extendDocumentName = "extend_document"
 
-func extendDocument() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: extendDocumentName, plan: taking(planExtend), required: []string{"document", "chapters"},
+		access: input.EditBody, kind: input.Document,
 		description: "Appends chapters of text and items to a document. New items are made at once, even if the chapters must wait for approval.",
 		arguments:   `"document": ` + aDocument + `, "chapters": ` + someChapters,
-	}
+	})
 }
 
 type extension struct {

@@ -1,5 +1,5 @@
 // Package items has the built-in tools through which an agent works in Polarion,
-// as its own bot user. Each tool has a file of its own, and a line in [Workbench.Tools].
+// as its own bot user. Each tool has a file of its own, which registers it.
 //
 // A tool is a plan and its work. The plan only reads: it takes its turn at what
 // the call names, tells the policy about each target, checks every value against
@@ -21,6 +21,7 @@ import (
 
 	"remit/gateway"
 	"remit/gateway/alm"
+	"remit/gateway/input"
 	"remit/gateway/provenance"
 	"remit/gateway/roster"
 	"remit/gateway/sandboxes"
@@ -45,13 +46,7 @@ func New(g *gateway.Gateway, accounts *alm.Accounts, boxes *sandboxes.Registry, 
 
 // Tools returns the tools. They exist only for a team that has Polarion.
 func (w *Workbench) Tools() (box tools.Builtins) {
-	for _, t := range []tool{
-		readWorkItem(), queryWorkItems(), listDocuments(), readDocument(), describeType(),
-		createWorkItem(), updateField(), updateFields(), linkWorkItems(), addHyperlink(), addImage(), setImages(), attachFile(),
-		workflowAction(), requestReview(), comment(),
-		createDocument(), extendDocument(), moveToDocument(), editDocumentText(), removeDocumentPart(), commentDocument(),
-		setTestSteps(), recordTestRun(),
-	} {
+	for _, t := range registered {
 		spec := tools.Spec{Name: t.name, Description: t.description, Arguments: t.arguments, Required: t.required, ReadOnly: t.readOnly}
 		builtin := spec.Builtin(func(caller gateway.Caller, facts gateway.Facts) gateway.Action {
 			if t.readOnly {
@@ -60,9 +55,10 @@ func (w *Workbench) Tools() (box tools.Builtins) {
 			return &action{bench: w, tool: t, caller: caller, facts: facts}
 		})
 		builtin.Exists, builtin.InWorkspace = hasPolarion, t.inWorkspace
+		builtin.Access, builtin.Kind = t.access, t.kind
 		box = append(box, builtin)
 	}
-	return box
+	return box.InOrder()
 }
 
 func hasPolarion(s *roster.Snapshot) bool { return s.Roster.Team.Polarion != nil }
@@ -73,8 +69,15 @@ type tool struct {
 	required          []string
 	readOnly          bool
 	inWorkspace       bool
+	access            input.Access // to its main target
+	kind              string       // of that target
 	plan              plan
 }
+
+var registered []tool
+
+// register is for the init function of a tool's file.
+func register(t tool) { registered = append(registered, t) }
 
 type (
 	plan func(context.Context, *call) (work, error)

@@ -12,13 +12,14 @@ import (
 	"remit/polarion"
 )
 
-func linkWorkItems() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "link_work_items", plan: taking(planLink), required: []string{"from", "role", "to"},
+		access: input.LinkFrom, kind: input.Item,
 		description: "Links one work item to another, as in: from a test case, verifies, to a requirement. This changes only the item that the link starts from.",
 		arguments: `"from": ` + anItem + `, "to": ` + anItem + `,
 			"role": {"type": "string", "maxLength": 200, "description": "Such as refines, verifies, relates_to, depends_on, mitigates, parent or implements."}`,
-	}
+	})
 }
 
 type linking struct {

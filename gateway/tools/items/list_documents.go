@@ -9,12 +9,13 @@ import (
 	"remit/polarion"
 )
 
-func listDocuments() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "list_documents", readOnly: true, plan: taking(planList),
+		access: input.Read, kind: input.Document,
 		description: "Lists the project's documents (LiveDocs) by space/name.",
 		arguments:   `"page": ` + aPage,
-	}
+	})
 }
 
 type listing struct {

@@ -13,13 +13,14 @@ const (
 	aChapter           = `{"type": "string", "maxLength": 2000, "description": "The text or the part id of the heading at the end of whose chapter it goes; by default the end of the document."}`
 )
 
-func moveToDocument() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: moveToDocumentName, plan: taking(planMoveToDocument), required: []string{"ids", "document"},
+		access: input.Move, kind: input.Item,
 		description: "Moves work items into a chapter of a document, out of any that they are in. They keep their ids, links and history.",
 		arguments: `"ids": {"type": "array", "minItems": 1, "maxItems": 200, "items": ` + anItem + `},
 			"document": ` + aDocument + `, "chapter": ` + aChapter,
-	}
+	})
 }
 
 type placement struct {

@@ -12,15 +12,16 @@ import (
 	"remit/polarion"
 )
 
-func queryWorkItems() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "query_work_items", readOnly: true, plan: taking(planQuery), required: []string{"query"},
+		access: input.Read, kind: input.Item,
 		description: "Searches the project's work items with a Polarion Lucene query, and lists one page of hits.",
 		arguments: `
 			"query": {"type": "string", "description": "Such as: type:requirement AND status:(draft in_review) AND title:alarm*. Operators are upper case, and a blank means OR. linkedWorkItems:PU-1 finds what links to PU-1; NOT HAS_VALUE:severity, what lacks a field; created:[20310101 TO 20311231], a period. Empty matches everything; headings need type:heading."},
 			"sort": {"type": "string", "pattern": "^-?[A-Za-z][A-Za-z0-9_]{0,99}$", "description": "A field, after - to descend; id by default."},
 			"page": ` + aPage,
-	}
+	})
 }
 
 const (

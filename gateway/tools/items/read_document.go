@@ -14,13 +14,14 @@ import (
 	"remit/polarion/richtext"
 )
 
-func readDocument() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "read_document", readOnly: true, plan: taking(planReadDocument), required: []string{"document"},
+		access: input.Read, kind: input.Document,
 		description: "Reads a document in order: headings, work items and text, each with its part id in brackets. A long one comes in pages.",
 		arguments: `"document": ` + aDocument + `, "comments": ` + howManyComments + `,
 			"from": {"type": "integer", "minimum": 1, "maximum": 1000000000, "description": "The number of the first part to read; 1 by default."}`,
-	}
+	})
 }
 
 // A page of a document ends at whichever comes first, but never inside a part.

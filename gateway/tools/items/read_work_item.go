@@ -13,12 +13,13 @@ import (
 	"remit/polarion"
 )
 
-func readWorkItem() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "read_work_item", readOnly: true, plan: taking(planRead), required: []string{"ids"},
+		access: input.Read, kind: input.Item,
 		description: "Reads up to 10 Polarion work items in full: text, fields, test steps, screens, links in and out, reviews and the latest comments.",
 		arguments:   `"ids": {"type": "array", "minItems": 1, "maxItems": 10, "items": ` + anItem + `}, "comments": ` + howManyComments,
-	}
+	})
 }
 
 type reading struct {

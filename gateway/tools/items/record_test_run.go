@@ -15,16 +15,17 @@ import (
 	"remit/polarion/richtext"
 )
 
-func recordTestRun() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "record_test_run", plan: taking(planTestRun), required: []string{"records"},
+		access: input.RecordTest, kind: input.Item,
 		description: "Records a Polarion test run, with one result for each test case that you ran.",
 		arguments: `"title": ` + aLine + `, "records": {"type": "array", "minItems": 1, "maxItems": 200, "items": {
 			"type": "object", "additionalProperties": false, "required": ["test_case", "result", "evidence"], "properties": {
 				"test_case": ` + anItem + `,
 				"result": {"type": "string", "maxLength": 200, "description": "passed, failed or blocked"},
 				"evidence": {"type": "string", "description": "What you did and saw, in Markdown."}}}}`,
-	}
+	})
 }
 
 type testRun struct {

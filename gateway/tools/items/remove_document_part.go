@@ -9,12 +9,13 @@ import (
 	"remit/polarion/richtext"
 )
 
-func removeDocumentPart() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "remove_document_part", plan: taking(planRemovePart), required: []string{"document", "part"},
+		access: input.RemovePart, kind: input.Document,
 		description: "Removes a stray paragraph, list or table, or the heading of an empty chapter, from one of your own documents.",
 		arguments:   `"document": ` + aDocument + `, "part": ` + aPart,
-	}
+	})
 }
 
 type partRemoval struct {

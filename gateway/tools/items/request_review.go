@@ -9,13 +9,14 @@ import (
 	"remit/polarion"
 )
 
-func requestReview() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "request_review", plan: taking(planReview), required: []string{"id"},
+		access: input.AskReview, kind: input.Item,
 		description: "Asks people to review a work item, through Polarion's own approvals.",
 		arguments: `"id": ` + anItem + `,
 			"reviewers": {"type": "array", "maxItems": 20, "items": ` + aName + `, "description": "People's user ids in Polarion; your supervisor by default."}`,
-	}
+	})
 }
 
 type reviewRequest struct {

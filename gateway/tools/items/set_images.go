@@ -16,14 +16,15 @@ import (
 
 const setImagesName = "set_images"
 
-func setImages() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: setImagesName, plan: taking(planSetImages), required: []string{"id", "images"},
+		access: input.SetImages, kind: input.Item,
 		description: "Replaces a work item's screens with these images. The files of the old ones stay attached.",
 		arguments: `"id": ` + anItem + `, "images": {"type": "array", "maxItems": 20, "items": {
 			"type": "object", "additionalProperties": false, "required": ["image"], "properties": {"title": ` + aLine + `,
 			"image": {"type": "string", "maxLength": 1000, "description": "The handle that came with an image, or the workitemimg:… of a screen to keep."}}}}`,
-	}
+	})
 }
 
 // A screen is an image as an agent names it.

@@ -10,12 +10,13 @@ import (
 	"remit/polarion"
 )
 
-func setTestSteps() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "set_test_steps", plan: taking(planSteps), required: []string{"id", "steps"},
+		access: input.SetSteps, kind: input.Item,
 		description: "Replaces all the test steps of a test case that an agent made.",
 		arguments:   `"id": ` + anItem + `, "steps": ` + someSteps,
-	}
+	})
 }
 
 type stepsUpdate struct {

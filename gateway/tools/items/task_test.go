@@ -147,6 +147,7 @@ func TestThePolicyKnowsEachTool(t *testing.T) {
 	var names []string
 	for _, tool := range items.New(nil, nil, nil, "").Tools() {
 		names = append(names, tool.Name)
+		servertest.Same(t, tool.Name+" is known to act in Polarion", input.BuiltinNamed(tool.Name).InPolarion(), true)
 		var definition struct {
 			Annotations struct {
 				ReadOnly bool `json:"readOnlyHint"`
@@ -157,13 +158,6 @@ func TestThePolicyKnowsEachTool(t *testing.T) {
 		}
 		servertest.Same(t, tool.Name+" only reads", definition.Annotations.ReadOnly, slices.Contains(data.Reading, tool.Name))
 	}
-	var builtins []string
-	for _, b := range input.Builtins {
-		if b.InPolarion() {
-			builtins = append(builtins, b.Name)
-		}
-	}
 	sorted := func(names []string) string { return strings.Join(slices.Sorted(slices.Values(names)), " ") }
-	servertest.Same(t, "input.Builtins", sorted(builtins), sorted(names))
 	servertest.Same(t, "polarion_tools", sorted(data.Polarion), sorted(names))
 }

@@ -7,14 +7,15 @@ import (
 	"remit/polarion"
 )
 
-func updateField() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "update_field", plan: taking(planUpdateField), required: []string{"id", "field", "value"},
+		access: input.SetFields, kind: input.Item,
 		description: "Replaces the title or the description of a work item. Keep each {{keep:…}} that you were shown, or what it stands for is removed.",
 		arguments: `"id": ` + anItem + `,
 			"field": {"type": "string", "maxLength": 200, "description": "title or description"},
 			"value": {"type": "string", "description": "One line for a title. Markdown for a description, where [[PU-12]] refers to an item."}`,
-	}
+	})
 }
 
 type fieldUpdate struct {

@@ -10,12 +10,13 @@ import (
 	"remit/polarion"
 )
 
-func updateFields() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "update_fields", plan: taking(planUpdateFields), required: []string{"id", "fields"},
+		access: input.SetFields, kind: input.Item,
 		description: "Sets several fields of a work item at once, custom fields included. A list replaces the whole list. The status changes only through workflow_action.",
 		arguments:   `"id": ` + anItem + `, "fields": ` + someFields,
-	}
+	})
 }
 
 type fieldsUpdate struct {

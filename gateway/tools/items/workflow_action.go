@@ -10,12 +10,13 @@ import (
 	"remit/polarion"
 )
 
-func workflowAction() tool {
-	return tool{
+func init() {
+	register(tool{
 		name: "workflow_action", plan: taking(planWorkflow), required: []string{"id"},
+		access: input.RunAction, kind: input.Item,
 		description: "Lists the workflow actions of one of your own work items, or runs one. Approving, closing and signing are left to people.",
 		arguments:   `"id": ` + anItem + `, "action": {"type": "string", "maxLength": 200, "description": "The id of the action to run. Leave it out to list them."}`,
-	}
+	})
 }
 
 type acting struct {

@@ -9,6 +9,8 @@ import (
 	"remit/gateway/wire"
 )
 
+func init() { register(answerTeammate) }
+
 func answerTeammate(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "answer_teammate", Required: []string{"task"},

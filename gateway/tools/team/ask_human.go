@@ -17,6 +17,8 @@ const questionList = `"type": "array", "maxItems": 10, "items": {"anyOf": [
 		"options": {"type": "array", "maxItems": 10, "items": {"type": "string", "minLength": 1, "maxLength": 300}, "description": "Answers to pick from; a free answer is always possible too."}}},
 	{"type": "string", "maxLength": 2000}]}`
 
+func init() { register(askHuman) }
+
 func askHuman(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "ask_human", Required: []string{"questions"},

@@ -19,7 +19,9 @@ import (
 // maxWait stays under the minute after which some clients give up on a silent call.
 const maxWait = 50 * time.Second
 
-func checkHeldCall(g *gateway.Gateway, publicURL string) tools.Builtin {
+func init() { register(checkHeldCall) }
+
+func checkHeldCall(d *desk) tools.Builtin {
 	return tools.Builtin{
 		Name: "check_held_call",
 		Definition: tools.MustParse(`{
@@ -37,7 +39,7 @@ func checkHeldCall(g *gateway.Gateway, publicURL string) tools.Builtin {
 			}
 		}`),
 		Action: func(_ gateway.Caller, facts gateway.Facts) gateway.Action {
-			return &check{g: g, publicURL: publicURL, facts: facts}
+			return &check{g: d.g, publicURL: d.publicURL, facts: facts}
 		},
 	}
 }

@@ -17,14 +17,16 @@ import (
 	"remit/gateway/wire"
 )
 
+func init() { register(checkTask) }
+
 // checkTask does for an outside client what a lease does for a runner.
-func checkTask(g *gateway.Gateway) tools.Builtin {
+func checkTask(d *desk) tools.Builtin {
 	return tools.Spec{
 		Name: "check_task", ReadOnly: true,
 		Description: "Tells you your task and how to work on it. Call it first. Later calls tell you what is new: answers, decisions, feedback and teammates' results.",
 		Arguments: `"wait": {"type": "number", "minimum": 0, "description": "Seconds to wait for news; at most 50 are used."},
 			"all": {"type": "boolean", "description": "Tell everything again from the start."}`,
-	}.Builtin(func(caller gateway.Caller, facts gateway.Facts) gateway.Action { return &taskCheck{g, caller, facts} })
+	}.Builtin(func(caller gateway.Caller, facts gateway.Facts) gateway.Action { return &taskCheck{d.g, caller, facts} })
 }
 
 type taskCheck struct {

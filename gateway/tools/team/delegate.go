@@ -10,6 +10,8 @@ import (
 	"remit/gateway/tools"
 )
 
+func init() { register(delegate) }
+
 func delegate(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "delegate", Required: []string{"agent", "title", "description"},

@@ -11,6 +11,8 @@ import (
 	"remit/gateway/wire"
 )
 
+func init() { register(proposeMemory) }
+
 func proposeMemory(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "propose_memory", Required: []string{"text"},

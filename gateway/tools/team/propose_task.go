@@ -9,6 +9,8 @@ import (
 	"remit/gateway/wire"
 )
 
+func init() { register(proposeTask) }
+
 func proposeTask(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "propose_task", Required: []string{"title", "description"},

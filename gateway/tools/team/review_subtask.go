@@ -7,6 +7,8 @@ import (
 	"remit/gateway/tools"
 )
 
+func init() { register(reviewSubtask) }
+
 func reviewSubtask(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "review_subtask", Required: []string{"task", "decision"},

@@ -7,6 +7,8 @@ import (
 	"remit/gateway/tools"
 )
 
+func init() { register(submitForApproval) }
+
 func submitForApproval(d *desk) tools.Builtin {
 	return define(d, tools.Spec{
 		Name: "submit_for_approval", Required: []string{"headline", "summary"},

@@ -1,5 +1,5 @@
 // Package team has the built-in tools through which an agent works with people
-// and teammates. Each tool has a file of its own, and a line in [New].
+// and teammates. Each tool has a file of its own, which registers it.
 package team
 
 import (
@@ -23,17 +23,23 @@ import (
 )
 
 // New returns the tools. Links to held calls start with publicURL.
-func New(g *gateway.Gateway, publicURL string) tools.Builtins {
-	d := &desk{g: g, seed: maphash.MakeSeed()}
-	return tools.Builtins{
-		checkHeldCall(g, publicURL), checkTask(g),
-		askHuman(d), submitForApproval(d), delegate(d), reviewSubtask(d), answerTeammate(d), proposeTask(d), proposeMemory(d),
+func New(g *gateway.Gateway, publicURL string) (box tools.Builtins) {
+	d := &desk{g: g, publicURL: publicURL, seed: maphash.MakeSeed()}
+	for _, tool := range registered {
+		box = append(box, tool(d))
 	}
+	return box.InOrder()
 }
 
-// A desk is what the tools that change a task share.
+var registered []func(*desk) tools.Builtin
+
+// register is for the init function of a tool's file.
+func register(tool func(*desk) tools.Builtin) { registered = append(registered, tool) }
+
+// A desk is what the tools share.
 type desk struct {
-	g *gateway.Gateway
+	g         *gateway.Gateway
+	publicURL string
 	// Each engagement's calls take turns, so that a count which a rule reads is true until the call has run.
 	turns [64]sync.Mutex
 	seed  maphash.Seed

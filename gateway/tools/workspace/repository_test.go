@@ -13,7 +13,6 @@ import (
 	"remit/gateway/input"
 	"remit/gateway/roster"
 	"remit/gateway/server/servertest"
-	"remit/gateway/tools/workspace"
 	"remit/gateway/upstream/upstreamtest"
 	"remit/gateway/wire"
 	"remit/sandbox"
@@ -176,11 +175,5 @@ func TestOnlyGitHubsOwnServerImpliesItsAPI(t *testing.T) {
 	} {
 		servertest.Same(t, url, input.GitHubAPI(&roster.Connection{URL: url}), want)
 		servertest.Same(t, url, input.GitHubAPI(&roster.Connection{URL: url, GitHubAPI: "https://example.com/api/v3"}), "https://example.com/api/v3")
-	}
-}
-
-func TestThePolicysToolingKnowsTheArguments(t *testing.T) {
-	for _, tool := range workspace.New(nil, nil) {
-		servertest.Same(t, tool.Name, fmt.Sprint(input.BuiltinNamed(tool.Name).Arguments()), fmt.Sprint(tool.Definition.Arguments()))
 	}
 }
