@@ -105,6 +105,11 @@ func (p *Pool) Run(ctx context.Context, id string, command Command) error {
 	if len(command.Args) == 0 {
 		return errors.New("the command names no program")
 	}
+	return p.launchIn(ctx, id, running, command)
+}
+
+// launchIn runs a command when its turn has come. A visit makes no new sandbox.
+func (p *Pool) launchIn(ctx context.Context, id string, purpose purpose, command Command) error {
 	driver, err := p.options.driver()
 	if err != nil {
 		return err
@@ -113,12 +118,17 @@ func (p *Pool) Run(ctx context.Context, id string, command Command) error {
 	if err != nil {
 		return err
 	}
-	ctx, leave, err := p.enter(ctx, id, running)
+	ctx, leave, err := p.enter(ctx, id, purpose)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	if err := dir.create(); err != nil {
+	if purpose == running {
+		err = dir.create()
+	} else if !dir.exists() {
+		err = fmt.Errorf("%w: %s", ErrNotFound, id)
+	}
+	if err != nil {
 		return err
 	}
 	return launch{Options: p.options, Command: command, dir: dir}.run(ctx, driver)

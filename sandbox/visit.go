@@ -30,25 +30,9 @@ func init() {
 // returns [ErrNotFound]. The job has namespaces of its own and no way out, and
 // may run beside a command. Stdin may be nil.
 func (p *Pool) Files(ctx context.Context, id string, args []string, stdin io.Reader, stdout io.Writer) error {
-	driver, err := p.options.driver()
-	if err != nil {
-		return err
-	}
-	dir, err := p.folder(id)
-	if err != nil {
-		return err
-	}
-	ctx, leave, err := p.enter(ctx, id, visiting)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	if !dir.exists() {
-		return fmt.Errorf("%w: %s", ErrNotFound, id)
-	}
 	var complaint head
 	command := Command{Args: append([]string{inside.Program, filesJob}, args...), Stdin: stdin, Stdout: stdout, Stderr: &complaint}
-	err = launch{Options: p.options, Command: command, dir: dir}.run(ctx, driver)
+	err := p.launchIn(ctx, id, visiting, command)
 	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Code == 1 {
 		return errors.New(complaint.String())
 	}

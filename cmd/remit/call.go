@@ -45,7 +45,7 @@ func listTools(in invocation) error {
 		list.Tools[i].ID = tool.Name
 	}
 	return table(in.printer, list.Tools, err, "TOOL DESCRIPTION", func(t offeredTool) []string {
-		return []string{t.Name, brief(strings.Join(strings.Fields(t.Description), " "))}
+		return []string{t.Name, brief(plain.Collapse(t.Description))}
 	})
 }
 

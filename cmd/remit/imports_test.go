@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"gateway/console/consoletest"},
 	{"gateway/server(/.*)?"},
 	{"gateway/door/mcp", "gateway/door/git(/.*)?", "gateway/door/web(/.*)?", "gateway/console(/.*)?", "gateway/door/model(/.*)?", "gateway/door/runner", "gateway/intake", "gateway/api"},
-	{"gateway/ops"},
+	{"gateway/ops", "gateway/door/internal/problem"},
 	{"gateway/doctor"},
 	{"gateway/audit", "gateway/backup", "gateway/retention", "gateway/mirror", "gateway/notify"},
 	{"gateway/tools/remote", "gateway/tools/team", "gateway/tools/items", "gateway/tools/workspace", "gateway/reload", "gateway/replay"},
@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"gateway/client"},
 	{"gateway/wire", "gateway/preset"},
 	{"gateway/roster"},
-	{"gateway/door/internal/problem", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust", "gateway/tunnel"},
+	{"gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust", "gateway/tunnel"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

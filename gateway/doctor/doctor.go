@@ -159,7 +159,7 @@ func (f *finding) broke(err error) bool {
 
 // sentence makes one line of text that may quote another system.
 func sentence(text string) string {
-	return strings.TrimSuffix(plain.Line(plain.Shorten(strings.Join(strings.Fields(text), " "), 600)), ".") + "."
+	return strings.TrimSuffix(plain.Line(plain.Shorten(plain.Collapse(text), 600)), ".") + "."
 }
 
 // check has a line for each of the worst problems, and for each remedy.

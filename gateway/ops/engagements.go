@@ -11,7 +11,12 @@ import (
 )
 
 // Engagements lists the engagements that the person may see.
-func (s Session) Engagements(ctx context.Context, project string) (engagements []wire.Engagement, err error) {
+func (s Session) Engagements(ctx context.Context, project string) ([]wire.Engagement, error) {
+	return inReach(ctx, s, project, s.engagementIn)
+}
+
+// inReach describes each engagement that the person may see, under one revision of the roster.
+func inReach[T any](ctx context.Context, s Session, project string, describe func(_ *roster.Snapshot, agent, project string) T) (all []T, _ error) {
 	reach, err := s.reach(ctx, "team.read", project)
 	if err != nil {
 		return nil, err
@@ -19,10 +24,10 @@ func (s Session) Engagements(ctx context.Context, project string) (engagements [
 	snapshot := s.Gateway.Roster()
 	for _, e := range snapshot.Roster.Team.Engagements {
 		if reach.includes(e.Project) {
-			engagements = append(engagements, s.engagementIn(snapshot, e.Agent, e.Project))
+			all = append(all, describe(snapshot, e.Agent, e.Project))
 		}
 	}
-	return engagements, nil
+	return all, nil
 }
 
 func (s Session) engagementIn(snapshot *roster.Snapshot, agent, project string) wire.Engagement {

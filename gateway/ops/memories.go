@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"remit/gateway"
 	"remit/gateway/memory"
+	"remit/gateway/plain"
 	"remit/gateway/store"
 	"remit/gateway/wire"
 )
@@ -50,7 +50,7 @@ func (s Session) DecideMemory(ctx context.Context, id string, d MemoryDecision) 
 	seen, operation := cmp.Or(d.Seen, m.Status), "memory.reject"
 	if m.Status = wire.MemoryRejected; d.Approve {
 		operation, m.Status, m.For = "memory.approve", wire.MemoryApproved, cmp.Or(d.For, m.For)
-		m.Text = strings.Join(strings.Fields(cmp.Or(d.Text, m.Text)), " ")
+		m.Text = plain.Collapse(cmp.Or(d.Text, m.Text))
 	}
 	m.DecidedBy, m.Decided = s.caller.Person, s.Gateway.Now()
 	facts := with(about(operation, m.ID), wire.MemoryEdit{Text: m.Text, For: m.For})

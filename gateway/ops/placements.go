@@ -32,21 +32,12 @@ func (s Session) placementIn(snapshot *roster.Snapshot, agent, project string) P
 }
 
 // Placements is [Session.Engagements] with each one's agent, by project.
-func (s Session) Placements(ctx context.Context, project string) (placements []Placement, _ error) {
-	reach, err := s.reach(ctx, "team.read", project)
-	if err != nil {
-		return nil, err
-	}
-	snapshot := s.Gateway.Roster()
-	for _, e := range snapshot.Roster.Team.Engagements {
-		if reach.includes(e.Project) {
-			placements = append(placements, s.placementIn(snapshot, e.Agent, e.Project))
-		}
-	}
+func (s Session) Placements(ctx context.Context, project string) ([]Placement, error) {
+	placements, err := inReach(ctx, s, project, s.placementIn)
 	slices.SortFunc(placements, func(a, b Placement) int {
 		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Agent, b.Agent))
 	})
-	return placements, nil
+	return placements, err
 }
 
 // Placement returns one engagement, with what is still to do before its agent can work.

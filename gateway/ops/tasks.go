@@ -147,7 +147,7 @@ func (s Session) newTask(n wire.NewTask, mode string) *tasks.Task {
 	agent, _ := s.Gateway.Roster().Agent(n.Agent)
 	return &tasks.Task{
 		ID: store.NewID(), Mode: mode, Agent: n.Agent, Project: n.Project, Origin: tasks.FromAPI, Requester: s.caller.Person,
-		Title: strings.Join(strings.Fields(n.Title), " "), Description: strings.TrimSpace(n.Description), Outside: agent != nil && agent.Model == "",
+		Title: plain.Collapse(n.Title), Description: strings.TrimSpace(n.Description), Outside: agent != nil && agent.Model == "",
 	}
 }
 

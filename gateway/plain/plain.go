@@ -55,6 +55,9 @@ func jsonEscape(r rune) (escaped string) {
 	return escaped
 }
 
+// Collapse puts s on one line, with single spaces between its words. It escapes nothing.
+func Collapse(s string) string { return strings.Join(strings.Fields(s), " ") }
+
 // Shorten cuts s after limit characters, and marks the cut.
 func Shorten(s string, limit int) string {
 	for i := range s {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/gateway/plain"
 	"remit/gateway/wire"
 )
 
@@ -117,7 +118,7 @@ func (t *Task) Answer(by Speaker, answers []wire.Answer) error {
 		case t.Questions[i].Connection != "":
 			text = append(text, t.Questions[i].Connection+" stays locked. Go on without it, and do not call it again.")
 		default:
-			text = append(text, fmt.Sprintf("Question: %s\nAnswer: %s", oneLine(t.Questions[i].Text), a.Text))
+			text = append(text, fmt.Sprintf("Question: %s\nAnswer: %s", plain.Collapse(t.Questions[i].Text), a.Text))
 		}
 		t.Questions = slices.Delete(t.Questions, i, i+1)
 	}
@@ -131,8 +132,6 @@ func (t *Task) Answer(by Speaker, answers []wire.Answer) error {
 	t.tell(by.says(wire.MessageAnswer, strings.Join(text, "\n\n")))
 	return nil
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // Reply is a person's comment that also answers every open question but those for a scope.
 func (t *Task) Reply(by Speaker, text string) {

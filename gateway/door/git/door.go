@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -19,9 +18,7 @@ import (
 	"remit/gateway/inflight"
 	"remit/gateway/plain"
 	"remit/gateway/policy"
-	"remit/gateway/tasks"
 	"remit/gateway/trust"
-	"remit/gateway/wire"
 )
 
 // Prefix is where the door is served. The connection and the repository follow.
@@ -115,13 +112,7 @@ func (e *exchange) authenticate(r *http.Request) error {
 // do sends an action down the one path. A refusal comes back as a problem.
 func (e *exchange) do(ctx context.Context, action gateway.Action) error {
 	verdict, err := e.g.Do(ctx, e.caller, action)
-	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problem.New(http.StatusUnauthorized, "%v", err)
-	} else if err != nil || verdict.Effect == policy.Allow {
-		return err
-	}
-	e.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	return problem.New(http.StatusForbidden, "refused: %s", policy.Reasons(verdict.Findings))
+	return problem.Of(e.w, verdict, err, func(policy.Decision) int { return http.StatusForbidden })
 }
 
 // Write passes part of a successful answer on at once.

@@ -9,7 +9,6 @@ package model
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -25,9 +24,7 @@ import (
 	"remit/gateway/door/model/internal/format"
 	"remit/gateway/inflight"
 	"remit/gateway/policy"
-	"remit/gateway/tasks"
 	"remit/gateway/trust"
-	"remit/gateway/wire"
 )
 
 // Prefix is where the door is served. The provider's own path follows.
@@ -97,13 +94,7 @@ func (c *call) serve(r *http.Request, endpoint format.Endpoint, found bool) erro
 		return problem.New(http.StatusBadRequest, "the request cannot be read: %v", err)
 	}
 	verdict, err := c.do(r.Context())
-	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problem.New(http.StatusUnauthorized, "%v", err)
-	} else if err != nil || verdict.Effect == policy.Allow {
-		return err
-	}
-	c.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	return problem.New(refusalStatus(verdict.Decision), "refused: %s", policy.Reasons(verdict.Findings))
+	return problem.Of(c.w, verdict, err, refusalStatus)
 }
 
 // read returns a request's whole body, which counts against the limits until free is called.

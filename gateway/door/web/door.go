@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -24,7 +23,6 @@ import (
 	"remit/gateway/inflight"
 	"remit/gateway/input"
 	"remit/gateway/policy"
-	"remit/gateway/tasks"
 	"remit/gateway/wire"
 )
 
@@ -93,17 +91,14 @@ func (v *visit) serve(r *http.Request) error {
 		return err
 	}
 	verdict, err := v.g.Do(r.Context(), v.caller, v)
-	if errors.Is(err, tasks.ErrLeaseGone) {
-		return problem.New(http.StatusUnauthorized, "%v", err)
-	} else if err != nil || verdict.Effect == policy.Allow {
-		return err
+	return problem.Of(v.w, verdict, err, refusalStatus)
+}
+
+func refusalStatus(d policy.Decision) int {
+	if d.Failed() && d.Findings[0].Rule == policy.RuleTimeout { // package managers try again after this one
+		return http.StatusServiceUnavailable
 	}
-	v.w.Header().Set(wire.DecisionHeader, fmt.Sprint(verdict.ID))
-	status := http.StatusForbidden
-	if verdict.Failed() && verdict.Findings[0].Rule == policy.RuleTimeout { // package managers try again after this one
-		status = http.StatusServiceUnavailable
-	}
-	return problem.New(status, "refused: %s", policy.Reasons(verdict.Findings))
+	return http.StatusForbidden
 }
 
 func readRequest(w http.ResponseWriter, r *http.Request) (*input.WebRequest, error) {

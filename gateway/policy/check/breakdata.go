@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
 
+	"remit/gateway/plain"
 	"remit/gateway/policy"
 )
 
@@ -92,5 +93,5 @@ func scalarOf(n *yaml.Node) ast.Value {
 
 func shownYAML(n *yaml.Node) string {
 	text, _ := toJSON(n)
-	return excerpt(oneLine(string(text)), maxValue)
+	return excerpt(plain.Collapse(string(text)), maxValue)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"remit/gateway/plain"
 	"remit/gateway/policy"
 )
 
@@ -52,7 +53,7 @@ func Catalogue(b *policy.Bundle) []Rule {
 func describe(rule *ast.Rule) string {
 	for _, a := range rule.Annotations {
 		if a.Scope == "rule" {
-			return oneLine(a.Description)
+			return plain.Collapse(a.Description)
 		}
 	}
 	return ""

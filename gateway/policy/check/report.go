@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"remit/gateway/plain"
 )
 
 // Report is what [Test] found. A part that is nil did not run.
@@ -59,7 +61,7 @@ func (r *Report) Err() error {
 		failures = append(failures[:maxSummarised], fmt.Sprintf("and %d more", rest))
 	}
 	for i, failure := range failures {
-		failures[i] = excerpt(oneLine(failure), maxSentence)
+		failures[i] = excerpt(plain.Collapse(failure), maxSentence)
 	}
 	return errors.New(strings.Join(failures, "; "))
 }

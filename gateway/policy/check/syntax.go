@@ -10,6 +10,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
+
+	"remit/gateway/plain"
 )
 
 // A place identifies a piece of source across copies and compilations.
@@ -152,7 +154,7 @@ func invokes(call ast.Call, builtins ...*ast.Builtin) bool {
 	return slices.ContainsFunc(builtins, func(b *ast.Builtin) bool { return call[0].Value.Compare(b.Ref()) == 0 })
 }
 
-func sourceOf(at *ast.Location) string { return excerpt(oneLine(string(at.Text)), maxValue) }
+func sourceOf(at *ast.Location) string { return excerpt(plain.Collapse(string(at.Text)), maxValue) }
 
 // JSON writes a value of OPA's, with its numbers as they are.
 func JSON(v ast.Value) ([]byte, error) {

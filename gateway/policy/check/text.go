@@ -16,9 +16,6 @@ const (
 // excerpt makes text that may come from an agent's arguments short, and safe for a terminal.
 func excerpt(s string, limit int) string { return plain.Line(plain.Shorten(s, limit)) }
 
-// oneLine joins the lines of source code or of a description.
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
-
 // suggest ends a message about a word that is none of names.
 func suggest(word string, names []string) string {
 	if near := plain.Nearest(word, names); near != "" {

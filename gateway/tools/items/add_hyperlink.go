@@ -11,6 +11,7 @@ import (
 
 	"remit/gateway/alm"
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/wire"
 	"remit/polarion"
 )
@@ -38,7 +39,7 @@ func planHyperlink(ctx context.Context, c *call, args hyperlinking) (work, error
 	if err != nil {
 		return nil, err
 	}
-	link := polarion.Hyperlink{URI: args.URL, Role: cmp.Or(args.Role, alm.RoleOther), Title: words(args.Title)}
+	link := polarion.Hyperlink{URI: args.URL, Role: cmp.Or(args.Role, alm.RoleOther), Title: plain.Collapse(args.Title)}
 	if err := cmp.Or(checkURL(link.URI), checkText("title", link.Title)); err != nil {
 		return nil, err
 	}
@@ -93,4 +94,6 @@ func hasHyperlinks(it *polarion.Item, links ...polarion.Hyperlink) bool {
 	return !slices.ContainsFunc(links, func(l polarion.Hyperlink) bool { return !slices.Contains(present, key(l)) })
 }
 
-func showHyperlink(l polarion.Hyperlink) string { return words(l.Role + ": " + l.URI + " " + l.Title) }
+func showHyperlink(l polarion.Hyperlink) string {
+	return plain.Collapse(l.Role + ": " + l.URI + " " + l.Title)
+}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/store"
 	"remit/gateway/tools"
 	"remit/gateway/wire"
@@ -106,7 +107,7 @@ type upload struct {
 
 // uploadTo reads the file, and tells the policy of it.
 func (c *call) uploadTo(ctx context.Context, target string, args attaching) (*upload, error) {
-	u := &upload{title: words(args.Title)}
+	u := &upload{title: plain.Collapse(args.Title)}
 	err := checkText("title", u.title)
 	if err != nil {
 		return nil, err
@@ -122,7 +123,7 @@ func (c *call) uploadTo(ctx context.Context, target string, args attaching) (*up
 	}
 	u.Size, u.Digest = len(u.content), store.Digest(u.content)
 	c.file = &u.File
-	c.willChange(wire.Change{Target: target, Field: "attachment", New: words(fmt.Sprintf("%s (%s, %d bytes, SHA-256 %s) %s", u.Name, u.Type, u.Size, u.Digest, u.title))})
+	c.willChange(wire.Change{Target: target, Field: "attachment", New: plain.Collapse(fmt.Sprintf("%s (%s, %d bytes, SHA-256 %s) %s", u.Name, u.Type, u.Size, u.Digest, u.title))})
 	return u, nil
 }
 
@@ -146,7 +147,7 @@ func safeName(name string, content []byte) (_, mediaType string) {
 			return r
 		}
 		return '_'
-	}, fmt.Sprintf("%.100s", words(name)))
+	}, fmt.Sprintf("%.100s", plain.Collapse(name)))
 	has, sniffed := strings.ToLower(path.Ext(name)), http.DetectContentType(content)
 	mediaType, needs := sniffed, extensions[sniffed]
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/wire"
 	"remit/polarion"
 	"remit/polarion/livedoc"
@@ -39,7 +40,7 @@ type documentCreation struct {
 func planCreateDocument(ctx context.Context, c *call, args documentCreation) (work, error) {
 	d := &document{body: livedoc.Parse(""), Document: &polarion.Document{
 		DocumentName: polarion.DocumentName{Space: cmp.Or(args.Space, polarion.DefaultSpace), Name: args.Name},
-		Title:        words(cmp.Or(args.Title, args.Name)), Type: args.Type, StructureRole: "parent",
+		Title:        plain.Collapse(cmp.Or(args.Title, args.Name)), Type: args.Type, StructureRole: "parent",
 	}}
 	existing, _ := entriesOf(args.Chapters...)
 	if err := c.turn.take(ctx, append(existing, d.String())...); err != nil {

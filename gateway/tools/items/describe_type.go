@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/polarion"
 )
 
@@ -93,5 +94,5 @@ func labelled(id, name string) string {
 	if bare := strings.NewReplacer("_", "", " ", ""); name == "" || strings.EqualFold(bare.Replace(id), bare.Replace(name)) {
 		return id
 	}
-	return fmt.Sprintf("%s (%s)", id, words(name))
+	return fmt.Sprintf("%s (%s)", id, plain.Collapse(name))
 }

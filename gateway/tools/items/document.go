@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/provenance"
 	"remit/polarion"
 	"remit/polarion/livedoc"
@@ -97,7 +98,7 @@ func (c *call) isLocal(p livedoc.Part) bool { return p.Project == "" || p.Projec
 
 func (d *document) titleOf(heading livedoc.Part) string {
 	if it := d.headings[heading.Item]; it != nil {
-		return words(it.Title)
+		return plain.Collapse(it.Title)
 	}
 	return richtext.Text(heading.HTML) // it is yet to be saved
 }
@@ -130,7 +131,7 @@ func (c *call) chapter(ctx context.Context, d *document, name string) (int, erro
 		if all = append(all, fmt.Sprintf("%s (%s)", p.ID, d.titleOf(p))); p.ID == name || p.Item == name {
 			return i, nil
 		}
-		if strings.EqualFold(d.titleOf(p), words(name)) {
+		if strings.EqualFold(d.titleOf(p), plain.Collapse(name)) {
 			matches = append(matches, i)
 		}
 	}

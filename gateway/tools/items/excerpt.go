@@ -131,6 +131,6 @@ func (c *call) readable(ctx context.Context, ids ...string) (map[string]*polario
 }
 
 func withItem(p wire.Part, it *polarion.Item) wire.Part {
-	p.Item, p.Title, p.Text = it.ID, words(it.Title), plain.Shorten(show(descriptionField, it.Values[descriptionField]), excerptLength)
+	p.Item, p.Title, p.Text = it.ID, plain.Collapse(it.Title), plain.Shorten(show(descriptionField, it.Values[descriptionField]), excerptLength)
 	return p
 }

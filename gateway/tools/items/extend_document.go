@@ -88,7 +88,7 @@ func (c *call) appendChapters(m *move, d *document, chapters []chapter) (ends []
 	}
 	for i, ch := range chapters {
 		name, shown := "at the end", []string{richtext.Markdown(texts[i])}
-		if heading := words(ch.Heading); heading != "" {
+		if heading := plain.Collapse(ch.Heading); heading != "" {
 			d.body.AppendHeading(ch.level(), heading)
 			name, shown = fmt.Sprintf("new chapter %q", heading), []string{strings.Repeat("#", ch.level()) + " " + heading, shown[0]}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/polarion"
 )
 
@@ -47,5 +48,5 @@ func planList(_ context.Context, c *call, args listing) (work, error) {
 }
 
 func documentSummary(d *polarion.Document) string {
-	return d.String() + " (" + cmp.Or(d.Type, "no type") + ", " + cmp.Or(d.Status, "no status") + ") " + words(d.Title)
+	return d.String() + " (" + cmp.Or(d.Type, "no type") + ", " + cmp.Or(d.Status, "no status") + ") " + plain.Collapse(d.Title)
 }

@@ -45,7 +45,7 @@ func planTestRun(ctx context.Context, c *call, args testRun) (work, error) {
 	if err != nil {
 		return nil, err
 	}
-	title := cmp.Or(words(args.Title), "Test run by the AI agent "+c.caller.Agent)
+	title := cmp.Or(plain.Collapse(args.Title), "Test run by the AI agent "+c.caller.Agent)
 	records := make([]polarion.TestRecord, len(cases))
 	for i, r := range args.Records {
 		if records[i], err = c.testRecord(ctx, cases[i].Item, r); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"remit/gateway/alm"
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/provenance"
 	"remit/gateway/store"
 	"remit/gateway/wire"
@@ -73,7 +74,7 @@ func (c *call) planScreens(ctx context.Context, id string, screens []screen, kee
 	if len(change.Images) == 0 && richtext.Markdown(kept+paragraphs(pictures)) == richtext.Markdown(htmlIn(old)) {
 		return c.nothingToDo("%s has these screens already.", it.ID), nil
 	}
-	change.New = strings.Join(each(screens, func(s screen) string { return words(s.Image + " " + s.Title) }), "\n")
+	change.New = strings.Join(each(screens, func(s screen) string { return plain.Collapse(s.Image + " " + s.Title) }), "\n")
 	c.willChange(change)
 	return func(ctx context.Context) (string, error) {
 		if err := c.attach(ctx, it, pictures); err != nil {
@@ -86,7 +87,7 @@ func (c *call) planScreens(ctx context.Context, id string, screens []screen, kee
 }
 
 func (c *call) pictureOf(s screen, present string) (picture, error) {
-	p := picture{title: words(s.Title), tag: richtext.KeepImage(present, s.Image, words(s.Title))}
+	p := picture{title: plain.Collapse(s.Title), tag: richtext.KeepImage(present, s.Image, plain.Collapse(s.Title))}
 	if err := checkText("title", s.Title); err != nil || p.tag != "" {
 		return p, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"remit/gateway/alm"
+	"remit/gateway/plain"
 	"remit/polarion"
 	"remit/polarion/richtext"
 )
@@ -43,7 +44,7 @@ func show(field string, v polarion.Value) string {
 func summary(it *polarion.Item) string { return it.ID + " " + described(it) }
 
 func described(it *polarion.Item) string {
-	return fmt.Sprintf("(%s) %s", strings.TrimSuffix(it.Type+", "+it.Status, ", "), words(it.Title))
+	return fmt.Sprintf("(%s) %s", strings.TrimSuffix(it.Type+", "+it.Status, ", "), plain.Collapse(it.Title))
 }
 
 // A sheet is text for a model. Whatever people or agents wrote is indented or

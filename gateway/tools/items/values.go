@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"remit/gateway/alm"
+	"remit/gateway/plain"
 	"remit/polarion"
 	"remit/polarion/richtext"
 )
@@ -115,8 +116,6 @@ func gist(kind polarion.Kind, v polarion.Value) string {
 	case polarion.KindEnumeration, polarion.KindRelationship:
 		return list(distinct(strings.Split(shown, ", ")))
 	default:
-		return words(shown)
+		return plain.Collapse(shown)
 	}
 }
-
-func words(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"remit/gateway/input"
+	"remit/gateway/plain"
 	"remit/gateway/wire"
 	"remit/polarion"
 )
@@ -84,7 +85,7 @@ func obstacle(it *polarion.Item, a polarion.Action) string {
 	empty := slices.DeleteFunc(slices.Clone(a.Requires), func(field string) bool { return it.Values[field].JSON != nil })
 	switch {
 	case !a.Available:
-		return words("Polarion does not offer it now. " + a.Unavailable)
+		return plain.Collapse("Polarion does not offer it now. " + a.Unavailable)
 	case len(empty) > 0:
 		return "first set " + list(empty)
 	default:

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -144,4 +143,4 @@ func (c *call) wait() string {
 }
 
 // line puts a text on one line, and spells out what would not show: a model reads what a person cannot see.
-func line(text string) string { return plain.Line(strings.Join(strings.Fields(text), " ")) }
+func line(text string) string { return plain.Line(plain.Collapse(text)) }

@@ -68,7 +68,7 @@ func (s *scene) ask(questions ...question) []string {
 			if !strings.HasPrefix(text, "Question: ") { // a comment answers them all
 				given = text
 			}
-			answers[i] = cmp.Or(answers[i], strings.Join(strings.Fields(given), " "))
+			answers[i] = cmp.Or(answers[i], plain.Collapse(given))
 		}
 	}
 	return answers
