@@ -26,7 +26,6 @@ const (
 	MetaVersion      = "io.modelcontextprotocol/protocolVersion"
 	MetaClientInfo   = "io.modelcontextprotocol/clientInfo"
 	MetaCapabilities = "io.modelcontextprotocol/clientCapabilities"
-	MetaServerInfo   = "io.modelcontextprotocol/serverInfo"
 	MetaLogLevel     = "io.modelcontextprotocol/logLevel"
 )
 

@@ -11,11 +11,9 @@ import (
 	"remit/gateway/policy"
 )
 
-// Lint finds the slips that compile and then silently do nothing: a misspelt
+// lint finds the slips that compile and then silently do nothing: a misspelt
 // path in data, setting, key of the input, value of an enumeration or member of
 // a finding.
-func Lint(b *policy.Bundle) []Problem { return programOf(b).lint() }
-
 func (p *program) lint() []Problem {
 	var problems []Problem
 	for rule := range rulesOf(p.Modules) {

@@ -10,7 +10,7 @@ import (
 )
 
 // Baseline compares one bundle with many that differ a little from it. It tries
-// what [Generate] would, but makes and judges only once the inputs for the rules
+// what [generate] would, but makes and judges only once the inputs for the rules
 // that are the same. It is safe for concurrent use.
 type Baseline struct {
 	bundle  *outline.Outline
@@ -21,7 +21,7 @@ type Baseline struct {
 
 // NewBaseline returns a baseline for a bundle.
 func NewBaseline(ctx context.Context, b *policy.Bundle, seeds []Sample) (*Baseline, error) {
-	base := &Baseline{bundle: outline.Of(b), seeds: spread(seeds, MaxSeeds)}
+	base := &Baseline{bundle: outline.Of(b), seeds: spread(seeds, search.MaxSeeds)}
 	examples, inputs, err := search.Survey(ctx, base.bundle)
 	base.options.Known = examples
 	for _, in := range inputs {

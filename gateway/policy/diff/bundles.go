@@ -29,7 +29,7 @@ type Options struct {
 
 // Bundles reports what differs between two bundles, above all in what they decide.
 //
-// Beside what [Generate] yields, it tries facts of the wrong type where a rule
+// Beside what [generate] yields, it tries facts of the wrong type where a rule
 // that was edited tests their type, since a lost guard shows on no other input.
 func Bundles(ctx context.Context, before, after *policy.Bundle, opts Options) (*Report, error) {
 	c := newComparison(before, after)
@@ -47,7 +47,7 @@ func Bundles(ctx context.Context, before, after *policy.Bundle, opts Options) (*
 	}{
 		{FromRoster, stream(seeds), nil},
 		{FromTests, stream(opts.Tests), nil},
-		{FromGenerator, generate(ctx, c.before, c.after, slices.Concat(seeds, spread(opts.Tests, MaxSeeds-len(seeds))), search.Options{Malformed: true}), nil},
+		{FromGenerator, generate(ctx, c.before, c.after, slices.Concat(seeds, spread(opts.Tests, search.MaxSeeds-len(seeds))), search.Options{Malformed: true}), nil},
 		{FromLedger, opts.Ledger, opts.Progress},
 	} {
 		if err := c.judge(ctx, source.name, source.samples, source.progress); err != nil {

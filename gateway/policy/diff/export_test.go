@@ -19,3 +19,8 @@ func (b *Baseline) WithMalformed() *Baseline {
 func GenerateAll(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
 	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds, search.Options{Malformed: true})
 }
+
+func Generate(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
+	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds, search.Options{})
+}
+

@@ -4,18 +4,11 @@ import (
 	"context"
 	"iter"
 
-	"remit/gateway/policy"
 	"remit/gateway/policy/diff/internal/outline"
 	"remit/gateway/policy/diff/internal/search"
 )
 
-// Limits on [Generate].
-const (
-	MaxGenerated = search.MaxInputs
-	MaxSeeds     = search.MaxSeeds
-)
-
-// Generate yields inputs that put each fact on either side of what the two
+// generate yields inputs that put each fact on either side of what the two
 // bundles' rules compare it with. They are distinct, fit the input's schema and
 // are the same every time. Those for the rules that changed come early, so a
 // caller that wants one difference can stop there.
@@ -23,10 +16,6 @@ const (
 // It needs no seeds, but starts from them too, so that examples use real names.
 // It prefers inputs that the gateway could build, and also tries others on the
 // rules that changed.
-func Generate(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
-	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds, search.Options{})
-}
-
 func generate(ctx context.Context, before, after *outline.Outline, seeds []Sample, opts search.Options) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		opts := opts

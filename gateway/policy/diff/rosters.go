@@ -7,6 +7,7 @@ import (
 	"remit/gateway/policy"
 	"remit/gateway/policy/diff/internal/affected"
 	"remit/gateway/policy/diff/internal/outline"
+	"remit/gateway/policy/diff/internal/search"
 	"remit/gateway/roster"
 )
 
@@ -88,7 +89,7 @@ func rosterSeeds(b *outline.Outline, s *roster.Snapshot) []Sample {
 		return nil
 	}
 	var seeds []Sample
-	for _, in := range affected.NewPair(b, b, s, s).Typical(MaxSeeds * 3 / 4) {
+	for _, in := range affected.NewPair(b, b, s, s).Typical(search.MaxSeeds * 3 / 4) {
 		seeds = append(seeds, Sample{Origin: "made from the roster", Input: policy.Value(in)})
 	}
 	return seeds
