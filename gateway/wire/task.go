@@ -1,10 +1,6 @@
 package wire
 
-import (
-	"time"
-
-	"remit/gateway/roster"
-)
+import "time"
 
 // TaskStatus is where a task stands.
 type TaskStatus string
@@ -181,92 +177,4 @@ type TaskReview struct {
 // Remark is a comment on a task, a message in a chat, or the reason for cancelling.
 type Remark struct {
 	Text string `json:"text"`
-}
-
-// ChangeSet is a task's open held calls, in the order in which they were made and will run.
-type ChangeSet struct {
-	ID   string `json:"id" doc:"The task's."`
-	Held []Held `json:"held"`
-}
-
-// ChangeReview decides held calls of one task together.
-type ChangeReview struct {
-	Decisions []HeldDecision `json:"decisions" minItems:"1" maxItems:"1000"`
-}
-
-// HeldDecision approves a held call by its digest, or denies it with a note.
-type HeldDecision struct {
-	ID     string `json:"id"`
-	Digest string `json:"digest,omitzero"`
-	Note   string `json:"note,omitzero"`
-}
-
-// Usage is what some model calls came to.
-type Usage struct {
-	Calls      int64      `json:"calls"`
-	Input      int64      `json:"input_tokens" doc:"Those neither read from the cache nor written to it."`
-	CacheRead  int64      `json:"cache_read_tokens"`
-	CacheWrite int64      `json:"cache_write_tokens"`
-	Output     int64      `json:"output_tokens"`
-	Cost       roster.USD `json:"cost_usd"`
-}
-
-// Run is one turn of an agent's at a task.
-type Run struct {
-	ID      string    `json:"id"`
-	Status  string    `json:"status" enum:"running,ended,refused,failed,interrupted,lost,cancelled"`
-	Task    string    `json:"task"`
-	Agent   string    `json:"agent"`
-	Project string    `json:"project"`
-	Runner  string    `json:"runner"`
-	Harness string    `json:"harness"`
-	Model   string    `json:"model"`
-	Started time.Time `json:"started"`
-	Ended   time.Time `json:"ended,omitzero"`
-	Left    string    `json:"left,omitzero" doc:"The status in which it left its task."`
-	Note    string    `json:"note,omitzero" doc:"Why it was refused, or failed."`
-	Usage   Usage     `json:"usage"`
-	Calls   []Entry   `json:"calls,omitempty" doc:"All its calls but those of its model. Lists leave them out."`
-}
-
-// Transcript is a task's conversation with its model.
-type Transcript struct {
-	ID     string     `json:"id" doc:"The task's."`
-	Events []RunEvent `json:"events"`
-}
-
-// Memory is a short rule that agents are given once a person has approved it. Its JSON form is stored.
-type Memory struct {
-	ID        string    `json:"id"`
-	Status    string    `json:"status" enum:"proposed,approved,rejected"`
-	Project   string    `json:"project"`
-	Agent     string    `json:"agent" doc:"That proposed it."`
-	Task      string    `json:"task,omitzero"`
-	For       string    `json:"for" enum:"agent,team" doc:"That agent, or every agent in the project."`
-	Text      string    `json:"text"`
-	Proposed  time.Time `json:"proposed"`
-	DecidedBy string    `json:"decided_by,omitzero"`
-	Decided   time.Time `json:"decided,omitzero"`
-}
-
-// The statuses of a memory, and whom it can be for.
-const (
-	MemoryProposed = "proposed"
-	MemoryApproved = "approved"
-	MemoryRejected = "rejected"
-
-	ForAgent = "agent"
-	ForTeam  = "team"
-)
-
-// MemoryFilter selects memories.
-type MemoryFilter struct {
-	Status  string `query:"status" enum:"proposed,approved,rejected"`
-	Project string `query:"project"`
-}
-
-// MemoryEdit changes a memory as it is approved. What is left out stays.
-type MemoryEdit struct {
-	Text string `json:"text,omitzero"`
-	For  string `json:"for,omitzero" enum:"agent,team"`
 }
