@@ -37,7 +37,7 @@ _resumption := "an admin confirms the gateway's restore from a backup, with remi
 # description: No budget, no work. An agent that brings its own model needs none.
 refuse contains {
 	"rule": "budget.none",
-	"reason": $"your engagement in {input.project} has no budget; ask {input.engagement.supervisor} to have one set",
+	"reason": $"your engagement in {input.project} has no budget; ask {_supervisor} to have one set",
 } if {
 	input.kind in {"git", "model", "offer", "prompt", "resource", "run", "tool", "web"}
 	not input.agent.model == ""

@@ -49,6 +49,14 @@ test_no_budget_no_work if {
 	}
 }
 
+test_with_no_supervisor_an_agent_is_sent_to_an_administrator if {
+	removed := {"agent": {"model": "company:small"}, "engagement": {"status": "missing", "supervisor": ""}}
+	{
+		"rule": "budget.none",
+		"reason": "your engagement in PU has no budget; ask an administrator to have one set",
+	} in decide(read, removed).findings
+}
+
 test_the_smallest_budget_is_a_budget if {
 	funded := {"agent": {"model": "company:small"}, "engagement": {"budget_micro_usd": 1}}
 	verdict(read, funded) == {"allow": {"connection.read"}}

@@ -101,7 +101,7 @@ _known_fields if {
 # description: The most that a call can cost must fit beside what is spent and what other calls have reserved.
 refuse contains {
 	"rule": "budget.exceeded",
-	"reason": $"{_shortfall}; ask {input.engagement.supervisor} to have the budget raised",
+	"reason": $"{_shortfall}; ask {_supervisor} to have the budget raised",
 } if {
 	input.kind == "model"
 	not _within_budget

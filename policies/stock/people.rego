@@ -63,7 +63,7 @@ permit contains {"rule": "held.decider", "reason": "this person may decide the h
 # description: Nobody else decides a held call, not even an admin.
 refuse contains {
 	"rule": "held.not_decider",
-	"reason": $"this is for the supervisor, {input.engagement.supervisor}, or a deputy to decide",
+	"reason": $"this is for {_the_supervisor} or a deputy to decide",
 } if {
 	input.kind == "person"
 	input.operation in {"held.always", "held.approve", "held.deny"}
@@ -126,3 +126,7 @@ refuse contains {
 		input.engagement.status in {"active", "frozen", "paused"}
 	}
 }
+
+default _the_supervisor := "the supervisor"
+
+_the_supervisor := $"the supervisor, {input.engagement.supervisor}," if input.engagement.supervisor != ""

@@ -129,6 +129,13 @@ test_not_even_an_admin_decides if {
 	}
 }
 
+test_a_refusal_names_no_supervisor_where_there_is_none if {
+	decide(deciding, {"engagement": {"supervisor": ""}, "operation": "held.deny"}) == refused(
+		"held.not_decider",
+		"this is for the supervisor or a deputy to decide",
+	)
+}
+
 test_a_role_that_a_hold_asks_for_decides_that_one_call if {
 	asked := object.union(deciding, {"held": {"roles": ["security"]}, "person": {"roles": ["security"]}})
 	verdict(asked, {"operation": "held.approve"}) == {"allow": {"held.decider"}}

@@ -18,6 +18,11 @@ supervises(person) if person == input.engagement.supervisor
 
 supervises(person) if person in input.engagement.deputies
 
+# Whom a reason tells an agent to ask. An engagement that was removed has no supervisor.
+default _supervisor := "an administrator"
+
+_supervisor := input.engagement.supervisor if input.engagement.supervisor != ""
+
 # In a pattern, * stays within one segment of a path and ** crosses segments.
 # Every other character stands for itself.
 _matches_any(patterns, value) if {

@@ -28,7 +28,7 @@ refuse contains {
 	not _subdomain
 }
 
-_ask_supervisor := $"ask {input.engagement.supervisor}"
+_ask_supervisor := $"ask {_supervisor}"
 
 # METADATA
 # title: web.outside_client
