@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -62,7 +63,9 @@ func (c *certificate) reload(log *slog.Logger) {
 	}
 }
 
-func (c *certificate) expires() time.Time { return c.inUse.Load().Leaf.NotAfter }
+func (c *certificate) leaf() *x509.Certificate { return c.inUse.Load().Leaf }
+
+func (c *certificate) expires() time.Time { return c.leaf().NotAfter }
 
 func (c *certificate) config() *tls.Config {
 	return &tls.Config{

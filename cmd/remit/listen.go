@@ -75,7 +75,7 @@ func (l *listenFlags) url(listening net.Addr) string {
 	}
 	if l.secure() {
 		scheme = "https://"
-		if leaf := l.certificate.inUse.Load().Leaf; leaf.VerifyHostname(host) != nil && len(leaf.DNSNames) > 0 && !strings.HasPrefix(leaf.DNSNames[0], "*") {
+		if leaf := l.certificate.leaf(); leaf.VerifyHostname(host) != nil && len(leaf.DNSNames) > 0 && !strings.HasPrefix(leaf.DNSNames[0], "*") {
 			host = leaf.DNSNames[0]
 		}
 	}

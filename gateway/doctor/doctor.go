@@ -10,6 +10,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,11 +28,14 @@ import (
 	"remit/gateway/wire"
 )
 
-// Options has the parts that are checked. All but KeyFile are required.
+// Options has the parts that are checked. All but KeyFile and Certificate are required.
 type Options struct {
 	PublicURL string
 	KeyFile   string        // as in store.Options
 	Timeout   time.Duration // for the slowest check
+
+	// Certificate returns the one in use, if the gateway itself serves TLS.
+	Certificate func() *x509.Certificate
 
 	Budget    *budget.Budget
 	Mirror    *mirror.Mirror

@@ -22,11 +22,15 @@ import (
 
 // ownProbes check the gateway itself.
 func (v *visit) ownProbes() []probe {
-	return []probe{
+	probes := []probe{
 		{"store", v.checkStore}, {"disk", v.checkDisk}, {"permissions", v.checkPermissions},
 		{"encryption", func(_ context.Context, f *finding) { checkEncryption(f, v.PublicURL, v.location(), v.team) }},
 		{"policy", v.checkPolicy}, {"secrets", v.checkSecrets}, {"tokens", v.checkTokens},
 	}
+	if v.Certificate != nil {
+		probes = append(probes, probe{"certificate", v.checkCertificate})
+	}
+	return probes
 }
 
 func (v *visit) checkStore(_ context.Context, f *finding) {
@@ -102,6 +106,21 @@ func checkEncryption(f *finding, publicURL string, policy source.Location, team 
 	}
 	if m := notifications.Mail; m != nil && m.TLS == roster.MailPlain && !roster.IsLoopback(m.Host) {
 		f.warn("Set the mail's tls to starttls or tls in the team file.", "Mail goes to %s unencrypted.", m.Host)
+	}
+}
+
+// checkCertificate warns only in the last quarter of a certificate's life, since
+// a short-lived one is always near its end, and is renewed with a third left.
+func (v *visit) checkCertificate(_ context.Context, f *finding) {
+	const remedy = "Put a renewed pair in the files of --tls-cert and --tls-key. It needs no restart; if it is not taken, the log says why."
+	c := v.Certificate()
+	switch left := c.NotAfter.Sub(v.g.Now()); {
+	case left < 0:
+		f.fail(remedy, "The gateway's TLS certificate expired on %s.", day(c.NotAfter))
+	case left < min(wire.ExpiryWarning, c.NotAfter.Sub(c.NotBefore)/4):
+		f.warn(remedy, "The gateway's TLS certificate expires on %s.", day(c.NotAfter))
+	default:
+		f.ok("The gateway's TLS certificate is valid until %s.", day(c.NotAfter))
 	}
 }
 

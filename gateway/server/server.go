@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -50,6 +51,8 @@ type Options struct {
 	PublicURL string // the gateway's address as people reach it, without a final slash
 	Version   string
 	Logger    *slog.Logger
+
+	Certificate func() *x509.Certificate // see [doctor.Options]
 
 	Policy       string // see [reload.Options]
 	PolicySource source.Options

@@ -20,7 +20,7 @@ func addWatchers(o *ops.Ops, opts Options) (*notify.Notifier, *doctor.Doctor) {
 		Rights:   func(person string) notify.Rights { return o.As(gateway.Caller{Person: person}) },
 	})
 	o.Doctor = doctor.New(o.Gateway, doctor.Options{
-		PublicURL: opts.PublicURL, KeyFile: opts.Store.KeyFile, Timeout: doctor.DefaultTimeout,
+		PublicURL: opts.PublicURL, KeyFile: opts.Store.KeyFile, Certificate: opts.Certificate, Timeout: doctor.DefaultTimeout,
 		Budget: o.Budget, Mirror: o.Mirror, Notifier: o.Notifier, Reloader: o.Reloader, Sandboxes: o.Sandboxes, OAuth: o.Remote.OAuth.Status,
 		ListTools: o.Remote.Review, ListModels: model.Probe, ListRefs: git.Probe,
 	})
