@@ -58,8 +58,8 @@ func newSharpIndex(plain ast.RuleIndex, all *ast.IndexResult, p *program) *sharp
 	x := &sharpIndex{RuleIndex: plain, all: all}
 	var wanted []map[int][]ast.String
 	for _, rule := range all.Rules {
-		x.screens = append(x.screens, scope{program: p, paths: &x.paths}.screen(rule.Body))
-		wanted = append(wanted, openingNames(rule.Body, &x.paths))
+		names, rest := openingNames(rule.Body, &x.paths)
+		wanted, x.screens = append(wanted, names), append(x.screens, scope{program: p, paths: &x.paths}.screen(rest))
 	}
 	for path := range x.paths {
 		if slices.ContainsFunc(wanted, func(names map[int][]ast.String) bool { return names[path] != nil }) {
@@ -69,25 +69,28 @@ func newSharpIndex(plain ast.RuleIndex, all *ast.IndexResult, p *program) *sharp
 	return x
 }
 
-// openingNames returns the texts to which a compiled body's first tests confine paths of the input.
-func openingNames(body ast.Body, known *paths) map[int][]ast.String {
+// openingNames returns the texts to which a compiled body's first tests confine paths of the input,
+// and the rest of the body.
+func openingNames(body ast.Body, known *paths) (map[int][]ast.String, ast.Body) {
 	names := map[int][]ast.String{}
-	for ; len(body) > 0 && body[0].IsEquality() && isPlain(body[0]); body = body[1:] {
-		left, right := body[0].Operand(0), body[0].Operand(1)
+	for len(body) > 0 && body[0].IsEquality() && isPlain(body[0]) {
+		left, right, rest := body[0].Operand(0), body[0].Operand(1), body[1:]
 		texts := ast.NewSet(right)
-		if _, isVar := left.Value.(ast.Var); isVar && len(body) > 1 && isMembership(body[1], left) {
-			body, left = body[1:], right // "path in {…}" takes two expressions
-			texts, _ = body[0].Operand(1).Value.(ast.Set)
+		if v, isVar := left.Value.(ast.Var); isVar && len(rest) > 0 && isMembership(rest[0], left) && !uses(rest[1:], v) {
+			texts, _ = rest[0].Operand(1).Value.(ast.Set) // "path in {…}" takes two expressions
+			left, rest = right, rest[1:]
 		}
 		path, ok := known.of(left)
-		if !ok || texts == nil || texts.Until(isNotText) {
+		if !ok || texts == nil || texts.Until(isNotText) || names[path] != nil {
 			break
 		}
-		names[path] = []ast.String{}
+		names[path], body = []ast.String{}, rest
 		texts.Foreach(func(t *ast.Term) { names[path] = append(names[path], t.Value.(ast.String)) }) //nolint:errcheck // just checked
 	}
-	return names
+	return names, body
 }
+
+func uses(body ast.Body, v ast.Var) bool { return body.Vars(ast.VarVisitorParams{}).Contains(v) }
 
 func isPlain(e *ast.Expr) bool { return !e.Negated && e.With == nil }
 

@@ -153,6 +153,7 @@ edited := ` + rapid.SampledFrom([]string{
 		opening := rapid.SampledFrom([]string{
 			"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing", "some _ in others", `not table("ab")`, `not edited.args`, `is_object(edited)`,
 			`some _ in table("a") with input as edited`, "not { some _ in others with input as edited }", `table("ab") == "a" with input as edited`, `edited == input`,
+			`input.args.x == "a"; input.args.x in {"a", "ab"}`, `k := input.args.x; k in {"a", "ab"}; not { k = "ab" }`,
 		}).Draw(t, "opening")
 		rules += fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
 	}

@@ -107,7 +107,7 @@ func (s scope) binding(v ast.Var, term *ast.Term, withs []*ast.With, rest ast.Bo
 	value, loops := s.operand(term), false
 	if ref, ok := term.Value.(ast.Ref); ok && value == nil && len(ref) > 1 {
 		key, isVar := ref[len(ref)-1].Value.(ast.Var)
-		if isVar && !slices.Contains(s.variables, key) && key.IsGenerated() && !rest.Vars(ast.VarVisitorParams{}).Contains(key) {
+		if isVar && !slices.Contains(s.variables, key) && key.IsGenerated() && !uses(rest, key) {
 			value, loops = s.operand(ast.NewTerm(ref[:len(ref)-1])), true
 		}
 	}
@@ -169,7 +169,7 @@ func (s scope) test(builtin *ast.Builtin, terms []*ast.Term, rest ast.Body) scre
 			return always(unsure)
 		}
 	}
-	call, next := topdown.GetBuiltin(builtin.Name), s.screen(rest)
+	call, next := callOf(builtin), s.screen(rest)
 	return func(f *frame) (a answer) {
 		var values [2]ast.Value // not yet in the frame, which an operand's own tests use
 		for i, value := range operands {
@@ -179,10 +179,30 @@ func (s scope) test(builtin *ast.Builtin, terms []*ast.Term, rest ast.Body) scre
 				return unsure
 			}
 		}
-		f.operands[0].Value, f.operands[1].Value, f.result = values[0], values[1], nil
-		switch err := call(topdown.BuiltinContext{}, f.pointers[:len(operands)], f.keep); {
+		f.operands[0].Value, f.operands[1].Value = values[0], values[1]
+		if a = call(f); a != yes {
+			return a
+		}
+		return next(f)
+	}
+}
+
+// callOf returns a screen that calls a test with the frame's operands.
+func callOf(builtin *ast.Builtin) screen {
+	if builtin == ast.Equal || builtin == ast.NotEqual { // most tests, and this is all that those builtins do
+		return func(f *frame) answer {
+			if f.pointers[0].Equal(f.pointers[1]) == (builtin == ast.Equal) {
+				return yes
+			}
+			return no
+		}
+	}
+	call, arity := topdown.GetBuiltin(builtin.Name), builtin.Decl.Arity()
+	return func(f *frame) answer {
+		f.result = nil
+		switch err := call(topdown.BuiltinContext{}, f.pointers[:arity], f.keep); {
 		case err == nil && f.result == ast.Boolean(true):
-			return next(f)
+			return yes
 		case err == nil && f.result == ast.Boolean(false):
 			return no
 		default:
