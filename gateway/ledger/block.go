@@ -87,7 +87,8 @@ func (b *block) add(id ID, r Record) {
 	}
 }
 
-func (c *columns) terms() (ts []term) {
+func (c *columns) terms() []term {
+	ts := make([]term, 0, 6)
 	for _, field := range [...][2]string{{"kind", c.kind}, {"actor", c.actor}, {"project", c.project}, {"task", c.task}, {"name", c.name}, {"effect", c.effect}} {
 		if field[1] != "" {
 			ts = append(ts, termOf(field[0], field[1]))

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -49,6 +48,9 @@ func (l *Ledger) join(r *row) error {
 	b := l.open
 	if r != nil {
 		b.rows = append(b.rows, r)
+		if l.expected--; l.expected == 0 {
+			close(l.arrived)
+		}
 	}
 	l.mu.Unlock()
 	<-b.done
@@ -111,28 +113,6 @@ func (l *Ledger) run() {
 				go r.Late(r.id)
 			}
 			r.release()
-		}
-	}
-}
-
-// gather lets more callers join the batch, since a sync costs the same for one
-// row as for many. It waits only under a load at which a millisecond is small
-// beside the queue. Otherwise it just gives way to those that are ready to run.
-func (l *Ledger) gather(lastBatch int) {
-	const crowd, rounds = 8, 8
-	if lastBatch >= crowd {
-		time.Sleep(time.Millisecond)
-	}
-	for joined, round := 0, 0; round < rounds; round++ {
-		runtime.Gosched()
-		before := joined
-		l.mu.Lock()
-		if l.open != nil {
-			joined = len(l.open.rows)
-		}
-		l.mu.Unlock()
-		if joined == before {
-			return
 		}
 	}
 }

@@ -65,6 +65,10 @@ type Ledger struct {
 	grown   chan struct{} // closed when the head moves, if anyone follows it
 	stopped error
 	failed  error // of the last commit
+
+	convoy   *convoy       // nil unless the load is high
+	expected int           // rows still to come from the last one
+	arrived  chan struct{} // closed when they have
 }
 
 // Open continues the chain in s.

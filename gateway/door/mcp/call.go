@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -51,6 +52,7 @@ func (d *Door) call(x *exchange) *fault {
 	if verdict.Result.Release != nil {
 		defer verdict.Result.Release()
 	}
+	runtime.Gosched() // answers that go out together wake their clients less often
 	switch {
 	case errors.Is(err, gateway.ErrNoSuchTool):
 		return noSuchTool(x.name, verdict)

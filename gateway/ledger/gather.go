@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"context"
+	"runtime"
+	"time"
+)
+
+// After a crowded batch, the next waits about as long as those calls take to serve.
+const (
+	crowd       = 8 // rows
+	waitPerRow  = 150 * time.Microsecond
+	longestWait = 3 * time.Millisecond
+)
+
+// A convoy is the calls that wait for the next batch before they are judged, not after.
+// They are then judged one after another, with the engine in the processor's caches.
+type convoy struct {
+	leaving <-chan struct{}
+	leave   func()
+	size    int // guarded by Ledger.mu
+}
+
+// Muster is for a caller that is about to make a decision and append it. Under
+// load, it waits until the next batch is due, and for 10 ms at most.
+func (l *Ledger) Muster() {
+	l.mu.Lock()
+	c := l.convoy
+	if c != nil {
+		c.size++
+	}
+	l.mu.Unlock()
+	if c != nil {
+		<-c.leaving
+	}
+}
+
+// gather lets more callers join the batch, since a sync costs the same for one row as for many.
+func (l *Ledger) gather(lastBatch int) {
+	var next *convoy
+	if lastBatch >= crowd {
+		time.Sleep(min(time.Duration(lastBatch)*waitPerRow, longestWait))
+		limit, leave := context.WithTimeout(context.Background(), 10*time.Millisecond) // the disk may hang
+		next = &convoy{leaving: limit.Done(), leave: leave}
+		l.nudge() // so that the next round lets it go
+	}
+	if arrived := l.sendConvoy(next); arrived == nil {
+		l.giveWay()
+	} else {
+		select {
+		case <-arrived:
+		case <-time.After(2 * time.Millisecond): // some take long to judge, or have nothing to record
+		}
+	}
+}
+
+// sendConvoy lets the waiting calls go, and has later ones wait for the next convoy, if any.
+// Unless none was waiting, it returns a channel that is closed once as many have joined a batch.
+func (l *Ledger) sendConvoy(next *convoy) <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.convoy
+	if l.convoy, l.expected = next, 0; c == nil {
+		return nil
+	}
+	if c.leave(); c.size == 0 {
+		return nil
+	}
+	l.expected, l.arrived = c.size, make(chan struct{})
+	return l.arrived
+}
+
+// giveWay lets the callers that are ready to run join the batch.
+func (l *Ledger) giveWay() {
+	const rounds = 8
+	for joined, round := 0, 0; round < rounds; round++ {
+		runtime.Gosched()
+		before := joined
+		l.mu.Lock()
+		if l.open != nil {
+			joined = len(l.open.rows)
+		}
+		l.mu.Unlock()
+		if joined == before {
+			return
+		}
+	}
+}
