@@ -155,7 +155,7 @@ func (h *host) run(in invocation, use func(context.Context, net.Listener) error)
 	// The live heap is a few megabytes, so under load the collector would run
 	// hundreds of times a second. This spaces it out, and being untouched, is not
 	// resident. It does count against the limit, so it takes little of a low one.
-	ballast := make([]byte, min(40<<20, limitMemory(h.Logger)/20))
+	ballast := make([]byte, min(26<<20, limitMemory(h.Logger)/20))
 	defer runtime.KeepAlive(ballast)
 
 	listener, err := h.network.listen()

@@ -149,7 +149,7 @@ func connect(path string) (*dbx.DB, error) {
 	}
 	return dbx.Open("sqlite", address(path,
 		"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(67108864)", "synchronous(FULL)", "fullfsync(ON)",
-		"foreign_keys(ON)", "temp_store(MEMORY)", "cache_size(-8000)", "secure_delete(ON)"))
+		"foreign_keys(ON)", "temp_store(MEMORY)", "cache_size(-2000)", "secure_delete(ON)"))
 }
 
 func address(path string, pragmas ...string) string {
