@@ -158,11 +158,11 @@ func TestTheExampleOfASecondApproverForMerges(t *testing.T) {
 	o.Enforce(st.StockWithExample(t, "second_approver.rego", "merge_approvers: 2"))
 	id := o.Analyst.Hold(merge, st.InScope)
 	for range 2 {
-		st.Same(t, "after the supervisor", string(st.Must(o.Approve(o.Lead, id))(t).Status), "pending")
+		st.Same(t, "after the supervisor", st.Must(o.Approve(o.Lead, id))(t).Status, "pending")
 	}
 	o.Ran(0)
-	st.Same(t, "after the deputy", string(st.Must(o.Approve(o.Person("deputy"), id))(t).Status), "done")
-	st.Same(t, "another write", string(st.Must(o.Approve(o.Lead, o.Analyst.Hold(create, st.InScope)))(t).Status), "done")
+	st.Same(t, "after the deputy", st.Must(o.Approve(o.Person("deputy"), id))(t).Status, "done")
+	st.Same(t, "another write", st.Must(o.Approve(o.Lead, o.Analyst.Hold(create, st.InScope)))(t).Status, "done")
 	o.Ran(2)
 }
 
@@ -172,7 +172,7 @@ func TestTheExampleOfAFreezeStopsCallsThatWereHeldBefore(t *testing.T) {
 	id := o.Analyst.Hold(create, st.InScope)
 	o.Advance(time.Hour)
 	st.Mentions(t, o.Analyst.Expect("refuse site.freeze", create, titled(1)).Text(), "the release until Monday 12:00 (Europe/Berlin)")
-	st.Same(t, "an approval", string(st.Must(o.Approve(o.Lead, id))(t).Status), "stale")
+	st.Same(t, "an approval", st.Must(o.Approve(o.Lead, id))(t).Status, "stale")
 	o.Ran(0)
 	o.Analyst.Expect("ran", get, st.InScope)
 	o.Advance(time.Hour)

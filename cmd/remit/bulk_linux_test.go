@@ -72,10 +72,11 @@ func startBulkServer(t testing.TB, tools ...string) string {
 			up.ServeHTTP(w, r)
 		default:
 			parts := slices.Concat([]string{`{"jsonrpc":"2.0","id":` + id + `,"result":`}, result, []string{"}"})
-			if form == "sse" {
+			switch form {
+			case "sse":
 				w.Header().Set("Content-Type", "text/event-stream")
 				parts = slices.Concat([]string{"data: "}, parts, []string{"\n\n"})
-			} else if form == "json" {
+			case "json":
 				w.Header().Set("Content-Length", fmt.Sprint(lengthOf(parts)))
 			}
 			_, _ = io.Copy(w, joined(parts...))

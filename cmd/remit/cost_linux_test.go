@@ -100,11 +100,11 @@ func readsText(n int) string { return fmt.Sprintf(`contains(input.args.text, "wo
 func siteWith(b *testing.B, rules int, condition func(n int) string) string {
 	dir := filepath.Join(b.TempDir(), "policy")
 	(&served{t: b}).remit("policy", "init", dir)
-	text := "package remit.site\n"
+	text := []byte("package remit.site\n")
 	for n := range rules {
-		text += fmt.Sprintf("\n%s contains {\"rule\": \"site.r%d\", \"reason\": \"no\"} if {\ninput.kind == \"tool\"\n%s\n}\n", []string{"hold", "refuse"}[n%2], n, condition(n))
+		text = fmt.Appendf(text, "\n%s contains {\"rule\": \"site.r%d\", \"reason\": \"no\"} if {\ninput.kind == \"tool\"\n%s\n}\n", []string{"hold", "refuse"}[n%2], n, condition(n))
 	}
-	writeFile(b, filepath.Join(dir, "site", "many.rego"), text)
+	writeFile(b, filepath.Join(dir, "site", "many.rego"), string(text))
 	return dir
 }
 

@@ -28,7 +28,7 @@ type h2Stream struct {
 
 func (s *h2Stream) Unwrap() http.ResponseWriter { return s.ResponseWriter }
 
-func (s *h2Stream) SetWriteDeadline(deadline time.Time) error {
+func (s *h2Stream) SetWriteDeadline(deadline time.Time) error { //nolint:unparam // http.ResponseController looks for this signature
 	s.deadline = deadline
 	return nil
 }

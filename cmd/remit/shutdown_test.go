@@ -59,7 +59,7 @@ func TestAStopEndsStreamsFinishesCallsAndLosesNothingOfTheLedgersStream(t *testi
 	follower := start(t, follow)
 	listen := st.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, agent.URL, nil))(t)
 	listen.Header = agent.Header
-	notices := st.Must(http.DefaultClient.Do(listen))(t)
+	notices := st.Must(http.DefaultClient.Do(listen))(t) //nolint:bodyclose // on the next line
 	defer notices.Body.Close()
 	answered := make(chan string)
 	go func() {

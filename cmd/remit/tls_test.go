@@ -149,7 +149,7 @@ func TestEveryClientWorksWithAPrivateAuthority(t *testing.T) {
 
 	t.Log("a browser")
 	browser.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	page := st.Must(browser.PostForm(regexp.MustCompile(`https://\S+`).FindString(readFile(t, g.data+"/link")), nil))(t)
+	page := st.Must(browser.PostForm(regexp.MustCompile(`https://\S+`).FindString(readFile(t, g.data+"/link")), nil))(t) //nolint:bodyclose // on the next line
 	defer page.Body.Close()
 	wantIn(t, fmt.Sprint(page.Proto, page.Header), "HTTP/2", "Strict-Transport-Security:[max-age=", "Set-Cookie:[__Host-", "; Secure")
 
@@ -195,7 +195,7 @@ func TestEveryClientWorksWithAPrivateAuthority(t *testing.T) {
 	t.Log("monitoring")
 	monitor := "http://" + g.await(t, `"msg":"monitoring","address":"([^"]+)"`)
 	st.Same(t, "its health", g.remit("health", monitor), "ok")
-	metrics := st.Must(browser.Get(monitor + "/metrics"))(t)
+	metrics := st.Must(browser.Get(monitor + "/metrics"))(t) //nolint:bodyclose // on the next line
 	defer metrics.Body.Close()
 	wantIn(t, string(st.Must(io.ReadAll(metrics.Body))(t)), fmt.Sprint("remit_certificate_expiry_timestamp_seconds ", float64(expires)))
 	log := readFile(t, g.logFile)

@@ -35,12 +35,12 @@ func tokensIn(body []byte) (n int) {
 		return n
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for n = 0; n < maxTokens; n++ {
+	for read := range maxTokens {
 		if _, err := dec.ReadToken(); err != nil {
-			break
+			return read
 		}
 	}
-	return n
+	return maxTokens
 }
 
 // Parsed returns the most that JSON of that size takes up once it is parsed.

@@ -149,15 +149,16 @@ edited := ` + rapid.SampledFrom([]string{
 		`object.remove(input, {"args"})`, `object.union(input, {"kind": "offer"})`, `object.union(input, {"args": {"x": "a"}})`, `object.union(input, {"args": 1})`,
 		`object.union(object.remove(input, {"kind", "x"}), {"kind": ""})`, `object.remove(object.union(input, {"kind": "offer"}), {"kind"})`, `object.remove(input.args.x, {"k"})`,
 	}).Draw(t, "edited")
-	for i := range rapid.IntRange(1, 3).Draw(t, "findings") {
+	findings := make([]string, rapid.IntRange(1, 3).Draw(t, "findings"))
+	for i := range findings {
 		opening := rapid.SampledFrom([]string{
 			"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing", "some _ in others", `not table("ab")`, `not edited.args`, `is_object(edited)`,
 			`some _ in table("a") with input as edited`, "not { some _ in others with input as edited }", `table("ab") == "a" with input as edited`, `edited == input`,
 			`input.args.x == "a"; input.args.x in {"a", "ab"}`, `k := input.args.x; k in {"a", "ab"}; not { k = "ab" }`,
 		}).Draw(t, "opening")
-		rules += fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
+		findings[i] = fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
 	}
-	return rules
+	return rules + strings.Join(findings, "")
 }
 
 func drawBody(t *rapid.T, depth int, names ...string) string {

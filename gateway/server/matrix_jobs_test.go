@@ -34,8 +34,8 @@ func TestEachWriteOfACallMayBeLostOrReportedLost(t *testing.T) {
 	t.Parallel()
 	m, ctx := underFaults(st.StartOffice(t, server.Options{})), t.Context()
 	const read, write = "tracker__get_issue", "tracker__create_issue"
-	for name, padding := range map[string]int{"": 0, " with a large input": 20_000} {
-		m.run(t, "an allowed call"+name, func(mark string) job {
+	for name, padding := range map[string]int{"an allowed call": 0, "an allowed call with a large input": 20_000} {
+		m.run(t, name, func(mark string) job {
 			return job{decision: read, ask: sends(m.Analyst, "ran", st.CallMessage(read, markedArgs(mark, padding))), effects: arrivals(m.Tracker, mark)}
 		})
 	}

@@ -95,7 +95,8 @@ func underFaults(o *st.Office) *matrix {
 func (m *matrix) run(t *testing.T, name string, begin func(mark string) job) {
 	for stored, way := range ways {
 		nth := 1
-		for ; m.trial(t, fmt.Sprintf("%s, write %d %s", name, nth, way), begin, nth, stored); nth++ {
+		for m.trial(t, fmt.Sprintf("%s, write %d %s", name, nth, way), begin, nth, stored) {
+			nth++
 		}
 		if t.Logf("%s: each of %d writes was %s", name, nth-1, way); nth == 1 {
 			t.Errorf("%s writes nothing", name)

@@ -106,7 +106,7 @@ func TestAStreamHasEveryRecordOnceAndEndsWithItsToken(t *testing.T) {
 	t.Log("a reader that has stopped holds up no call")
 	request := st.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, o.URL+"/api/ledger/stream", nil))(t)
 	request.Header.Set("Authorization", "Bearer "+o.AdminToken())
-	defer st.Must(http.DefaultClient.Do(request))(t).Body.Close()
+	defer st.Must(http.DefaultClient.Do(request))(t).Body.Close() //nolint:bodyclose // this does
 	for range 200 { // more than the sockets between them hold
 		o.Core().Ledger.Post(ledger.Entry{Record: ledger.Record{Notice: &ledger.Notice{Name: "filler", Note: strings.Repeat("x", 50<<10)}}})
 	}

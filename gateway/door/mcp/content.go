@@ -96,7 +96,8 @@ func shelf(shelf gateway.Shelf) func(*Door, *exchange, *contentParams) *fault {
 		} else if err != nil {
 			return faultOf(gateway.Verdict{}, err)
 		}
-		return d.sendList(x, shelf.Key, listing)
+		d.sendList(x, shelf.Key, listing)
+		return nil
 	}
 }
 

@@ -25,14 +25,15 @@ func (d *Door) list(x *exchange) *fault {
 	if err != nil {
 		return internal(err)
 	}
-	return d.sendList(x, "tools", gateway.Listing{Entries: offered})
+	d.sendList(x, "tools", gateway.Listing{Entries: offered})
+	return nil
 }
 
 func noSuchCursor() *fault {
 	return newFault(http.StatusOK, jsonrpc.CodeInvalidParams, "the list has one page, so there is no such cursor")
 }
 
-func (d *Door) sendList(x *exchange, key string, listing gateway.Listing) *fault {
+func (d *Door) sendList(x *exchange, key string, listing gateway.Listing) {
 	meta := struct {
 		Server *sdk.Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
 		Gaps   map[string]string   `json:"remit/incomplete,omitempty"`
@@ -47,5 +48,4 @@ func (d *Door) sendList(x *exchange, key string, listing gateway.Listing) *fault
 		result = fmt.Appendf(result, `,"_meta":%s`, object)
 	}
 	x.succeed(x.id, append(result, '}'))
-	return nil
 }

@@ -16,11 +16,11 @@ func TestTheExampleThatHoldsWritesAfterTheWeb(t *testing.T) {
 	t.Parallel()
 	r := start(t, web.Options{})
 	const create = "tracker__create_issue"
-	trusted := "docs.example.test"
+	trusted := []byte("docs.example.test")
 	for i := range input.MaxWebsites {
-		trusted += fmt.Sprintf(", h%d.example.test", i)
+		trusted = fmt.Appendf(trusted, ", h%d.example.test", i)
 	}
-	rules := st.StockWithExample(t, "after_web.rego", "after_web_systems: [tracker]\nafter_web_connections: []\nafter_web_trusted_hosts: ["+trusted+"]")
+	rules := st.StockWithExample(t, "after_web.rego", "after_web_systems: [tracker]\nafter_web_connections: []\nafter_web_trusted_hosts: ["+string(trusted)+"]")
 	r.Enforce(rules)
 	writer := st.NewAgent(t, r.URL, r.token)
 	st.Must(r.Always(r.Lead, writer.Hold(create, st.InScope)))(t)
@@ -50,7 +50,7 @@ func TestTheExampleThatHoldsWritesAfterTheWeb(t *testing.T) {
 	id := writer.Expect("hold site.write_after_web", create, st.InScope).Result.Meta.Decision.HeldID
 	writer.Expect("ran", "tracker__get_issue", st.InScope)
 	r.Ran(3)
-	st.Same(t, "once a person has checked it", string(st.Must(r.Approve(r.Lead, id))(t).Status), "done")
+	st.Same(t, "once a person has checked it", st.Must(r.Approve(r.Lead, id))(t).Status, "done")
 	r.Ran(4)
 
 	r.reset()

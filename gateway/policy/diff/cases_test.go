@@ -83,11 +83,11 @@ func TestAToolsMarkTakesInEachCase(t *testing.T) {
 		"pull":  "depends; method get|list: allow; method create: hold; any other call: refuse",
 	} {
 		p := o.For(t.Context(), input.Facts{Origin: input.FromConnection, Connection: "code", Tool: tool})
-		got := string(p.Mark)
+		got := []byte(p.Mark)
 		for _, c := range p.Cases {
-			got += fmt.Sprintf("; %s: %s", c.Target, c.Effect)
+			got = fmt.Appendf(got, "; %s: %s", c.Target, c.Effect)
 		}
-		if got != want {
+		if string(got) != want {
 			t.Errorf("%s: got %q, want %q", tool, got, want)
 		}
 	}

@@ -23,4 +23,3 @@ func GenerateAll(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample,
 func Generate(before, after *policy.Bundle, seeds []Sample) iter.Seq2[Sample, error] {
 	return generate(context.Background(), outline.Of(before), outline.Of(after), seeds, search.Options{})
 }
-

@@ -9,7 +9,7 @@ import (
 )
 
 func (c *comparison) lacksPast(in ast.Value) bool {
-	return in != nil && (c.before.Bundle.LacksPast(in) || c.after.Bundle.LacksPast(in))
+	return in != nil && (c.before.LacksPast(in) || c.after.LacksPast(in))
 }
 
 // withPasts gives calls that were made up an empty past where the rules read

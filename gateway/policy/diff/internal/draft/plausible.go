@@ -139,11 +139,12 @@ func (a *adjustment) setPresent(path Path, wanted bool) {
 
 // makeRoomForKind turns the input into a fetch, a push, a web page or a read of a resource, if it has just gained the facts of one.
 func (a *adjustment) makeRoomForKind() {
-	if a.gained(gitPath) {
+	switch {
+	case a.gained(gitPath):
 		a.set(kindPath, string(input.KindGit))
-	} else if a.gained(webPath) {
+	case a.gained(webPath):
 		a.set(kindPath, string(input.KindWeb))
-	} else if a.gained(contentPath) && !input.Kind(text(a.in, kindPath)).IsContent() {
+	case a.gained(contentPath) && !input.Kind(text(a.in, kindPath)).IsContent():
 		a.set(kindPath, string(input.KindResource))
 	}
 }
