@@ -80,13 +80,16 @@ func (s scope) helper(name ast.Ref, args ast.Args) operand {
 	if len(rules) == 0 && s.program.compiler.RuleTree.Find(name) == nil { // an empty package is an object
 		return undefined
 	}
-	if node := s.program.compiler.RuleTree.Find(name); isSet(node) && len(node.Children) == 0 && len(rules) == len(node.Values) && len(args) == 0 {
+	node := s.program.compiler.RuleTree.Find(name)
+	if node == nil || len(node.Children) > 0 || len(rules) != len(node.Values) { // a head such as p[key] can define p.name too
+		return nil
+	} else if isSet(node) && len(args) == 0 {
 		return emptySet(node, name)
 	}
 	// The helper's variables are its own, and go after ours in the frame.
 	s.variables, s.depth = make([]ast.Var, len(s.variables)), s.depth+1
 	var definitions []operand
-	for _, rule := range s.program.compiler.GetRulesExact(name) {
+	for _, rule := range node.Values {
 		if rule.Default || rule.Head.RuleKind() != ast.SingleValue || !rule.Ref().Equal(name) ||
 			len(rule.Head.Args) != len(args) || slices.ContainsFunc(slices.Concat(rule.Head.Args, args), isNotText) {
 			return nil

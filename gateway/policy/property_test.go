@@ -145,6 +145,8 @@ func drawRules(t *rapid.T) string {
 others contains 2 if input.kind == "offer"
 table("a") := others
 table("ab") := helper
+named.a if input.args.y == "a"
+named[key] := true if key := input.args.x
 edited := ` + rapid.SampledFrom([]string{
 		`object.remove(input, {"args"})`, `object.union(input, {"kind": "offer"})`, `object.union(input, {"args": {"x": "a"}})`, `object.union(input, {"args": 1})`,
 		`object.union(object.remove(input, {"kind", "x"}), {"kind": ""})`, `object.remove(object.union(input, {"kind": "offer"}), {"kind"})`, `object.remove(input.args.x, {"k"})`,
@@ -154,7 +156,7 @@ edited := ` + rapid.SampledFrom([]string{
 		opening := rapid.SampledFrom([]string{
 			"", `input.args.x == "a"`, `input.args.y in {"a", "ab"}`, "not data.remit.nothing", "some _ in others", `not table("ab")`, `not edited.args`, `is_object(edited)`,
 			`some _ in table("a") with input as edited`, "not { some _ in others with input as edited }", `table("ab") == "a" with input as edited`, `edited == input`,
-			`input.args.x == "a"; input.args.x in {"a", "ab"}`, `k := input.args.x; k in {"a", "ab"}; not { k = "ab" }`,
+			`input.args.x == "a"; input.args.x in {"a", "ab"}`, `k := input.args.x; k in {"a", "ab"}; not { k = "ab" }`, "named.a", "not named.a",
 		}).Draw(t, "opening")
 		findings[i] = fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
 	}
