@@ -35,6 +35,12 @@ func (p *paths) of(term *ast.Term) (path int, ok bool) {
 	return path, true
 }
 
+// A screen cannot be cancelled, so past these it leaves the rule to OPA, which can.
+const (
+	longestList = 64
+	maxSteps    = 10_000 // elements of lists and rules of other sets, in one lookup
+)
+
 // A frame is what screens work on during one lookup.
 type frame struct {
 	input     ast.Value
@@ -46,6 +52,8 @@ type frame struct {
 	pointers  [2]*ast.Term
 	result    ast.Value
 	keep      func(*ast.Term) error // sets result
+	lookup    *frame                // the outermost, which counts the steps
+	steps     int
 }
 
 type found struct {
@@ -66,7 +74,20 @@ var frames = sync.Pool{New: func() any {
 func newFrame(input ast.Value, p paths) *frame {
 	f := frames.Get().(*frame) //nolint:errcheck // the pool has nothing else
 	f.input, f.paths, f.found = input, p, slices.Grow(f.found[:0], len(p))[:len(p)]
+	f.lookup, f.steps = f, 0
 	return f
+}
+
+// within returns a frame for a part of the same lookup.
+func (f *frame) within(input ast.Value, p paths) *frame {
+	inner := newFrame(input, p)
+	inner.lookup = f.lookup
+	return inner
+}
+
+func (f *frame) spend(steps int) bool {
+	f.lookup.steps += steps
+	return f.lookup.steps <= maxSteps
 }
 
 func (f *frame) release() {

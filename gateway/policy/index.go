@@ -124,8 +124,9 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 	result := ast.IndexResultPool.Get()
 	clear(result.Else)
 	*result = ast.IndexResult{Rules: result.Rules[:0], Else: result.Else, Kind: x.all.Kind, OnlyGroundRefs: x.all.OnlyGroundRefs}
-	doubtful := false
-	for rule, a := range x.candidates(in) {
+	f, doubtful := newFrame(in, x.paths), false
+	defer f.release()
+	for rule, a := range x.candidates(f) {
 		result.Rules, doubtful = append(result.Rules, rule), doubtful || a == unsure
 	}
 	if !doubtful {
@@ -140,11 +141,9 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 	return plain, err
 }
 
-// candidates yields the rules that may hold for an input.
-func (x *sharpIndex) candidates(in ast.Value) iter.Seq2[*ast.Rule, answer] {
+// candidates yields the rules that may hold for a frame's input.
+func (x *sharpIndex) candidates(f *frame) iter.Seq2[*ast.Rule, answer] {
 	return func(yield func(*ast.Rule, answer) bool) {
-		f := newFrame(in, x.paths)
-		defer f.release()
 		for i, word := range x.sieve(f) {
 			for ; word != 0; word &= word - 1 {
 				rule := i*64 + bits.TrailingZeros64(word)

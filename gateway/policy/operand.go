@@ -116,10 +116,12 @@ func emptySet(node *ast.TreeNode, name ast.Ref) operand {
 	}
 	return func(f *frame) (ast.Value, answer) {
 		x, sharp := node.Index.(*sharpIndex) // it may have been made after this operand
-		if !sharp {
+		if !sharp || !f.spend(len(x.screens)) {
 			return nil, unsure
 		}
-		for range x.candidates(f.input) {
+		inner := f.within(f.input, x.paths)
+		defer inner.release()
+		for range x.candidates(inner) {
 			return nil, unsure
 		}
 		return ast.InternedEmptySet.Value, yes

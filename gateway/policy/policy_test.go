@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -177,5 +178,21 @@ func TestAnOversizeBundleIsRefusedUnread(t *testing.T) {
 	}
 	if _, err := policy.ReadFS(os.DirFS(filepath.Dir(path))); !errors.Is(err, policy.ErrTooLarge) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+// OPA works out each set once. Screening each anew for every element would take 64⁸ steps.
+func TestAChainOfSetsIsNotScreenedForEver(t *testing.T) {
+	t.Parallel()
+	rules := []byte(`package remit.site
+refuse contains {"rule": "site.chain", "reason": "no"} if { input.kind == "tool"; some _ in set0 }
+set8 contains 1 if input.args.never
+`)
+	for n := range 8 {
+		rules = fmt.Appendf(rules, "set%d contains x if { some x in input.args.list; x in set%d }\n", n, n+1)
+	}
+	in := sample(t, `{"repo":"acme/app","list":[1`+strings.Repeat(",1", 63)+`]}`)
+	if d := mustLoad(t, "site/chain.rego", string(rules)).WithTimeout(time.Minute).Decide(t.Context(), in); d.Effect != policy.Allow {
+		t.Errorf("got %+v", d)
 	}
 }

@@ -131,12 +131,11 @@ func (s scope) binding(v ast.Var, term *ast.Term, withs []*ast.With, rest ast.Bo
 
 // forEach tries next with each element of the list in a variable.
 func forEach(f *frame, place int, next screen) answer {
-	const longest = 64 // a screen cannot be cancelled
 	if set, ok := f.variables[place].(ast.Set); ok && set.Len() == 0 {
 		return no
 	}
 	list, ok := f.variables[place].(*ast.Array)
-	if !ok || list.Len() > longest {
+	if !ok || list.Len() > longestList || !f.spend(list.Len()) {
 		return unsure
 	}
 	for i := range list.Len() {

@@ -64,7 +64,7 @@ func (s scope) under(withs []*ast.With, value operand) operand {
 		if a != yes {
 			return nil, unsure
 		}
-		inner := newFrame(in, f.paths)
+		inner := f.within(in, f.paths)
 		defer inner.release()
 		inner.variables = f.variables
 		return value(inner)
