@@ -16,9 +16,9 @@ const (
 // A convoy is the calls that wait for the next batch before they are judged, not after.
 // They are then judged one after another, with the engine in the processor's caches.
 type convoy struct {
-	leaving <-chan struct{}
-	leave   func()
-	size    int // guarded by Ledger.mu
+	wait  context.Context
+	leave context.CancelFunc
+	size  int // guarded by Ledger.mu
 }
 
 // Muster is for a caller that is about to make a decision and append it. Under
@@ -31,7 +31,7 @@ func (l *Ledger) Muster() {
 	}
 	l.mu.Unlock()
 	if c != nil {
-		<-c.leaving
+		<-c.wait.Done()
 	}
 }
 
@@ -40,9 +40,9 @@ func (l *Ledger) gather(lastBatch int) {
 	var next *convoy
 	if lastBatch >= crowd {
 		time.Sleep(min(time.Duration(lastBatch)*waitPerRow, longestWait))
-		limit, leave := context.WithTimeout(context.Background(), 10*time.Millisecond) // the disk may hang
-		next = &convoy{leaving: limit.Done(), leave: leave}
-		l.nudge() // so that the next round lets it go
+		next = new(convoy)
+		next.wait, next.leave = context.WithTimeout(context.Background(), 10*time.Millisecond) // the disk may hang
+		l.nudge()                                                                              // so that the next round lets it go
 	}
 	if arrived := l.sendConvoy(next); arrived == nil {
 		l.giveWay()
@@ -60,7 +60,7 @@ func (l *Ledger) sendConvoy(next *convoy) <-chan struct{} {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := l.convoy
-	if l.convoy, l.expected = next, 0; c == nil {
+	if l.convoy, l.expected = next, 0; c == nil || c.wait.Err() != nil { // it has left by itself
 		return nil
 	}
 	if c.leave(); c.size == 0 {

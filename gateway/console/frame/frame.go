@@ -72,7 +72,7 @@ type console struct {
 var Core = Section{Files: files, Routes: []Route{Handle("GET "+livePath, live)}}
 
 // Register adds the sections' routes to mux, and returns mux with a page for a
-// browser that has lost its way. Like mux, it panics if a route or template is malformed.
+// browser that has lost its way. Like mux, it panics if a route is malformed.
 func Register(mux *http.ServeMux, o *ops.Ops, opts Options, identify Identify, sections ...Section) http.Handler {
 	c := &console{
 		Options: opts, ops: o, identify: identify, sections: sections,
