@@ -104,6 +104,8 @@ func outcomeOf(h holds.Hold) string {
 	call := strings.TrimSpace(h.Name() + " " + plain.Shorten(strings.Join(h.Targets, ", "), 200))
 	by := strings.Join(h.DecidedBy(), " and ")
 	switch {
+	case by == "" && h.Status == holds.Unknown: // after a restore
+		return fmt.Sprintf("%s: it no longer waits, and may or may not have run, so look before you repeat it: %s", call, h.Note)
 	case by == "":
 		return ""
 	case h.Status == holds.Denied:

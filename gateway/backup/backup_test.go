@@ -146,6 +146,15 @@ func TestARestoredGatewayIsFrozenUntilAnAdminConfirmsIt(t *testing.T) {
 	st.Mentions(t, problems(t, c.Gateway, ofTheFirst), "of the epoch "+restored.Epoch, "another restore")
 }
 
+func TestATaskIsToldThatARestoreEndedItsHeldCall(t *testing.T) {
+	o := st.ParallelOffice(t)
+	task := o.Assign("analyst", "Work")
+	o.Worker(task).Hold("tracker__create_issue", st.InScope)
+	restore(t, o.Gateway, save(t, o.Gateway))
+	confirm(t, o.Gateway)
+	st.Mentions(t, o.Worker(task).Call("check_task", `{"all":true}`).Text(), "tracker__create_issue", "may or may not have run", "restored")
+}
+
 func TestNothingIsWrittenToPolarionWhileFrozen(t *testing.T) {
 	t.Parallel()
 	w := st.StartWorkshop(t, standin.Options{})
