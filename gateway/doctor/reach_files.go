@@ -4,9 +4,11 @@ import (
 	"context"
 	"maps"
 	"os"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remit/gateway/input"
@@ -49,7 +51,10 @@ func (v *visit) findGuarded() []guarded {
 var isEngine = regexp.MustCompile(`(^|/)(docker|podman|containerd)\.sock$|^(/var|(/var)?/run)/?$`).MatchString
 
 var (
-	namesUser = regexp.MustCompile(` (-[A-Za-z]*u ?|--user[ =]|--uid[ =]|\S*User=)(\S+)`)
+	// These find the user among a launcher's own options, which end at the first word with no dash.
+	sudoUser    = regexp.MustCompile(`^(?:-\S+ )*?(?:-[A-Za-z]*?u ?|--user[ =])(\S+)`)
+	systemdUser = regexp.MustCompile(`^(?:-\S+ |(?:-p|--property) \S+ )*?(?:--uid[ =]|(?:-p ?|--property[ =])User=)(\S+)`)
+
 	// runsAnything matches the names of tools that run whatever they are given.
 	runsAnything = regexp.MustCompile(`(^|_)(bash|sh|shell|terminal|exec|eval)(_|$)|(^|_)(run|execute|start)_(command|cmd|script|process|code|python)s?(_|$)`).MatchString
 
@@ -61,12 +66,23 @@ func isLaunched(command []string) bool {
 	switch filepath.Base(command[0]) {
 	case "bwrap", "docker", "firejail", "nerdctl", "podman", "ssh":
 		return true
-	case "doas", "runuser", "sudo", "systemd-run": // which make it root, unless they are told otherwise
-		user := namesUser.FindStringSubmatch(strings.Join(command, " "))
-		return user != nil && !slices.Contains([]string{"root", "0", "#0"}, user[2])
+	case "doas", "runuser", "sudo":
+		return namesAnother(sudoUser, command)
+	case "systemd-run":
+		return namesAnother(systemdUser, command)
 	default:
 		return false
 	}
+}
+
+// namesAnother reports whether a launcher is told to be neither root, which is its default, nor the gateway's user.
+func namesAnother(option *regexp.Regexp, command []string) bool {
+	powerful := []string{"root", "0", strconv.Itoa(os.Getuid())}
+	if self, err := user.Current(); err == nil {
+		powerful = append(powerful, self.Username)
+	}
+	named := option.FindStringSubmatch(strings.Join(command[1:], " "))
+	return named != nil && !slices.Contains(powerful, strings.TrimPrefix(named[1], "#"))
 }
 
 func (v *visit) checkCommands(ctx context.Context, f *finding) {

@@ -100,6 +100,8 @@ func TestAShellFailsUnlessALauncherConfinesIt(t *testing.T) {
 	for command, want := range map[string]wire.CheckStatus{
 		"server": fail, "bwrap, server": ok, "sudo, -n, -u, files, server": ok, "systemd-run, --uid=files, server": ok,
 		"sudo, server": fail, "doas, -u, root, server": fail, "systemd-run, --pipe, server": fail,
+		"sudo, -n, python3, -u, server": fail, "systemd-run, --user, --pipe, server": fail, "systemd-run, -u, unit, server": fail,
+		"systemd-run, -p, Nice=1, -p, User=files, server": ok, fmt.Sprintf("sudo, -u, '#%d', server", os.Getuid()): fail,
 	} {
 		m.Apply(fmt.Sprintf("connections: [{id: tracker, command: [%s/%s], tools: {runCommand: approve}}]", m.spare, command))
 		examine(t, m.Gateway).has("reach.commands", want, "tracker")
