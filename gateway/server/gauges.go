@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -73,7 +72,7 @@ func (m gauges) holds(out scrape) {
 		return
 	}
 	out.gauge("holds_pending", "Held calls that wait for a person.", float64(pending))
-	out.gauge("holds_oldest_seconds", "How long the oldest of them has waited.", now.Sub(time.UnixMicro(oldest)).Seconds())
+	out.gauge("holds_oldest_seconds", "How long the oldest of them has waited.", float64(now.UnixMicro()-oldest)/1e6)
 }
 
 func (m gauges) connections(out scrape) {
