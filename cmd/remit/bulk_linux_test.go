@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	st "remit/gateway/server/servertest"
 	"remit/gateway/upstream/upstreamtest"
@@ -76,6 +77,8 @@ func startBulkServer(t testing.TB, tools ...string) string {
 			case "sse":
 				w.Header().Set("Content-Type", "text/event-stream")
 				parts = slices.Concat([]string{"data: "}, parts, []string{"\n\n"})
+			case "slow":
+				time.Sleep(3 * time.Second)
 			case "json":
 				w.Header().Set("Content-Length", fmt.Sprint(lengthOf(parts)))
 			}

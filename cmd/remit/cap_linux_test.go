@@ -19,6 +19,7 @@ import (
 
 	"remit/gateway/client"
 	"remit/gateway/door/git/gittest"
+	"remit/gateway/holds"
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -46,6 +47,8 @@ type capped struct {
 	pid    string
 	agents []string // their tokens
 	git    *gittest.Server
+
+	turnedAway sync.Map // the answers after which a request was sent again
 }
 
 const cappedTeam = `
@@ -160,7 +163,17 @@ func (c *capped) send(b bulk) answer {
 		} else if response.StatusCode != http.StatusTooManyRequests && !bytes.Contains(head, []byte("did not confirm a write")) {
 			return answer{fmt.Sprintf("%d %s", response.StatusCode, head), int64(len(head)) + rest}
 		}
+		c.turnedAway.Store(string(head), true)
 	}
+}
+
+func (c *capped) wasTurnedAway(why string) {
+	for head := range c.turnedAway.Range {
+		if strings.Contains(fmt.Sprint(head), why) {
+			return
+		}
+	}
+	c.t.Errorf("no request was told %q", why)
 }
 
 var bulkClient = &http.Client{Transport: &http.Transport{ExpectContinueTimeout: time.Hour}}
@@ -203,7 +216,7 @@ func TestEachLimitHoldsWithin1GB(t *testing.T) {
 	for name, load := range map[string]func(*capped){
 		"arguments": (*capped).arguments, "values": (*capped).values, "results": (*capped).results, "held calls": (*capped).heldCalls,
 		"models": (*capped).models, "pushes": (*capped).pushes, "team files": (*capped).teamFiles, "all together": (*capped).together,
-		"results with ids": (*capped).resultsWithIDs, "resources": (*capped).resources, "reports": (*capped).reports,
+		"results with ids": (*capped).resultsWithIDs, "resources": (*capped).resources, "reports": (*capped).reports, "counts": (*capped).counts,
 	} {
 		t.Run(name, func(t *testing.T) { load(startCapped(t)) })
 	}
@@ -225,6 +238,7 @@ func (c *capped) arguments() {
 	c.flood("over", "limited to 16 MiB", 0, c.calls("up__echo", "", longText(input.MaxArgs+1<<20)...))
 	c.flood("just over", "limit of 16 MiB", 0, c.calls("up__echo", "", longText(input.MaxArgs+margin)...))
 	c.flood("under", ran, 0, c.calls("up__echo", "", append(longText(input.MaxArgs-margin), `,"remit_reason":"Why"`)...))
+	c.wasTurnedAway("256 MiB in all")
 	last := st.Must(client.New(c.url, c.token).Entries(c.t.Context(), wire.LedgerFilter{Kind: "tool"}, 4))(c.t)
 	c.flood("showing a decision", "^200 ", input.MaxArgs-margin, c.api("/ledger/"+last[0].ID))
 	c.flood("exports", "^200 ", 3*(input.MaxArgs-margin), c.api("/ledger/export?kind=tool&after="+last[3].ID))
@@ -301,6 +315,23 @@ func (c *capped) heldCalls() {
 	})
 	c.flood("filling one engagement", "held for approval|256 MiB of arguments", 0, func(n int) bulk { return c.calls("up__write", "", members...)(4 * n) })
 	st.Same(c.t, "its pending calls", len(st.Must(client.New(c.url, c.token).HeldCalls(c.t.Context(), wire.HeldFilter{Status: "pending"}))(c.t)), 16)
+}
+
+// counts has one agent pass the limits on calls in flight and on pending holds.
+func (c *capped) counts() {
+	var calls sync.WaitGroup
+	for n := range 2 * 64 {
+		calls.Go(func() {
+			st.Mentions(c.t, c.send(c.calls("up__echo", "", reply("slow", margin))(4*n)).head, `"text":"word`)
+		})
+	}
+	calls.Wait()
+	c.wasTurnedAway("at most 64 calls")
+	hold := c.calls("up__write", "", `"a":1`)
+	for n := range holds.MaxPending {
+		st.Mentions(c.t, c.send(hold(4*n)).head, "held for approval")
+	}
+	c.flood("one hold too many", "at most 1000", 0, func(n int) bulk { return hold(4 * (holds.MaxPending + n)) })
 }
 
 func (c *capped) prompts(prompt string) func(int) bulk {
