@@ -196,3 +196,16 @@ set8 contains 1 if input.args.never
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestANameMayComeFromAHeadWithAVariable(t *testing.T) {
+	t.Parallel()
+	b := mustLoad(t, "site/frozen.rego", `package remit.site
+refuse contains {"rule": "site.frozen", "reason": "no"} if { input.kind == "tool"; frozen.prod }
+frozen.prod if input.args.force
+frozen[stage] := true if stage := input.args.stage`).WithTimeout(time.Minute)
+	for stage, want := range map[string]policy.Effect{"prod": policy.Refuse, "test": policy.Allow} {
+		if d := b.Decide(t.Context(), sample(t, `{"repo":"acme/app","stage":"`+stage+`"}`)); d.Effect != want {
+			t.Errorf("%s: got %+v", stage, d)
+		}
+	}
+}
