@@ -3,8 +3,14 @@ package files_test
 import (
 	"archive/tar"
 	"bytes"
+	"context"
+	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	"remit/sandbox/files"
 )
 
 func FuzzAnArchiveIsUnpackedIntoItsFolderOrNotAtAll(f *testing.F) {
@@ -24,6 +30,26 @@ func FuzzAnArchiveIsUnpackedIntoItsFolderOrNotAtAll(f *testing.F) {
 		inside, _ := os.ReadDir(".")
 		if beside, _ := os.ReadDir(".."); len(beside) != 1 || len(inside) != want {
 			t.Fatalf("the workspace has %v, and is among %v", inside, beside)
+		}
+	})
+}
+
+func FuzzNoAnswerOfASandboxNamesAFileTwiceOrOutsideTheRepository(f *testing.F) {
+	f.Add(`{"result":{"changes":[{"path":"a","size":1},{"path":"docs/é.md"}]}}`)
+	f.Add(`{"result":{"changes":[{"path":"a/../.Git/config"},{"path":"b"},{"path":"b"}]}}`)
+	f.Fuzz(func(t *testing.T, answer string) {
+		sandbox := files.Client(func(_ context.Context, _ []string, _ io.Reader, stdout io.Writer) error {
+			_, err := io.WriteString(stdout, answer)
+			return err
+		})
+		found, _ := sandbox.Compare(t.Context(), "app")
+		seen := map[string]bool{}
+		for _, change := range found.Changes {
+			name := change.Path
+			if seen[name] || !filepath.IsLocal(name) || filepath.Clean(name) != name || strings.Contains(strings.ToLower("/"+name+"/"), "/.git/") {
+				t.Fatalf("%s is taken for a change to %q", answer, name)
+			}
+			seen[name] = true
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"crypto"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -165,5 +166,28 @@ func FuzzARepositorysPathHasOneSpelling(f *testing.F) {
 		if host, err := url.Parse("http://git.example" + want); err != nil || path.Clean(host.Path) != want {
 			t.Fatalf("a host reads %q as %v (%v)", to.repository, host, err)
 		}
+	})
+}
+
+func FuzzOnlyAWholeAnswerSaysWhichCommitsAHostHas(f *testing.F) {
+	f.Add(stream("ACK "+oneID+" common\n", "ACK "+otherID+" ready\n", "NAK\n"))
+	f.Add(stream("ACK "+oneID+" common", "ACK "+oneID, "ACK "+otherID+" common"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		common, err := readAcks(packetsIn(data))
+		if err != nil {
+			return
+		}
+		said := map[string]bool{}
+		for lines := pktline.NewScanner(bytes.NewReader(data)); lines.Scan(); {
+			switch words := strings.Fields(string(lines.Bytes())); {
+			case len(words) < 3 && !maps.Equal(common, said):
+				t.Fatalf("got %v, want %v", common, said)
+			case len(words) < 3:
+				return
+			case words[2] == "common":
+				said[words[1]] = true
+			}
+		}
+		t.Fatalf("%q has no last line, and is read as %v", data, common)
 	})
 }
