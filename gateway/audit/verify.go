@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,12 @@ func Verify(report []byte, key string) error {
 	}
 	if !strings.HasPrefix(opened.Text, title+"\n") || len(opened.UnverifiedSigs) > 0 {
 		return errors.New("the signature is good, but this is not just an audit report")
+	}
+	// Open passes over a second line that names the same key, whatever else it says.
+	signature := opened.Sigs[0]
+	if _, err := base64.StdEncoding.Strict().DecodeString(signature.Base64); err != nil ||
+		string(report[len(opened.Text):]) != "\n— "+signature.Name+" "+signature.Base64+"\n" {
+		return errors.New("the report has been altered: its signature line is changed or added to")
 	}
 	return nil
 }
