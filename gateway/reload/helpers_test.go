@@ -156,8 +156,9 @@ func (s *site) status() wire.PolicyStatus {
 }
 
 func (s *site) metrics() string {
-	page := httptest.NewRecorder()
-	s.ServeHTTP(page, httptest.NewRequestWithContext(s.t.Context(), http.MethodGet, "/metrics", nil))
+	page, request := httptest.NewRecorder(), httptest.NewRequestWithContext(s.t.Context(), http.MethodGet, "/metrics", nil)
+	request.RemoteAddr = "127.0.0.1:1"
+	s.ServeHTTP(page, request)
 	return page.Body.String()
 }
 

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -31,6 +33,7 @@ const roleVariable = "UPSTREAM_TEST_ROLE"
 
 func TestMain(m *testing.M) {
 	upstreamtest.MainIfChild()
+	debug.SetMemoryLimit(math.MaxInt64) // whatever GOMEMLIMIT is, the room for replies is then the smallest
 	switch role := os.Getenv(roleVariable); role {
 	case "":
 		m.Run()
