@@ -152,6 +152,7 @@ func TestATaskIsToldThatARestoreEndedItsHeldCall(t *testing.T) {
 	o.Worker(task).Hold("tracker__create_issue", st.InScope)
 	restore(t, o.Gateway, save(t, o.Gateway))
 	confirm(t, o.Gateway)
+	o.Lead = o.Person("lead")
 	st.Mentions(t, o.Worker(task).Call("check_task", `{"all":true}`).Text(), "tracker__create_issue", "may or may not have run", "restored")
 }
 
