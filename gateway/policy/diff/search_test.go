@@ -92,18 +92,20 @@ func TestEveryWideningMutantIsFoundWithoutTests(t *testing.T) {
 					return // as when the condition that was dropped also bound a variable
 				}
 				reaches := m.Reach(t.Context(), mutant)
-				if mutants.Add(1); !slices.ContainsFunc(restricted, func(v diff.Verdicts) bool {
+				mutants.Add(1)
+				shown := slices.IndexFunc(restricted, func(v diff.Verdicts) bool {
 					if !reaches(v.Input) {
 						return false
 					}
 					v.New = mutant.DecideValue(t.Context(), v.Input, nil)
 					return v.Shift() == diff.Widened
-				}) {
+				})
+				if shown < 0 {
 					return
 				}
 				widening.Add(1)
 				if !anyWidening(t, baseline.Compare(t.Context(), mutant), func(diff.Sample) bool { return true }) {
-					t.Error("the tests' inputs show a widening, and the generated ones do not")
+					t.Errorf("no generated input shows the widening that this one from %s does: %v", restricted[shown].Origin, restricted[shown].Input)
 				}
 			})
 		}

@@ -117,7 +117,7 @@ func (r *Rule) classify() {
 	if r.set() == Helper {
 		return
 	}
-	if finding, ok := r.Head.Key.Value.(ast.Object); ok {
+	if finding := r.finding(); finding != nil {
 		if id := finding.Get(ast.InternedTerm("rule")); id != nil && ast.IsScalar(id.Value) {
 			r.Name, r.HasID = strings.Trim(id.String(), `"`), true
 		}
@@ -125,6 +125,17 @@ func (r *Rule) classify() {
 		return
 	}
 	r.Role = r.set()
+}
+
+// finding returns the object in the rule's head, or nil. The compiler moves one with a reference in it to the body.
+func (r *Rule) finding() ast.Object {
+	finding, _ := r.Head.Key.Value.(ast.Object)
+	for _, expr := range r.Body {
+		if finding == nil && expr.IsEquality() && expr.Operand(0).Equal(r.Head.Key) {
+			finding, _ = expr.Operand(1).Value.(ast.Object)
+		}
+	}
+	return finding
 }
 
 // MakesFindings reports whether a node of the compiled bundle is a rule other than a helper.
