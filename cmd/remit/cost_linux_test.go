@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -53,8 +54,9 @@ func BenchmarkCallCost(b *testing.B) {
 		startLarge(b),
 	}
 	for b.Loop() {
-		for _, g := range gateways {
+		for _, turn := range rand.Perm(len(gateways)) {
 			const calls = 10_000
+			g := gateways[turn]
 			g.call(calls / 10)
 			before := g.cpu()
 			g.call(calls)

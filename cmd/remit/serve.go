@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -152,11 +151,8 @@ func (h *host) run(in invocation, use func(context.Context, net.Listener) error)
 		return err
 	}
 	h.Version, h.Logger = version(), h.logs.open(in.notes)
-	// The live heap is a few megabytes, so under load the collector would run
-	// hundreds of times a second. This spaces it out, and being untouched, is not
-	// resident. It does count against the limit, so it takes little of a low one.
-	ballast := make([]byte, min(26<<20, limitMemory(h.Logger)/20))
-	defer runtime.KeepAlive(ballast)
+	limitMemory(h.Logger)
+	paceCollector()
 
 	listener, err := h.network.listen()
 	if err != nil {

@@ -2,15 +2,13 @@ package main
 
 import (
 	"errors"
+	"github.com/spf13/pflag"
+	_ "golang.org/x/crypto/x509roots/fallback" // for a host without root certificates, such as the image
 	"io"
 	"log/slog"
 	"net"
 	"os"
 	"strings"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/spf13/pflag"
-	_ "golang.org/x/crypto/x509roots/fallback" // for a host without root certificates, such as the image
 )
 
 // logFlags are those of the commands that keep running.
@@ -44,15 +42,6 @@ func (l *logFlags) open(w io.Writer) *slog.Logger {
 	slog.SetLogLoggerLevel(slog.LevelWarn)
 	slog.SetDefault(log)
 	return log
-}
-
-// limitMemory has the collector keep below the cgroup's limit, unless GOMEMLIMIT
-// is set, and returns the bytes that Go may use. The rest is for SQLite, whose
-// memory is not Go's, and for the programs that connections run.
-func limitMemory(log *slog.Logger) int64 {
-	limit, err := memlimit.Set(memlimit.WithRatio(0.8))
-	log.Debug("memory", "limit", limit, "error", err) // it fails wherever there are no cgroups
-	return limit
 }
 
 // tellSystemd reports a state, if the process is a service that is expected to.
