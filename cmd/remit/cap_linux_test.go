@@ -73,7 +73,7 @@ engagements:
 // gives it the GOMEMLIMIT that it would set itself there. Either way the test reads the peak at its end.
 func startCapped(t *testing.T, flags ...string) *capped {
 	c := &capped{served: &served{t: t, data: t.TempDir()}, t: t, git: gittest.New(t)}
-	serve := c.command(slices.Concat([]string{"serve", "--data", c.data, "--allow-commands"}, patient, flags)...)
+	serve := c.command(slices.Concat([]string{"serve", "--data", c.data, "--allow-commands", "--no-runner"}, patient, flags)...)
 	if *memoryCapImage == "" {
 		serve.Env = append(serve.Env, fmt.Sprint("GOMEMLIMIT=", gigabyte*8/10))
 		c.process = start(t, serve)
@@ -390,5 +390,5 @@ func (c *capped) together() {
 		c.calls("child__echo", "", reply("line", maxResult-margin)),
 		c.api("/ledger/" + last[0].ID),
 	}
-	c.flood("mixed", ran, 0, func(n int) bulk { return kinds[n%len(kinds)](n) })
+	c.flood("mixed", ran+`|^200 \{"id":"`+last[0].ID, 0, func(n int) bulk { return kinds[n%len(kinds)](n) })
 }

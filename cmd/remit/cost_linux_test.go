@@ -75,14 +75,16 @@ func BenchmarkCallCost(b *testing.B) {
 //	go test ./cmd/remit -run '^$' -bench LargeGateway -benchtime 10x -timeout 30m
 func BenchmarkLargeGateway(b *testing.B) {
 	g := startLarge(b)
-	var starts []float64
+	var starts, firstCalls []float64
 	for range 5 {
 		st.Must(0, g.Process.Signal(syscall.SIGTERM))(b)
 		<-g.ended
 		began := time.Now()
 		g.serve()
-		g.call(1)
-		starts = append(starts, time.Since(began).Seconds()*1000)
+		st.Same(b, "its health", g.remit("health"), "ok")
+		ready := time.Now()
+		g.call(1) // which counts the agent's last minute of calls, for its rate
+		starts, firstCalls = append(starts, ready.Sub(began).Seconds()*1000), append(firstCalls, time.Since(ready).Seconds()*1000)
 	}
 	for calls := 0; b.Loop(); fmt.Printf("after %d calls: %d MB resident\n", calls, g.resident("VmRSS")) {
 		for began := time.Now(); time.Since(began) < time.Minute; calls += 10_000 {
@@ -90,7 +92,8 @@ func BenchmarkLargeGateway(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(middle(starts), "ms/start-and-first-call")
+	b.ReportMetric(middle(starts), "ms/start")
+	b.ReportMetric(middle(firstCalls), "ms/first-call")
 	b.ReportMetric(float64(g.resident("VmHWM")), "MB-at-most")
 }
 
