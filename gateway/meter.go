@@ -12,6 +12,8 @@ import (
 // A call is counted in the same step as it reads the count, so no two calls
 // see the same room. One that is then refused for its rate is taken back.
 type meter struct {
+	resumed sync.Once
+
 	mu      sync.Mutex
 	seconds [61]int // by the second; the current one is incomplete, so a whole minute needs 61
 	latest  int64   // the newest second in seconds
@@ -44,19 +46,21 @@ func (g *Gateway) meterOf(c Caller, kind input.Kind) *meter {
 		kind = input.KindTool
 	}
 	key := meterKey{c.Agent, c.Project, kind}
-	m, ok := g.meters.Load(key)
+	stored, ok := g.meters.Load(key)
 	if !ok {
-		m, _ = g.meters.LoadOrStore(key, g.resumeMeter(key))
+		stored, _ = g.meters.LoadOrStore(key, new(meter))
 	}
-	return m.(*meter) //nolint:errcheck // the map holds nothing else
+	m := stored.(*meter) //nolint:errcheck // the map holds nothing else
+	m.resumed.Do(func() { g.resumeMeter(m, key) })
+	return m
 }
 
-// resumeMeter returns a meter with the calls that an earlier process saw in the last minute.
-func (g *Gateway) resumeMeter(key meterKey) *meter {
-	m, now := new(meter), g.Now()
+// resumeMeter gives a meter the calls that an earlier process saw in the last minute.
+func (g *Gateway) resumeMeter(m *meter, key meterKey) {
 	if !key.kind.HasPast() {
-		return m
+		return
 	}
+	now := g.Now()
 	times, err := g.past.LastMinute(key.agent, key.project, key.kind, now)
 	if err != nil {
 		g.Log.Error("reading an engagement's last minute; its rate starts from nothing", "agent", key.agent, "error", err)
@@ -66,7 +70,6 @@ func (g *Gateway) resumeMeter(key meterKey) *meter {
 			m.take(t)
 		}
 	}
-	return m
 }
 
 // counted is one call on a meter.
