@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -33,7 +34,9 @@ func read[In any](d door, w http.ResponseWriter, r *http.Request) (in request[In
 	if turn, err = inflight.Load(r.Context(), inflight.Party{Agent: in.token.Agent, Runner: in.token.Runner}, inflight.Unpacked(int(size))); err != nil {
 		return in, nil, err
 	}
-	if err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in.body, lenient, fewParts()); err != nil {
+	body := http.MaxBytesReader(w, r.Body, maxBody)
+	if err := json.UnmarshalRead(body, &in.body, lenient, fewParts()); err != nil {
+		_, _ = io.Copy(io.Discard, body) // or the sender may see a reset connection, and not the reason
 		return in, turn, unreadable(err)
 	}
 	return in, turn, nil
