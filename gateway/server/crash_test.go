@@ -119,7 +119,10 @@ func (s supervisor) decide() (done bool) {
 	for _, task := range open {
 		switch {
 		case len(task.Questions) > 0 && task.Questions[0].Stopped: // too many runs in a row were lost
-			st.Mentions(s.t, task.Questions[0].Text, "were lost")
+			if !strings.Contains(task.Questions[0].Text, "were lost") {
+				transcript, _ := s.Lead.Transcript(ctx, task.ID)
+				s.t.Fatalf("%s\n%+v", task.Questions[0].Text, transcript.Events)
+			}
 			_, err = s.Lead.Comment(ctx, task.ID, "Go on.")
 		case len(task.Questions) > 0:
 			word = "That one"

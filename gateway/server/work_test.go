@@ -26,7 +26,7 @@ import (
 // In its arguments, MADE stands for the last item or sub-task that it made.
 type step struct{ after, tool, args string }
 
-var made = regexp.MustCompile(`Created (PU-\d+)|Sub-task (\w+) is given`)
+var made = regexp.MustCompile(`Created (PU-\d+)|Sub-task (\w+)(?: is given|, from the agent)`)
 
 // following returns a script that takes the steps in order, and otherwise ends its turn.
 func following(steps ...step) scripted.Script {
@@ -34,12 +34,14 @@ func following(steps ...step) scripted.Script {
 		var heard, last string
 		var taken int
 		for _, turn := range c.Turns {
-			heard += turn.Text
+			said := []string{turn.Text} // it names a sub-task even if a fault lost the result that did
 			for _, r := range turn.Results {
-				if taken++; made.MatchString(r.Text) {
-					last = strings.Join(made.FindStringSubmatch(r.Text)[1:], "")
-				}
+				said = append(said, r.Text)
 			}
+			for _, match := range made.FindAllStringSubmatch(strings.Join(said, "\n"), -1) {
+				last = match[1] + match[2]
+			}
+			heard, taken = heard+turn.Text, taken+len(turn.Results)
 		}
 		if taken == len(steps) || !strings.Contains(heard, steps[taken].after) {
 			return scripted.Reply{Text: "I will wait."}
