@@ -107,7 +107,7 @@ func TestAStreamHasEveryRecordOnceAndEndsWithItsToken(t *testing.T) {
 	request := st.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, o.URL+"/api/ledger/stream", nil))(t)
 	request.Header.Set("Authorization", "Bearer "+o.AdminToken())
 	defer st.Must(http.DefaultClient.Do(request))(t).Body.Close() //nolint:bodyclose // this does
-	for range 200 { // more than the sockets between them hold
+	for range 200 {                                               // more than the sockets between them hold
 		o.Core().Ledger.Post(ledger.Entry{Record: ledger.Record{Notice: &ledger.Notice{Name: "filler", Note: strings.Repeat("x", 50<<10)}}})
 	}
 	o.Analyst.Expect("ran", "tracker__push", `{"repo":"acme/app","branch":"agent/x"}`)
