@@ -2,13 +2,14 @@ package main
 
 import (
 	"errors"
-	"github.com/spf13/pflag"
-	_ "golang.org/x/crypto/x509roots/fallback" // for a host without root certificates, such as the image
 	"io"
 	"log/slog"
 	"net"
 	"os"
 	"strings"
+
+	"github.com/spf13/pflag"
+	_ "golang.org/x/crypto/x509roots/fallback" // for a host without root certificates, such as the image
 )
 
 // logFlags are those of the commands that keep running.
