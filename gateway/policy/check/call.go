@@ -52,7 +52,7 @@ func (c *call) input(s *roster.Snapshot, caller input.Caller, at spot) ast.Value
 			return nil
 		}
 	}
-	if c.Work != nil || facts.Kind == input.KindRun || facts.Kind == input.KindWeb || tool.InWorkspace() { // only runs make those
+	if c.Work != nil || facts.Kind == input.KindRun || facts.Kind == input.KindWeb || tool.InWorkspace { // only runs make those
 		c.inTask(&facts, &caller, s, at)
 	}
 	facts.Workspace = c.Workspace.facts(tool, &facts, s, caller, at)

@@ -31,7 +31,7 @@ func CatalogOf(s *roster.Snapshot) Catalog {
 	}
 	for _, b := range input.Builtins {
 		if !b.InPolarion() || s.Roster.Team.Polarion != nil {
-			tools[b.Name] = Tool{Args: b.Arguments()}
+			tools[b.Name] = Tool{Args: b.Arguments}
 		}
 	}
 	return tools

@@ -17,7 +17,7 @@ type workspace struct {
 
 // facts returns nil for a tool that has none. The workspace may be nil.
 func (w *workspace) facts(tool input.Builtin, f *input.Facts, s *roster.Snapshot, caller input.Caller, at spot) *input.Workspace {
-	if !tool.InWorkspace() {
+	if !tool.InWorkspace {
 		if w != nil {
 			at.in("workspace").report("only attach_file, checkout_repository and push_workspace have facts about a workspace")
 		}

@@ -117,7 +117,7 @@ func TestAPersonsChangeIsNotOverwritten(t *testing.T) {
 func TestEveryRefusalLivesInTheBundle(t *testing.T) {
 	d := open(t, sandbox.Bubblewrap)
 	offered := func(agent *servertest.Agent) string {
-		return fmt.Sprint(slices.DeleteFunc(agent.Tools(), func(name string) bool { return !input.BuiltinNamed(name).InWorkspace() }))
+		return fmt.Sprint(slices.DeleteFunc(agent.Tools(), func(name string) bool { return !input.BuiltinNamed(name).InWorkspace }))
 	}
 	d.same(offered(d.coder), "[attach_file checkout_repository push_workspace]")
 	d.same(offered(d.Analyst), "[]")

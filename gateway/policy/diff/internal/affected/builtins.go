@@ -67,12 +67,12 @@ func (p *Pair) callsOfBuiltin(e engagement, name string) []request {
 	}
 	calls := []request{call}
 	switch tool := input.BuiltinNamed(name); {
-	case tool.InWorkspace() && tool.InPolarion():
+	case tool.InWorkspace && tool.InPolarion():
 		call = inRun(e, call.facts, errand{})
 		fallthrough
 	case tool.InPolarion():
 		calls = []request{call.on(tool, e.agent), call.on(tool, "")}
-	case tool.InWorkspace(): // its calls go with a connection
+	case tool.InWorkspace: // its calls go with a connection
 		return nil
 	case tool.InTeamwork():
 		calls = p.inTask(e, call, tool)

@@ -101,7 +101,7 @@ func (p *Pair) onErrand(s side, r request) input.Facts {
 		f.Git = &input.Git{Operation: input.GitFetch, Repository: r.repository}
 	case f.Kind == input.KindGit:
 		f.Git = &input.Git{Operation: input.GitPush, Repository: r.repository, Refs: []input.Ref{input.ExampleRef("refs/heads/"+r.branch, input.RefUpdate)}}
-	case f.Origin == input.FromBuiltin && input.BuiltinNamed(f.Tool).InWorkspace():
+	case f.Origin == input.FromBuiltin && input.BuiltinNamed(f.Tool).InWorkspace:
 		f.Workspace = p.workspace(s, r)
 	}
 	return r.facts

@@ -49,7 +49,7 @@ func (o *Ordinary) Attempts(tool input.Facts) (attempts []Attempt) {
 	builtin := input.BuiltinNamed(tool.Tool)
 	if tool.Origin == input.FromConnection {
 		return o.remoteAttempts(toolID{tool.Connection, tool.Tool})
-	} else if builtin.InWorkspace() && !builtin.InPolarion() {
+	} else if builtin.InWorkspace && !builtin.InPolarion() {
 		return o.inRepositories(tool)
 	}
 	for _, r := range o.pair.callsOfBuiltin(o.e, tool.Tool) {

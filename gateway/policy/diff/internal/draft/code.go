@@ -60,7 +60,7 @@ func (a *adjustment) makeRoomForWorkspace() {
 		name = "push_workspace"
 	case a.gained(filePath):
 		name = "attach_file"
-	case !a.gained(workspacePath) || input.BuiltinNamed(text(a.in, toolPath)).InWorkspace():
+	case !a.gained(workspacePath) || input.BuiltinNamed(text(a.in, toolPath)).InWorkspace:
 		return
 	}
 	a.callBuiltin(name)
@@ -69,7 +69,7 @@ func (a *adjustment) makeRoomForWorkspace() {
 // fitWorkspace gives each tool that works on a sandbox's files the facts that it has.
 func (a *adjustment) fitWorkspace() {
 	name := text(a.in, toolPath)
-	if a.setPresent(workspacePath, a.has(poolPath) && input.BuiltinNamed(name).InWorkspace()); !a.has(workspacePath) {
+	if a.setPresent(workspacePath, a.has(poolPath) && input.BuiltinNamed(name).InWorkspace); !a.has(workspacePath) {
 		return
 	}
 	called := text(a.in, kindPath) == string(input.KindTool)
