@@ -81,7 +81,7 @@ func BenchmarkLargeGateway(b *testing.B) {
 		<-g.ended
 		began := time.Now()
 		g.serve()
-		st.Same(b, "its health", g.remit("health"), "ok")
+		st.Eventually(b, "all its connections are open", func() bool { return fetch(b, g.url+"/healthz") == "ok\n" })
 		ready := time.Now()
 		g.call(1) // which counts the agent's last minute of calls, for its rate
 		starts, firstCalls = append(starts, ready.Sub(began).Seconds()*1000), append(firstCalls, time.Since(ready).Seconds()*1000)

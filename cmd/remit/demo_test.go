@@ -32,7 +32,7 @@ func asWelcomed(t *testing.T, demo *process, commands string) string {
 	return output(t, shell)
 }
 
-func fetch(t *testing.T, url string) string {
+func fetch(t testing.TB, url string) string {
 	response, err := http.Get(url)
 	if err != nil {
 		t.Fatal(err)

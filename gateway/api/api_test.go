@@ -3,7 +3,9 @@ package api_test
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	st "remit/gateway/server/servertest"
@@ -70,6 +72,34 @@ func TestPocketBasesOwnRoutesAreNotServed(t *testing.T) {
 		status, _ := send(t, o, o.AdminToken(), line, "")
 		st.Same(t, line, status, http.StatusNotFound)
 	}
+}
+
+func TestAServerThatHasYetToAnswerIsNotCalledDown(t *testing.T) {
+	o := open(t)
+	var waits atomic.Bool
+	answer := make(chan struct{})
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if waits.Load() {
+			<-answer
+		}
+		o.Tracker.ServeHTTP(w, r)
+	}))
+	defer slow.Close()
+	defer func() { st.Must(0, o.Stop())(t) }() // first, since its stream keeps the server open
+	o.Apply(o.Team("URL", slow.URL), "tracker")
+	says := func(want string) {
+		t.Helper()
+		st.Eventually(t, "/healthz says "+want, func() bool {
+			status, health := send(t, o, "", "GET /healthz", "")
+			return status == http.StatusOK && health == want+"\n"
+		})
+	}
+	st.Must(0, o.Stop())(t)
+	waits.Store(true)
+	o.Restart()
+	says("ok, and still opening 1 of the connections")
+	close(answer)
+	says("ok")
 }
 
 func TestHealthAndMetricsNeedNoTokenAndNameNobody(t *testing.T) {

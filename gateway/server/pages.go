@@ -15,11 +15,14 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	if down := s.remote.Down(); down > 0 {
+	switch down, connecting := s.remote.Unready(); {
+	case down > 0:
 		page(w, "degraded: %d of the connections cannot be reached; see remit connection list\n", down)
-		return
+	case connecting > 0:
+		page(w, "ok, and still opening %d of the connections\n", connecting)
+	default:
+		page(w, "ok\n")
 	}
-	page(w, "ok\n")
 }
 
 func page(w http.ResponseWriter, format string, args ...any) {

@@ -143,7 +143,7 @@ func (c *Conn) trouble() error {
 	case c.ctx.Err() != nil:
 		return errClosed
 	case c.done == nil:
-		return errConnecting
+		return ErrConnecting
 	case c.done.err != nil:
 		return c.done.err
 	}

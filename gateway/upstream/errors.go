@@ -16,11 +16,13 @@ var (
 	// ErrToolChanged matches the error of a call whose tool is gone, or no
 	// longer has the call's digest. Such an error also matches ErrNotSent.
 	ErrToolChanged = notSent(errors.New("the tool's definition has changed"))
+
+	// ErrConnecting matches a connection's health until its first attempt has ended.
+	ErrConnecting = errors.New("not connected yet")
 )
 
 var (
 	errClosed      = errors.New("the connection is closed")
-	errConnecting  = errors.New("not connected yet")
 	errSessionLost = errors.New("the session has ended")
 	errUnreachable = errors.New("cannot reach the server")
 	errExited      = errors.New("the server exited")

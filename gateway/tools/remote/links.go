@@ -208,14 +208,16 @@ func (l *link) Health() error {
 	return l.Conn.Health()
 }
 
-// Down counts the servers in use that cannot be reached now.
-func (t *Toolbox) Down() (down int) {
+// Unready counts the servers in use that cannot be reached now, and those that have yet to answer for the first time.
+func (t *Toolbox) Unready() (down, connecting int) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	for _, l := range t.links {
-		if l.Health() != nil {
+		if err := l.Health(); errors.Is(err, upstream.ErrConnecting) {
+			connecting++
+		} else if err != nil {
 			down++
 		}
 	}
-	return down
+	return down, connecting
 }
