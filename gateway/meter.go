@@ -61,14 +61,13 @@ func (g *Gateway) resumeMeter(m *meter, key meterKey) {
 		return
 	}
 	now := g.Now()
-	times, err := g.past.LastMinute(key.agent, key.project, key.kind, now)
-	if err != nil {
-		g.Log.Error("reading an engagement's last minute; its rate starts from nothing", "agent", key.agent, "error", err)
-	}
-	for _, t := range times {
+	err := g.past.LastMinute(key.agent, key.project, key.kind, now, func(t time.Time) {
 		if !t.After(now) {
 			m.take(t)
 		}
+	})
+	if err != nil {
+		g.Log.Error("reading an engagement's last minute; its rate may start too low", "agent", key.agent, "error", err)
 	}
 }
 

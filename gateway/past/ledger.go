@@ -84,23 +84,23 @@ func hostIn(target string) string {
 	return ""
 }
 
-// LastMinute returns the times of an engagement's calls of one kind that count towards its rate:
+// LastMinute gives count the time of each of an engagement's calls of one kind that counts towards its rate:
 // all but those that were refused for it, and held calls that were judged again.
-func (m *Memory) LastMinute(agent, project string, kind input.Kind, now time.Time) (times []time.Time, _ error) {
+func (m *Memory) LastMinute(agent, project string, kind input.Kind, now time.Time, count func(time.Time)) error {
 	const query = `SELECT time FROM ledger INDEXED BY ` + byActor + ` AND project = :project AND kind = :kind
 		AND (effect = 'allow' OR NOT instr(record, '"counted":true')) AND (held IS NULL OR NOT instr(record, '"decided_by":'))`
 	rows, err := m.store.Reader().DB().Query(query,
 		sql.Named("agent", agent), sql.Named("project", project), sql.Named("kind", string(kind)), sql.Named("since", (now.Unix()-60)*1e6))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var micros int64
 		if err := rows.Scan(&micros); err != nil {
-			return nil, err
+			return err
 		}
-		times = append(times, time.UnixMicro(micros))
+		count(time.UnixMicro(micros))
 	}
-	return times, rows.Err()
+	return rows.Err()
 }
