@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 	"sync"
@@ -23,10 +24,13 @@ var Entrypoint = ast.MustParseRef("data.remit.decision")
 
 const verdictVar = ast.Var("verdict")
 
-// Source is a bundle that has been parsed but not compiled.
+// Modules are Rego files that have been parsed, by path.
+type Modules = map[string]*ast.Module
+
+// Source is a bundle that has been parsed but not compiled. Its tests are no
+// part of it, so they cannot change a verdict.
 type Source struct {
-	Rules map[string]*ast.Module // by path
-	Tests map[string]*ast.Module // never compiled with the rules in force, so they cannot change a verdict
+	Rules Modules
 	Data  map[string]any
 }
 
@@ -41,9 +45,9 @@ var Stock = sync.OnceValues(func() (*Bundle, error) {
 
 // Load parses, checks and compiles a bundle. Errors name the file and line.
 func Load(files Files) (*Bundle, error) {
-	source, err := Parse(files)
+	source, tests, err := Parse(files)
 	if err == nil {
-		err = checkSiteFiles(source)
+		err = checkSiteFiles(source.Rules, tests)
 	}
 	if err != nil {
 		return nil, err
@@ -60,24 +64,33 @@ func Load(files Files) (*Bundle, error) {
 }
 
 // Parse reads the modules and data of a bundle.
-func Parse(files Files) (*Source, error) {
+func Parse(files Files) (s *Source, tests Modules, _ error) {
 	read, err := bundle.NewCustomReader(files.Loader()).
 		WithSkipBundleVerification(true). // whoever fetched the files has done that
 		WithCapabilities(Capabilities()).
 		WithProcessAnnotations(true).
 		Read()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s := &Source{Rules: map[string]*ast.Module{}, Tests: map[string]*ast.Module{}, Data: read.Data}
+	s, tests = &Source{Rules: Modules{}, Data: read.Data}, Modules{}
 	for _, m := range read.Modules {
 		if strings.HasSuffix(m.Path, "_test.rego") || strings.HasSuffix(m.Parsed.Package.Path.String(), "_test") {
-			s.Tests[path.Clean(m.Path)] = m.Parsed
+			tests[path.Clean(m.Path)] = m.Parsed
 		} else {
 			s.Rules[path.Clean(m.Path)] = m.Parsed
 		}
 	}
-	return s, nil
+	return s, tests, nil
+}
+
+// Tests parses the bundle's Rego tests anew. Kept, they would be a third of what
+// a gateway's collector has to trace.
+func (b *Bundle) Tests() (Modules, error) {
+	files := maps.Clone(b.Files)
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return b.Source.Rules[name] != nil })
+	_, tests, err := Parse(files)
+	return tests, err
 }
 
 // Compile compiles the rules strictly, against the input's schema. The result

@@ -14,7 +14,7 @@ import (
 // WithData returns the bundle with other data. The result has no revision and no files.
 func (b *Bundle) WithData(data map[string]any) (*Bundle, error) {
 	next := *b
-	next.Revision, next.Files, next.Source = "", nil, &Source{b.Source.Rules, b.Source.Tests, data}
+	next.Revision, next.Files, next.Source = "", nil, &Source{b.Source.Rules, data}
 	return &next, next.open(context.Background())
 }
 
@@ -22,7 +22,7 @@ func (b *Bundle) WithData(data map[string]any) (*Bundle, error) {
 // differs, and refers to nothing new. The result has no revision and no files.
 func (b *Bundle) WithRule(file string, module *ast.Module, i int) (*Bundle, error) {
 	next := *b
-	next.Revision, next.Files, next.Source = "", nil, &Source{maps.Clone(b.Source.Rules), b.Source.Tests, b.Source.Data}
+	next.Revision, next.Files, next.Source = "", nil, &Source{maps.Clone(b.Source.Rules), b.Source.Data}
 	next.Source.Rules[file] = module
 
 	needed, place := b.neededBy(b.compiler.Modules[file].Rules[i]), 0

@@ -20,21 +20,21 @@ var sitePackage = ast.MustParseRef("data.remit.site")
 // checkSiteFiles fails for site files that could widen the stock rules, or
 // whose findings would not be read. It comes before compiling, whose errors
 // would point at the stock rules instead.
-func checkSiteFiles(s *Source) error {
+func checkSiteFiles(rules, tests Modules) error {
 	var found problems
-	for name, module := range s.Rules {
+	for name, module := range rules {
 		// opa build, run from outside the bundle, puts the folder's own name first.
 		isSite := strings.Contains("/"+name, "/"+SiteFolder) || module.Package.Path.HasPrefix(sitePackage)
 		if isSite && !module.Package.Path.Equal(sitePackage) {
 			found.add(module.Package.Location, "a site file must declare package remit.site, not %v", module.Package.Path[1:])
 		}
 	}
-	for _, rule := range siteRules(s.Rules) {
+	for _, rule := range siteRules(rules) {
 		if name := rule.Head.Ref(); restricts(rule) && (rule.Head.RuleKind() != ast.MultiValue || len(name) > 1) {
 			found.add(rule.Location, `write %v as: %v contains {"rule": "site.…", "reason": "…"} if { … }`, name, name[0])
 		}
 	}
-	for _, rule := range siteRules(s.Tests) {
+	for _, rule := range siteRules(tests) {
 		if restricts(rule) {
 			found.add(rule.Location, "%v would do nothing in a test file; move it to a file whose name does not end in _test.rego", rule.Head.Ref())
 		}

@@ -29,7 +29,7 @@ func dataMutants(name string, files policy.Files) []Mutant {
 			data := maps.Clone(files)
 			maps.DeleteFunc(data, func(name string, _ []byte) bool { return path.Ext(name) == ".rego" })
 			data[name] = file
-			parsed, err := policy.Parse(data)
+			parsed, _, err := policy.Parse(data)
 			if err == nil {
 				b, err = b.WithData(parsed.Data)
 			}

@@ -66,7 +66,7 @@ type trial struct {
 func (s suite) mutate(ctx context.Context, siteOnly bool) (*Mutation, error) {
 	s.inputs = map[string][]diff.Sample{}
 	for _, sample := range s.samples {
-		if test := testNamed(s.bundle.Source, sample.Origin); test != "" {
+		if test := testNamed(s.tests.Modules, sample.Origin); test != "" {
 			s.inputs[test] = append(s.inputs[test], sample)
 		}
 	}
@@ -137,7 +137,7 @@ func (s suite) try(ctx context.Context, batch []trial) error {
 // costs a tenth of running the tests, and tells which of them see another decision.
 func (s suite) likeliest(ctx context.Context, m Mutant, broken *policy.Bundle, suspects []string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
-		beside, reaches := testsBeside(broken.Source, m.File), m.Reach(ctx, broken)
+		beside, reaches := testsBeside(s.tests.Modules, m.File), m.Reach(ctx, broken)
 		differs := func(sample diff.Sample) bool {
 			return reaches(sample.Input) && !broken.DecideValue(ctx, sample.Input, nil).Equal(sample.Recorded)
 		}

@@ -34,11 +34,14 @@ func newRunner(compiler *ast.Compiler, data map[string]any) *tester.Runner {
 }
 
 // runRego runs a bundle's Rego tests. Its error says why they do not compile.
-func runRego(ctx context.Context, s *policy.Source, seen *recorder) ([]Result, error) {
-	modules := maps.Clone(s.Rules)
-	maps.Copy(modules, s.Tests)
+func runRego(ctx context.Context, b *policy.Bundle, seen *recorder) ([]Result, error) {
+	modules, err := b.Tests()
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(modules, b.Source.Rules)
 	seen.compiled = policy.NewCompiler().WithEnablePrintStatements(true)
-	outcomes, err := newRunner(seen.compiled, s.Data).SetModules(modules).SetCoverageQueryTracer(seen).RunTests(ctx, nil)
+	outcomes, err := newRunner(seen.compiled, b.Source.Data).SetModules(modules).SetCoverageQueryTracer(seen).RunTests(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +112,8 @@ func firstFailure(ctx context.Context, runner *tester.Runner, suspects iter.Seq[
 }
 
 // testsBeside returns the full names of the tests in the file that goes with a file of rules.
-func testsBeside(s *policy.Source, file string) (names []string) {
-	if module := s.Tests[strings.TrimSuffix(file, ".rego")+"_test.rego"]; module != nil {
+func testsBeside(modules policy.Modules, file string) (names []string) {
+	if module := modules[strings.TrimSuffix(file, ".rego")+"_test.rego"]; module != nil {
 		for _, rule := range module.Rules {
 			names = append(names, module.Package.Path.String()+"."+nameOf(rule))
 		}
@@ -119,9 +122,9 @@ func testsBeside(s *policy.Source, file string) (names []string) {
 }
 
 // testNamed returns the full name of the Rego test that is a sample's origin, or "".
-func testNamed(s *policy.Source, origin string) string {
+func testNamed(modules policy.Modules, origin string) string {
 	file, name, _ := strings.Cut(origin, ": ")
-	if module := s.Tests[file]; module != nil {
+	if module := modules[file]; module != nil {
 		return module.Package.Path.String() + "." + name
 	}
 	return ""

@@ -40,7 +40,7 @@ func Samples(ctx context.Context, b *policy.Bundle) ([]diff.Sample, error) {
 		return nil, Problems(problems)
 	}
 	seen := newRecorder(b.Source)
-	if _, err := runRego(ctx, b.Source, seen); err != nil {
+	if _, err := runRego(ctx, b, seen); err != nil {
 		return nil, err
 	}
 	return distinct(seen.inputs, cases), ctx.Err()

@@ -37,7 +37,7 @@ func Test(ctx context.Context, b *policy.Bundle, opts Options) (*Report, error) 
 	report.Warnings = rules.warn(opts.Tools)
 	seen := newRecorder(b.Source)
 	var err error
-	if report.Tests, err = runRego(ctx, b.Source, seen); err != nil {
+	if report.Tests, err = runRego(ctx, b, seen); err != nil {
 		report.Problems = append(report.Problems, problemsOf(err)...)
 	} else {
 		seen.test = nil

@@ -33,7 +33,7 @@ func bundle(t testing.TB, extra map[string]string) *policy.Bundle {
 	t.Helper()
 	stock := must(policy.Stock())
 	files := maps.Clone(stock.Files)
-	maps.DeleteFunc(files, func(name string, _ []byte) bool { return stock.Source.Tests[name] != nil })
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasSuffix(name, "_test.rego") })
 	for name, text := range extra {
 		files[name] = []byte(text)
 	}

@@ -101,14 +101,14 @@ func opaBuild(t *testing.T, files policy.Files, privatePEM []byte) []byte {
 func TestBundlesThatOPABuiltLoad(t *testing.T) {
 	t.Parallel()
 	keys := newKeys(t)
-	want, err := policy.Parse(sample("a"))
+	want, _, err := policy.Parse(sample("a"))
 	ok(t, err)
 	for key, privatePEM := range map[*PublicKey][]byte{nil: nil, keys.public: keys.privatePEM} {
 		content, err := open(t, writeArchive(t, opaBuild(t, sample("a"), privatePEM)), Options{Key: key}).Fetch(t.Context())
 		ok(t, err)
 		compare(t, fmt.Sprint(key != nil, 0), fmt.Sprint(content.Signed, content.Serial))
 		compare(t, []string{".manifest", "data.json", "main.rego", "site/rules.rego", "site/rules_test.rego"}, content.Files.Paths())
-		got, err := policy.Parse(content.Files)
+		got, _, err := policy.Parse(content.Files)
 		ok(t, err)
 		compare(t, want.Data, got.Data)
 	}
