@@ -2,15 +2,18 @@ package ledger
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"time"
 )
 
-// After a crowded batch, the next waits about as long as those calls take to serve.
+// After a crowded batch, the next waits until as many callers are back as there have
+// lately been, and no longer than those calls take to serve.
 const (
 	crowd       = 8 // rows
 	waitPerRow  = 150 * time.Microsecond
 	longestWait = 3 * time.Millisecond
+	fading      = 0.999 // of the largest batch, with each later one
 )
 
 // A convoy is the calls that wait for the next batch before they are judged, not after.
@@ -19,6 +22,8 @@ type convoy struct {
 	wait  context.Context
 	leave context.CancelFunc
 	size  int // guarded by Ledger.mu
+	usual int
+	full  chan struct{} // closed when it has its usual size
 }
 
 // Muster is for a caller that is about to make a decision and append it. Under
@@ -27,7 +32,9 @@ func (l *Ledger) Muster() {
 	l.mu.Lock()
 	c := l.convoy
 	if c != nil {
-		c.size++
+		if c.size++; c.size == c.usual {
+			close(c.full)
+		}
 	}
 	l.mu.Unlock()
 	if c != nil {
@@ -38,9 +45,9 @@ func (l *Ledger) Muster() {
 // gather lets more callers join the batch, since a sync costs the same for one row as for many.
 func (l *Ledger) gather(lastBatch int) {
 	var next *convoy
-	if lastBatch >= crowd {
-		time.Sleep(min(time.Duration(lastBatch)*waitPerRow, longestWait))
-		next = new(convoy)
+	if l.largest = max(l.largest*fading, float64(lastBatch)); lastBatch >= crowd {
+		l.convoy.awaitFull(min(time.Duration(lastBatch)*waitPerRow, longestWait))
+		next = &convoy{usual: int(math.Ceil(l.largest)), full: make(chan struct{})}
 		next.wait, next.leave = context.WithTimeout(context.Background(), 10*time.Millisecond) // the disk may hang
 		l.nudge()                                                                              // so that the next round lets it go
 	}
@@ -51,6 +58,17 @@ func (l *Ledger) gather(lastBatch int) {
 		case <-arrived:
 		case <-time.After(2 * time.Millisecond): // some take long to judge, or have nothing to record
 		}
+	}
+}
+
+func (c *convoy) awaitFull(limit time.Duration) {
+	if c == nil {
+		time.Sleep(limit)
+		return
+	}
+	select {
+	case <-c.full:
+	case <-time.After(limit):
 	}
 }
 

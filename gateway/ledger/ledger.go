@@ -55,6 +55,7 @@ type Ledger struct {
 	insertRecord, insertSequel, insertInput *sql.Stmt
 	wake                                    chan struct{} // holds a token while there is work
 	finished                                chan struct{}
+	largest                                 float64 // of recent batches, in rows
 
 	mu      sync.Mutex
 	head    Head
@@ -66,7 +67,7 @@ type Ledger struct {
 	stopped error
 	failed  error // of the last commit
 
-	convoy   *convoy       // nil unless the load is high
+	convoy   *convoy       // nil unless the load is high; only the committer sets it
 	expected int           // rows still to come from the last one
 	arrived  chan struct{} // closed when they have
 }
