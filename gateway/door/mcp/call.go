@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -52,7 +51,6 @@ func (d *Door) call(x *exchange) *fault {
 	if verdict.Result.Release != nil {
 		defer verdict.Result.Release()
 	}
-	runtime.Gosched() // answers that go out together wake their clients less often
 	switch {
 	case errors.Is(err, gateway.ErrNoSuchTool):
 		return noSuchTool(x.name, verdict)
