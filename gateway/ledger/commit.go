@@ -194,11 +194,11 @@ func (w writer) write(r *row, at Head) (err error) {
 		}
 	}
 	if r.columns.about != 0 { // half of all rows, and they have no other column
-		_, err = w.sequels.Exec(int64(at.ID), at.Hash[:], string(r.record), r.columns.about)
+		_, err = w.sequels.Exec(int64(at.ID), at.Hash[:], r.record, r.columns.about)
 		return err
 	}
 	c := r.columns.values()
-	_, err = w.records.Exec(int64(at.ID), at.Hash[:], string(r.record), c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
+	_, err = w.records.Exec(int64(at.ID), at.Hash[:], r.record, c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
 	if err != nil || len(r.input) == 0 {
 		return err
 	}

@@ -83,8 +83,8 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 	keys, errs[0] = deriveKeys(s.SigningSeed())
 	l.keys.Store(keys)
 	l.head, errs[1] = l.storedHead()
-	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-	l.insertSequel, errs[3] = s.Prepare("INSERT INTO ledger (id, hash, record, about) VALUES (?, ?, ?, ?)")
+	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+	l.insertSequel, errs[3] = s.Prepare("INSERT INTO ledger (id, hash, record, about) VALUES (?, ?, CAST(? AS TEXT), ?)")
 	l.insertInput, errs[4] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
 	if err := errors.Join(append(errs[:], l.loadEpochs())...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
