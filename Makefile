@@ -3,6 +3,9 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/npm/node_modules/.bin:$(PATH)
 
+# What is built and tested is static, as what is shipped is.
+export CGO_ENABLED = 0
+
 # Property tests draw the same cases in every run, unless another seed is given.
 export RAPID_SEED ?= 1
 
@@ -23,7 +26,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		name=remit-$(VERSION)-$$platform; \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} \
 			go build -trimpath -buildvcs=false -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$platform/remit ./cmd/remit; \
 		git -c tar.umask=022 archive -o dist/$$name.tar.gz --prefix=$$name/ --add-file=dist/$$platform/remit HEAD README.md CHANGELOG.md docs deploy sandbox/Dockerfile; \
 	done
@@ -51,7 +54,7 @@ TAGGED = $(shell git grep -l '^//go:build !race' -- '*_test.go')
 OTHERS = $(filter-out $(shell go list $(RACING)),$(shell go list ./...)) $(sort $(dir $(addprefix ./,$(TAGGED))))
 
 test-race:
-	$(MAKE) test TESTFLAGS='-race $(UNWATCHED) $(TESTFLAGS)' PACKAGES='$(RACING)'
+	$(MAKE) test CGO_ENABLED=1 TESTFLAGS='-race $(UNWATCHED) $(TESTFLAGS)' PACKAGES='$(RACING)'
 	@$(MAKE) -s test PACKAGES='$(OTHERS)'
 
 lint:

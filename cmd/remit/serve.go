@@ -153,6 +153,7 @@ func (h *host) run(in invocation, use func(context.Context, net.Listener) error)
 	h.Version, h.Logger = version(), h.logs.open(in.notes)
 	limitMemory(h.Logger)
 	paceCollector()
+	slackenTimers(h.Logger)
 
 	listener, err := h.network.listen()
 	if err != nil {
