@@ -168,14 +168,14 @@ func (r *Reader) value(depth int) (any, error) {
 		return r.object(depth + 1)
 	case '[':
 		return r.array(depth + 1)
+	case '"':
+		return r.text()
 	}
 	token, err := r.dec.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	switch token.Kind() {
-	case '"':
-		return token.String(), nil
 	case '0':
 		return r.number(token.String())
 	case 't', 'f':
@@ -183,6 +183,19 @@ func (r *Reader) value(depth int) (any, error) {
 	default:
 		return nil, nil // null
 	}
+}
+
+// text reads a string. The decoder has checked it, so one without escapes needs no second pass.
+func (r *Reader) text() (string, error) {
+	quoted, err := r.dec.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1]), nil
+	}
+	text, err := jsontext.AppendUnquote(nil, quoted)
+	return string(text), err
 }
 
 func (r *Reader) object(depth int) (map[string]any, error) {
