@@ -22,6 +22,7 @@ var (
 )
 
 var (
+	errBadURL      = errors.New("the URL is not a valid http or https URL")
 	errClosed      = errors.New("the connection is closed")
 	errSessionLost = errors.New("the session has ended")
 	errUnreachable = errors.New("cannot reach the server")

@@ -29,7 +29,7 @@ func (s *session) linkHTTP() error {
 	cfg := s.conn.cfg
 	u, err := url.Parse(cfg.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("the URL is not a valid http or https URL") // err would repeat it
+		return errBadURL // err would repeat it
 	}
 	header := http.Header{"User-Agent": {"remit/" + cfg.Version}}
 	for _, given := range []http.Header{cfg.PlainHeader, cfg.Header} {

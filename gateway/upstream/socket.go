@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,12 +10,9 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"remit/gateway/trust"
 )
@@ -35,19 +31,22 @@ type socket struct {
 
 func (s *socket) over(conn net.Conn) {
 	s.limit.R = conn
-	s.in, s.out = bufio.NewReaderSize(&s.limit, 16<<10), bufio.NewWriterSize(inOnePiece{conn}, 16<<10)
+	s.in, s.out = bufio.NewReaderSize(&s.limit, 16<<10), bufio.NewWriterSize(conn, 16<<10)
 }
 
 func (s *socket) close() { _ = s.raw.Close() }
 
 // roundTrip sends a request, once. Nothing is redirected, and no error repeats the URL.
 func (ss *sockets) roundTrip(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
-	for name, values := range header {
-		if slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
-			return nil, notSent(fmt.Errorf("the value for the header %s has a line break or another control character", name))
-		}
+	head := newLease()
+	defer head.release()
+	if err := ss.writeHead(&head.Buffer, method, header, len(body)); err != nil {
+		return nil, notSent(err)
 	}
 	s, err := ss.get(ctx)
+	if deadline, limited := ctx.Deadline(); err != nil && limited && time.Until(deadline) <= 0 {
+		<-ctx.Done() // the dialer has a timer of its own, which may be the first to fire
+	}
 	switch {
 	case ctx.Err() != nil:
 		if err == nil {
@@ -57,13 +56,9 @@ func (ss *sockets) roundTrip(ctx context.Context, method string, header http.Hea
 	case err != nil:
 		return nil, notSent(fmt.Errorf("%w: %w%s", errUnreachable, err, trust.Advice(err)))
 	}
-	req := &http.Request{Method: method, URL: ss.server, Header: header}
-	if len(body) > 0 {
-		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	}
 	use := &use{socket: s, stop: context.AfterFunc(ctx, s.close)}
-	unwritten := s.write(req)
-	resp, err := s.readHead(req) // a server may have said why it stopped reading
+	unwritten := s.write(head.Bytes(), body)
+	resp, err := s.readHead() // a server may have said why it stopped reading
 	if err != nil {
 		if use.end(false); ctx.Err() != nil {
 			return nil, interrupted(ctx)
@@ -78,20 +73,15 @@ func (ss *sockets) roundTrip(ctx context.Context, method string, header http.Hea
 	return resp, nil
 }
 
-func (s *socket) write(req *http.Request) error {
-	write := req.Write
-	if s.sockets.forwarded() {
-		write = req.WriteProxy
-	}
-	if err := write(s.out); err != nil {
-		return err
-	}
+func (s *socket) write(head, body []byte) error {
+	_, _ = s.out.Write(head) // an error lasts until the flush
+	_, _ = s.out.Write(body)
 	return s.out.Flush()
 }
 
-func (s *socket) readHead(req *http.Request) (*http.Response, error) {
+func (s *socket) readHead() (*http.Response, error) {
 	for s.limit.N = maxHead; ; {
-		resp, err := http.ReadResponse(s.in, req)
+		resp, err := http.ReadResponse(s.in, nil)
 		if err != nil || resp.StatusCode >= http.StatusOK { // the others only say that it is coming
 			s.limit.N = math.MaxInt64
 			return resp, err
@@ -148,16 +138,4 @@ func (u *use) end(complete bool) {
 	default:
 		u.socket.close()
 	}
-}
-
-// inOnePiece writes the rest of a large body at once. Left to itself, net/http
-// would copy it through a buffer. The limit can be skipped because roundTrip
-// always declares the body's true length.
-type inOnePiece struct{ io.Writer }
-
-func (w inOnePiece) ReadFrom(r io.Reader) (int64, error) {
-	if limited, ok := r.(*io.LimitedReader); ok {
-		r = limited.R
-	}
-	return io.Copy(w.Writer, r)
 }

@@ -35,6 +35,8 @@ type sockets struct {
 	trust  *tls.Config
 	dial   tunnel.Dial
 
+	opening func() (string, error)
+
 	mu     sync.Mutex
 	idle   []*socket   // the longest idle first
 	sweep  *time.Timer // nil while none is idle
@@ -43,7 +45,9 @@ type sockets struct {
 
 func newSockets(server *url.URL, trust *tls.Config) (*sockets, error) {
 	via, err := http.ProxyFromEnvironment(&http.Request{URL: server})
-	return &sockets{server: server, proxy: via, trust: trust, dial: new(net.Dialer).DialContext}, err
+	ss := &sockets{server: server, proxy: via, trust: trust, dial: new(net.Dialer).DialContext}
+	ss.opening = sync.OnceValues(ss.makeOpening)
+	return ss, err
 }
 
 // forwarded reports whether requests go to the proxy as they are, and not through a tunnel.

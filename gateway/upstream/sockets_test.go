@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bufio"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func socketsTo(t *testing.T, server *httptest.Server) *sockets {
@@ -71,6 +73,33 @@ func TestASocketIsUsedAgainOnlyWhileItIsCleanAndOpen(t *testing.T) {
 		if third := postOn(t, ss, "a"); second == first || third == second || !strings.HasPrefix(third, "200 ") {
 			t.Errorf("got %s, %s and %s, want three sockets", first, second, third)
 		}
+	}
+}
+
+func TestAHeaderCannotAddALine(t *testing.T) {
+	t.Parallel()
+	ss := socketsTo(t, httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it was sent") })))
+	for _, header := range []http.Header{{"Key": {"secret\r\nOther: 1"}}, {"Key": {"a", "secret\n"}}, {"Key: 1\r\nOther": {"secret"}}} {
+		_, err := ss.roundTrip(t.Context(), http.MethodPost, header, nil) //nolint:bodyclose // there is none
+		if !errors.Is(err, ErrNotSent) || !strings.Contains(err.Error(), "line break") || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: got %v", header, err)
+		}
+	}
+}
+
+// late is a context whose timer has yet to fire, though its deadline has passed.
+type late struct{ context.Context }
+
+func (late) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
+
+func TestACallOutOfTimeDoesNotBlameTheServer(t *testing.T) {
+	t.Parallel()
+	ss := socketsTo(t, httptest.NewServer(http.HandlerFunc(tellsItsPeer)))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := ss.roundTrip(late{ctx}, http.MethodPost, http.Header{}, nil) //nolint:bodyclose // there is none
+	if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errUnreachable) {
+		t.Errorf("got %v", err)
 	}
 }
 
