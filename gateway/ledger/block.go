@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -32,10 +33,12 @@ func termOf(field, value string) term { return term(field + "=" + value) }
 type terms map[term]*big.Int
 
 func (ts terms) set(t term, id ID) {
-	if ts[t] == nil {
-		ts[t] = new(big.Int)
+	records := ts[t]
+	if records == nil {
+		records = new(big.Int)
+		ts[term(strings.Clone(string(t)))] = records // so that t can stay on the caller's stack
 	}
-	ts[t].SetBit(ts[t], bitOf(id), 1)
+	records.SetBit(records, bitOf(id), 1)
 }
 
 func bitOf(id ID) int { return int(uint64(id-1) % blockSize) }
@@ -68,8 +71,8 @@ func (b *block) add(id ID, r Record) {
 		return
 	}
 	b.earliest, b.latest = min(b.earliest, c.time), max(b.latest, c.time)
-	for _, t := range c.terms() {
-		b.terms.set(t, id)
+	for field, value := range c.fields {
+		b.terms.set(termOf(field, value), id)
 	}
 	if r.Decision == nil {
 		return
@@ -87,14 +90,13 @@ func (b *block) add(id ID, r Record) {
 	}
 }
 
-func (c *columns) terms() []term {
-	ts := make([]term, 0, 6)
+// fields yields the columns that make terms.
+func (c *columns) fields(yield func(field, value string) bool) {
 	for _, field := range [...][2]string{{"kind", c.kind}, {"actor", c.actor}, {"project", c.project}, {"task", c.task}, {"name", c.name}, {"effect", c.effect}} {
-		if field[1] != "" {
-			ts = append(ts, termOf(field[0], field[1]))
+		if field[1] != "" && !yield(field[0], field[1]) {
+			return
 		}
 	}
-	return ts
 }
 
 // merge adds what part says of further records of the same block.

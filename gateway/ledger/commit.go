@@ -131,22 +131,13 @@ func (l *Ledger) repost(rows []*row) {
 
 // commit writes rows after head in one transaction.
 func (l *Ledger) commit(head Head, rows []*row) error {
-	end := head
-	err := l.store.Write(func(tx *store.Tx) error {
+	var end Head
+	err := l.store.Write(func(tx *store.Tx) (err error) {
 		if len(rows) == 0 {
 			tx.OnCommit(func() {}) // which has the store write its mark, and so tries the disk
 		}
-		w := writer{tx, tx.SQL.Stmt(l.insertRecord), tx.SQL.Stmt(l.insertSequel), tx.SQL.Stmt(l.insertInput)}
-		for _, r := range rows {
-			next := end.next(r.record)
-			if err := w.write(r, next); err != nil {
-				return err
-			}
-			if r.rejected == nil {
-				end = next
-			}
-		}
-		return nil
+		end, err = l.writer.write(tx, head, rows)
+		return err
 	})
 	if err != nil {
 		return l.recover(head, fmt.Errorf("%w: %w", ErrUnavailable, err))
@@ -178,35 +169,6 @@ func (l *Ledger) recover(head Head, cause error) error {
 	}
 	l.failed = cause
 	return cmp.Or(l.stopped, cause)
-}
-
-type writer struct {
-	tx                       *store.Tx
-	records, sequels, inputs *sql.Stmt
-}
-
-// write adds one row, unless its own changes fail, which only rejects that row.
-func (w writer) write(r *row, at Head) (err error) {
-	r.id = at.ID
-	if r.With != nil {
-		if r.rejected, err = w.tx.Try(func() error { return r.With(w.tx, at.ID) }); err != nil || r.rejected != nil {
-			return err
-		}
-	}
-	if r.columns.about != 0 { // half of all rows, and they have no other column
-		_, err = w.sequels.Exec(int64(at.ID), at.Hash[:], r.record, r.columns.about)
-		return err
-	}
-	c := r.columns.values()
-	_, err = w.records.Exec(int64(at.ID), at.Hash[:], r.record, c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
-	if err != nil || len(r.input) == 0 {
-		return err
-	}
-	in, err := w.tx.Place(r.input)
-	if err == nil {
-		_, err = w.inputs.Exec(int64(at.ID), in.Body, in.Segment, in.Start, in.Size)
-	}
-	return err
 }
 
 func (l *Ledger) storedHead() (head Head, err error) {

@@ -12,7 +12,6 @@ package ledger
 import (
 	"bytes"
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
@@ -52,10 +51,10 @@ type Ledger struct {
 	drafts  drafts
 
 	// These belong to the committing goroutine.
-	insertRecord, insertSequel, insertInput *sql.Stmt
-	wake                                    chan struct{} // holds a token while there is work
-	finished                                chan struct{}
-	largest                                 float64 // of recent batches, in rows
+	writer   writer
+	wake     chan struct{} // holds a token while there is work
+	finished chan struct{}
+	largest  float64 // of recent batches, in rows
 
 	mu      sync.Mutex
 	head    Head
@@ -78,14 +77,12 @@ func Open(s *store.Store, opts Options) (*Ledger, error) {
 		store: s, timeout: cmp.Or(opts.Timeout, DefaultTimeout),
 		wake: make(chan struct{}, 1), finished: make(chan struct{}),
 	}
-	var errs [5]error
+	var errs [3]error
 	var keys *signingKeys
 	keys, errs[0] = deriveKeys(s.SigningSeed())
 	l.keys.Store(keys)
 	l.head, errs[1] = l.storedHead()
-	l.insertRecord, errs[2] = s.Prepare("INSERT INTO ledger (id, hash, record, " + columnNames + ") VALUES (?, ?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-	l.insertSequel, errs[3] = s.Prepare("INSERT INTO ledger (id, hash, record, about) VALUES (?, ?, CAST(? AS TEXT), ?)")
-	l.insertInput, errs[4] = s.Prepare("INSERT OR REPLACE INTO inputs (id, " + store.InputColumns + ") VALUES (?, ?, ?, ?, ?)")
+	errs[2] = l.writer.prepare(s)
 	if err := errors.Join(append(errs[:], l.loadEpochs())...); err != nil {
 		return nil, fmt.Errorf("opening the ledger: %w", err)
 	}
@@ -167,10 +164,9 @@ func (l *Ledger) Close() error {
 // A row is an entry, encoded by its caller so that the committer need not.
 type row struct {
 	Entry
-	columns columns
-	buffer  *bytes.Buffer // holds input and record
-	input   []byte
-	record  []byte
+	buffer *bytes.Buffer // holds input and record
+	input  []byte
+	record []byte
 
 	// Set by the committer, and read by the caller once the batch has succeeded.
 	id       ID
@@ -180,7 +176,7 @@ type row struct {
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func newRow(e Entry) (*row, error) {
-	r := &row{Entry: e, columns: e.columns(), buffer: buffers.Get().(*bytes.Buffer)} //nolint:errcheck // the pool holds nothing else
+	r := &row{Entry: e, buffer: buffers.Get().(*bytes.Buffer)} //nolint:errcheck // the pool holds nothing else
 	if e.Input != nil {
 		if err := e.Input.Encode(r.buffer); err != nil {
 			return nil, err

@@ -204,6 +204,32 @@ func TestCallersShareSyncsAndOneFailingChangeSpoilsNoOther(t *testing.T) {
 	}
 }
 
+func TestABatchThatFailsPartWayLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	const calls = 20
+	l := openChain(t, store.Options{})
+	l.fill(calls)
+	l.exec("CREATE TRIGGER full BEFORE INSERT ON ledger WHEN new.about = 1 BEGIN SELECT RAISE(ROLLBACK, 'full'); END")
+	var before atomic.Int64
+	for n := range ledger.ID(calls) {
+		l.Post(ledger.Entry{Record: ledger.Record{Outcome: &ledger.Outcome{Of: n + 1, Status: ledger.Done}}})
+		l.Post(decision(calls + int(n)))
+	}
+	last := decision(0)
+	last.With = func(tx *store.Tx, _ ledger.ID) error {
+		var rows int64
+		defer func() { before.Store(rows) }()
+		return tx.NewQuery("SELECT count(*) FROM ledger").Row(&rows)
+	}
+	if _, err := l.Append(last); !errors.Is(err, ledger.ErrUnavailable) || errors.Is(err, ledger.ErrUncertain) {
+		t.Fatalf("got %v, want a batch that is certainly lost", err)
+	}
+	l.exec("DROP TRIGGER full")
+	if id := servertest.Must(l.Append(last))(t); id != 3*calls+1 || before.Load() != 3*calls || l.problems() != "" {
+		t.Errorf("record %d saw %d before it; problems: %q", id, before.Load(), l.problems())
+	}
+}
+
 func TestAnOutcomeOutlivesAFailedCommit(t *testing.T) {
 	t.Parallel()
 	var f fault

@@ -133,7 +133,9 @@ func (b *block) ids(records *big.Int, f Filter) (ids []ID) {
 type query struct{ all, oneOf, none []term }
 
 func queryOf(f Filter) (q query) {
-	q.all = (&columns{kind: f.Kind, actor: f.Actor, task: f.Task, name: f.Name, effect: string(f.Effect)}).terms()
+	for field, value := range (&columns{kind: f.Kind, actor: f.Actor, task: f.Task, name: f.Name, effect: string(f.Effect)}).fields {
+		q.all = append(q.all, termOf(field, value))
+	}
 	if f.Rule != "" {
 		q.all = append(q.all, termOf("rule", f.Rule))
 	}
