@@ -15,13 +15,17 @@ import data.remit.stock
 # entrypoint: true
 decision := {"effect": "refuse", "findings": stock.refuse} if {
 	stock.refuse != set()
-} else := _wait(holds) if {
-	holds := {finding | some finding in stock.hold; not approvals.cleared(finding)}
-	holds != set()
+} else := _wait(_holds) if {
+	_holds != set()
 } else := {"effect": "allow", "findings": permits} if {
 	permits := stock.permit
 	permits != set()
 } else := {"effect": "refuse", "findings": {_no_permit}}
+
+_holds contains finding if {
+	some finding in stock.hold
+	not approvals.cleared(finding)
+}
 
 # Only a tool call can wait.
 _wait(holds) := {"effect": "hold", "findings": holds, "hold_hours": stock.setting("hold_hours")} if {

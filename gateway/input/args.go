@@ -161,12 +161,16 @@ func (a *Args) UnmarshalJSON(data []byte) error {
 
 // Encode writes the form in which the input is stored.
 func (in *Input) Encode(b *bytes.Buffer) error {
-	shared, rest := in.Split()
+	rest := *in
 	rest.Args = nil // spliced in below: they can be megabytes, and are known to be valid
-	err := json.MarshalWrite(b, rest)
-	if err == nil && shared != nil {
+	if in.shared != nil {
+		rest.set(Setting{})
+		rest.Tool, rest.Origin = "", ""
+	}
+	err := json.MarshalWrite(b, &rest)
+	if err == nil && in.shared != nil {
 		var setting []byte
-		if setting, err = shared.json(); err == nil {
+		if setting, err = in.shared.json(); err == nil {
 			addMembers(b, "", setting[1:len(setting)-1])
 		}
 	}

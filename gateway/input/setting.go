@@ -49,15 +49,8 @@ func Form[T any](s *Shared, convert func(*Setting) T) T {
 	return s.form.(T) //nolint:errcheck // only the policy asks for a form
 }
 
-// Split returns the facts that an input shares with others, if any, and the rest.
-func (in *Input) Split() (*Shared, *Input) {
-	rest := *in
-	if in.shared != nil {
-		rest.set(Setting{})
-		rest.Tool, rest.Origin = "", ""
-	}
-	return in.shared, &rest
-}
+// Shared returns the facts that an input shares with others, or nil.
+func (in *Input) Shared() *Shared { return in.shared }
 
 // Builder builds inputs that share their settings. It keeps facts, never
 // verdicts, and only for one revision of the roster. The zero value is ready.

@@ -26,6 +26,9 @@ func sharpenIndexes(compiler *ast.Compiler, data map[string]any) {
 		}
 		return false
 	})
+	if node := compiler.RuleTree.Find(Entrypoint); node != nil && len(node.Values) == 1 && node.Values[0].Else != nil {
+		node.Index = newBranchIndex(node.Index, node.Values[0], program)
+	}
 }
 
 func isSet(node *ast.TreeNode) bool {

@@ -137,7 +137,7 @@ func drawRules(t *rapid.T) string {
 	value := func() string {
 		return rapid.SampledFrom([]string{"true", `"a"`, "input.args.x", "input.args.y"}).Draw(t, "value")
 	}
-	rules := "package remit\n\nimport future.keywords.not\n\ndecision := found\n\nhelper := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
+	rules := "package remit\n\nimport future.keywords.not\n\n" + drawDecision(t) + "\n\nhelper := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
 	if more := rapid.SampledFrom([]string{"", " else", "\n\nhelper"}).Draw(t, "more"); more != "" {
 		rules += more + " := " + value() + " if {\n" + drawBody(t, 1) + "\n}"
 	}
@@ -161,6 +161,16 @@ edited := ` + rapid.SampledFrom([]string{
 		findings[i] = fmt.Sprintf("\n\nfound contains %d if {\n%s\n%s\n}", i, opening, drawBody(t, 2, "helper"))
 	}
 	return rules + strings.Join(findings, "")
+}
+
+// drawDecision returns the findings as they are, or after other branches, as in the precedence.
+func drawDecision(t *rapid.T) string {
+	rule := "decision"
+	for i := range rapid.IntRange(0, 3).Draw(t, "branches") {
+		body := rapid.SampledFrom([]string{"found != set()", "others != set()", "others == set()", "not helper", drawBody(t, 1, "helper")}).Draw(t, "branch")
+		rule += fmt.Sprintf(" := [%d, found] if {\n%s\n} else", i, body)
+	}
+	return rule + " := found" + rapid.SampledFrom([]string{"", " if input.args.x", " if input.args.x\n\ndefault decision := 0"}).Draw(t, "last")
 }
 
 func drawBody(t *rapid.T, depth int, names ...string) string {

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -14,14 +15,15 @@ import (
 // Value returns an input in OPA's form. It equals what [ParseInput] makes of
 // the input's JSON, which is why a stored decision replays.
 func Value(in *input.Input) ast.Value {
-	shared, rest := in.Split()
-	items := inputMembers.appendItems(make([]item, 0, 24), reflect.ValueOf(rest).Elem())
-	if shared != nil {
-		items = append(items, input.Form(shared, func(s *input.Setting) []item {
-			return settingMembers.appendItems(nil, reflect.ValueOf(s).Elem())
-		})...)
+	items, members := make([]item, 0, 24), inputMembers
+	if shared := in.Shared(); shared != nil {
+		items, members = append(items, input.Form(shared, settingItems)...), unsharedMembers
 	}
-	return ast.NewObject(items...)
+	return ast.NewObject(members.appendItems(items, reflect.ValueOf(in).Elem())...)
+}
+
+func settingItems(s *input.Setting) []item {
+	return settingMembers.appendItems(nil, reflect.ValueOf(s).Elem())
 }
 
 // ParseInput reads a stored input.
@@ -48,8 +50,11 @@ func ParseInput(data []byte) (ast.Value, error) {
 type converter func(reflect.Value) *ast.Term
 
 var (
-	inputMembers   = membersOf(reflect.TypeFor[input.Input]())
-	settingMembers = membersOf(reflect.TypeFor[input.Setting]())
+	inputMembers    = membersOf(reflect.TypeFor[input.Input]())
+	settingMembers  = membersOf(reflect.TypeFor[input.Setting]())
+	unsharedMembers = slices.DeleteFunc(slices.Clone(inputMembers), func(m structMember) bool {
+		return slices.ContainsFunc(settingMembers, func(shared structMember) bool { return shared.key.Equal(m.key) })
+	})
 )
 
 func converterFor(t reflect.Type) converter {
@@ -114,7 +119,9 @@ func structConverter(t reflect.Type) converter {
 type item = [2]*ast.Term
 
 // structMembers converts the fields of one struct type.
-type structMembers []struct {
+type structMembers []structMember
+
+type structMember struct {
 	key      *ast.Term
 	index    int
 	optional bool
