@@ -42,10 +42,17 @@ type names struct {
 	reviewed []ref       // in the order of listing
 }
 
+// namesOf has callers wait for one of them to make the names, which take megabytes in a large company.
 func (t *Toolbox) namesOf(s *roster.Snapshot) *names {
-	if n := t.names.Load(); n != nil && n.snapshot == s {
-		return n
+	t.naming.Lock()
+	defer t.naming.Unlock()
+	if t.names == nil || t.names.snapshot != s {
+		t.names = newNames(s, t.opts.Builtins.Names(s))
 	}
+	return t.names
+}
+
+func newNames(s *roster.Snapshot, builtins []string) *names {
 	n := &names{snapshot: s, prefixed: map[string]ref{}, bare: map[ref]ref{}}
 	for _, c := range s.Roster.Team.Connections {
 		for _, tool := range sortedKeys(s.Roster.Reviews[c.ID]) {
@@ -56,11 +63,10 @@ func (t *Toolbox) namesOf(s *roster.Snapshot) *names {
 		for _, tool := range sortedKeys(c.Tools) {
 			n.add(ref{c.ID, tool})
 		}
-		for _, name := range t.opts.Builtins.Names(s) {
+		for _, name := range builtins {
 			delete(n.bare, ref{c.ID, name})
 		}
 	}
-	t.names.Store(n)
 	return n
 }
 

@@ -1,11 +1,16 @@
 package remote
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"remit/gateway/roster"
 )
 
 func TestFittedNamesAreAcceptableAndDistinct(t *testing.T) {
@@ -24,6 +29,23 @@ func TestFittedNamesAreAcceptableAndDistinct(t *testing.T) {
 func TestFittedNamesAreStable(t *testing.T) {
 	if got := fit("up__a.b:c"); got != "up__a_b_c_da4547f064cb" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// Each would otherwise make its own, after every start and every change to the roster.
+func TestCallersThatArriveTogetherShareTheNames(t *testing.T) {
+	terms := map[string]roster.Tool{}
+	for n := range 10_000 {
+		terms[fmt.Sprint("tool", n)] = roster.Tool{}
+	}
+	s := roster.NewSnapshot(1, &roster.Roster{Team: roster.Team{Connections: []roster.Connection{{ID: "up", Tools: terms}}}})
+	box, got := new(Toolbox), make([]*names, 16)
+	var callers sync.WaitGroup
+	for i := range got {
+		callers.Go(func() { got[i] = box.namesOf(s) })
+	}
+	if callers.Wait(); len(slices.Compact(got)) != 1 || len(got[0].prefixed) != len(terms) {
+		t.Error("the callers did not get one whole table")
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"remit/gateway"
@@ -47,8 +46,10 @@ type Toolbox struct {
 	g    *gateway.Gateway
 	opts Options
 
-	names       atomic.Pointer[names]
 	definitions sync.Map // *tools.Definition by payload
+
+	naming sync.Mutex
+	names  *names
 
 	mu      sync.RWMutex
 	links   map[string]*link // by connection; nil once closed
