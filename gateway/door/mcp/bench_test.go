@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -22,6 +23,28 @@ func taking(b *testing.B, s st.Shape, policy, result string) *st.Rig {
 	})
 	r.Upstream.Handle("work", func(*upstreamtest.Request) string { return result })
 	return r
+}
+
+// BenchmarkCrowd has 32 callers make small calls, which share their syncs.
+func BenchmarkCrowd(b *testing.B) {
+	r := st.Start(b, server.Options{}).Rig(b, "up", st.RigOptions{
+		Tools:      []string{st.ToolTaking("work", `"properties":{"repo":{"type":"string"},"text":{"type":"string"}}`)},
+		Connection: `scope: ["{repo}"], tools: {work: read}`,
+	})
+	r.Gateway.Apply(fmt.Sprintf(`engagements: [{agent: %s, project: P, supervisor: admin, calls_per_minute: 10000000, connections: {up: {scope: [acme/app]}}}]`, r.ID))
+	text := strings.Repeat("word ", 40)
+	r.Upstream.Handle("work", func(*upstreamtest.Request) string { return upstreamtest.Text(text) })
+	message := st.CallMessage("up__work", `{"repo":"acme/app","text":"`+text+`"}`)
+	b.SetParallelism(max(32/runtime.GOMAXPROCS(0), 1))
+	b.ResetTimer()
+	b.RunParallel(func(calls *testing.PB) {
+		for calls.Next() {
+			if reply, err := r.Send(b.Context(), message); err != nil || reply.Text() != text {
+				b.Errorf("got %v, %v", reply, err)
+				return
+			}
+		}
+	})
 }
 
 func BenchmarkArguments(b *testing.B) {
