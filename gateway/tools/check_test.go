@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"remit/gateway"
 	"remit/gateway/input"
 )
@@ -67,6 +69,26 @@ func TestSchemaCannotLoadAFileOrURL(t *testing.T) {
 		for _, keyword := range []string{"$ref", "$schema"} {
 			if d := define(fmt.Sprintf("%q:%q", keyword, location)); d.Usable() == nil || check(d, `{}`) == nil {
 				t.Errorf("%s %s is usable", keyword, location)
+			}
+		}
+	}
+}
+
+func TestATextIsCheckedAsTheLibraryAloneWould(t *testing.T) {
+	for _, draft := range []string{"", draft7, `"$schema":"http://json-schema.org/draft-04/schema#",`, `"$schema":"https://json-schema.org/draft/2019-09/schema",`} {
+		for _, keywords := range []string{
+			`"maxLength":2`, `"pattern":"^a"`, `"enum":["a","{}"]`, `"format":"date"`, `"not":{"pattern":"b"}`, `"unevaluatedProperties":false`,
+			`"if":{"minLength":2},"then":{"pattern":"b"}`, `"$ref":"#/definitions/any","maxLength":1`, `"contentEncoding":"base64","contentMediaType":"application/json"`,
+		} {
+			schema := draft + `"type":"object","definitions":{"any":{}},"properties":{"v":{"type":"string",` + keywords + `}}`
+			document, _ := jsonschema.UnmarshalJSON(strings.NewReader("{" + schema + "}"))
+			library := jsonschema.NewCompiler()
+			_ = library.AddResource("urn:test", document) // or compiling fails
+			for _, value := range []string{`""`, `"a"`, `"ab"`, `"{}"`, `"2027-01-04"`, `1`, `{"k":1}`, `null`} {
+				args, _ := jsonschema.UnmarshalJSON(strings.NewReader(`{"v":` + value + `}`))
+				if got, want := check(define(schema), `{"v":`+value+`}`), library.MustCompile("urn:test").Validate(args); (got == nil) != (want == nil) {
+					t.Errorf("%s on %s: got %v, want %v", schema, value, got, want)
+				}
 			}
 		}
 	}

@@ -83,6 +83,10 @@ func (v *validator) watch(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool
 	refers := s.Ref != nil || s.RecursiveRef != nil || s.DynamicRef != nil
 	if refers {
 		s.Format = v.timed(s.Format)
+	} else if isText(s) {
+		// Under other drafts the library copies each text, for keywords that it is not asked to check.
+		// For a text without a reference, nothing else depends on the draft any more.
+		s.DraftVersion = 6
 	}
 	patterns := append(slices.Collect(maps.Keys(s.PatternProperties)), s.Pattern)
 	if refers || slices.ContainsFunc(patterns, backtracks) {
@@ -91,6 +95,10 @@ func (v *validator) watch(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool
 	for _, below := range subschemas(s) {
 		v.watch(below, seen)
 	}
+}
+
+func isText(s *jsonschema.Schema) bool {
+	return s.Types != nil && slices.Equal(s.Types.ToStrings(), []string{"string"})
 }
 
 // timed adds the deadline to a format, which may be nil. A format is the only
