@@ -103,6 +103,7 @@ func (s *Store) syncSegment() error {
 		return errors.Join(err, s.segment.close()) // a second sync could succeed with the data lost
 	}
 	s.segment.unsynced = false
+	uncache(s.segment.file)
 	return nil
 }
 
