@@ -19,9 +19,6 @@ import (
 // A hold or refusal is a verdict, not an error. An error beside an Allow
 // verdict is the action's own; with any other, nothing was recorded or done.
 func (g *Gateway) Do(ctx context.Context, caller Caller, action Action) (Verdict, error) {
-	if caller.Agent != "" {
-		g.Ledger.Muster()
-	}
 	verdict, err := g.attempt(ctx, caller, action)
 	if errors.Is(err, ErrFactsChanged) {
 		return g.attempt(ctx, caller, action)

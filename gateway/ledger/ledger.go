@@ -66,9 +66,8 @@ type Ledger struct {
 	stopped error
 	failed  error // of the last commit
 
-	convoy   *convoy       // nil unless the load is high; only the committer sets it
-	expected int           // rows still to come from the last one
-	arrived  chan struct{} // closed when they have
+	expected int           // rows that a crowded batch still waits for
+	arrived  chan struct{} // closed when they have come
 }
 
 // Open continues the chain in s.
