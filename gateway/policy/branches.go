@@ -6,14 +6,14 @@ import "github.com/open-policy-agent/opa/v1/ast"
 // hold. Most calls are allowed, and the precedence asks that last.
 type branchIndex struct {
 	ast.RuleIndex
-	paths   paths
+	paths   *paths
 	screens map[*ast.Rule]screen
 }
 
-func newBranchIndex(plain ast.RuleIndex, rule *ast.Rule, p *program) *branchIndex {
-	x := &branchIndex{RuleIndex: plain, screens: map[*ast.Rule]screen{}}
+func newBranchIndex(plain ast.RuleIndex, rule *ast.Rule, top scope) *branchIndex {
+	x := &branchIndex{RuleIndex: plain, paths: top.paths, screens: map[*ast.Rule]screen{}}
 	for ; rule != nil; rule = rule.Else {
-		x.screens[rule] = scope{program: p, paths: &x.paths}.screen(rule.Body)
+		x.screens[rule] = top.screen(rule.Body)
 	}
 	return x
 }
@@ -27,7 +27,7 @@ func (x *branchIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, erro
 	if err != nil || in == nil {
 		return result, nil //nolint:nilerr // an input that is not known rules nothing out
 	}
-	f := newFrame(in, x.paths)
+	f := newFrame(in, *x.paths)
 	defer f.release()
 	first, rest := result.Rules[0], result.Else[result.Rules[0]]
 	for len(rest) > 0 && x.screens[first](f) == no {

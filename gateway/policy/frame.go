@@ -7,7 +7,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// paths numbers the fixed paths in the input that some screens read.
+// paths numbers the fixed paths in the input that a bundle's screens read.
 type paths []step
 
 // A step leads from one path to a longer one.
@@ -46,7 +46,7 @@ type frame struct {
 	input     ast.Value
 	paths     paths
 	found     []found // by path
-	rules     ruleSet
+	sought    []int   // the paths that have been
 	variables [16]ast.Value
 	operands  [2]ast.Term
 	pointers  [2]*ast.Term
@@ -78,10 +78,10 @@ func newFrame(input ast.Value, p paths) *frame {
 	return f
 }
 
-// within returns a frame for a part of the same lookup.
-func (f *frame) within(input ast.Value, p paths) *frame {
-	inner := newFrame(input, p)
-	inner.lookup = f.lookup
+// within returns a frame for a part of the same lookup that has another input.
+func (f *frame) within(input ast.Value) *frame {
+	inner := newFrame(input, f.paths)
+	inner.lookup, inner.variables = f.lookup, f.variables
 	return inner
 }
 
@@ -91,7 +91,10 @@ func (f *frame) spend(steps int) bool {
 }
 
 func (f *frame) release() {
-	clear(f.found)
+	for _, path := range f.sought {
+		f.found[path] = found{}
+	}
+	f.sought = f.sought[:0]
 	frames.Put(f)
 }
 
@@ -102,6 +105,7 @@ func (f *frame) at(path int) ast.Value {
 	}
 	if !f.found[path].sought {
 		f.found[path] = found{member(f.at(f.paths[path].from), f.paths[path].key), true}
+		f.sought = append(f.sought, path)
 	}
 	return f.found[path].value
 }

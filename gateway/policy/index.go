@@ -17,17 +17,17 @@ import (
 // rest, and alone makes findings. A property test holds every decision against
 // OPA without indexes.
 func sharpenIndexes(compiler *ast.Compiler, data map[string]any) {
-	program := newProgram(compiler, data)
+	top := scope{program: newProgram(compiler, data), paths: new(paths)}
 	compiler.RuleTree.DepthFirst(func(node *ast.TreeNode) bool {
 		if isSet(node) {
 			if all, err := node.Index.AllRules(nil); err == nil {
-				node.Index = newSharpIndex(node.Index, all, program)
+				node.Index = newSharpIndex(node.Index, all, top)
 			}
 		}
 		return false
 	})
 	if node := compiler.RuleTree.Find(Entrypoint); node != nil && len(node.Values) == 1 && node.Values[0].Else != nil {
-		node.Index = newBranchIndex(node.Index, node.Values[0], program)
+		node.Index = newBranchIndex(node.Index, node.Values[0], top)
 	}
 }
 
@@ -40,7 +40,7 @@ func isSet(node *ast.TreeNode) bool {
 type sharpIndex struct {
 	ast.RuleIndex
 	all     *ast.IndexResult
-	paths   paths
+	paths   *paths
 	sieves  []sieve
 	screens []screen // in the order of all.Rules
 }
@@ -57,14 +57,14 @@ type ruleSet []uint64
 
 func (s ruleSet) add(rule int) { s[rule/64] |= 1 << (rule % 64) }
 
-func newSharpIndex(plain ast.RuleIndex, all *ast.IndexResult, p *program) *sharpIndex {
-	x := &sharpIndex{RuleIndex: plain, all: all}
+func newSharpIndex(plain ast.RuleIndex, all *ast.IndexResult, top scope) *sharpIndex {
+	x := &sharpIndex{RuleIndex: plain, all: all, paths: top.paths}
 	var wanted []map[int][]ast.String
 	for _, rule := range all.Rules {
-		names, rest := openingNames(rule.Body, &x.paths)
-		wanted, x.screens = append(wanted, names), append(x.screens, scope{program: p, paths: &x.paths}.screen(rest))
+		names, rest := openingNames(rule.Body, x.paths)
+		wanted, x.screens = append(wanted, names), append(x.screens, top.screen(rest))
 	}
-	for path := range x.paths {
+	for path := range *x.paths {
 		if slices.ContainsFunc(wanted, func(names map[int][]ast.String) bool { return names[path] != nil }) {
 			x.sieves = append(x.sieves, newSieve(path, wanted))
 		}
@@ -127,7 +127,7 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 	result := ast.IndexResultPool.Get()
 	clear(result.Else)
 	*result = ast.IndexResult{Rules: result.Rules[:0], Else: result.Else, Kind: x.all.Kind, OnlyGroundRefs: x.all.OnlyGroundRefs}
-	f, doubtful := newFrame(in, x.paths), false
+	f, doubtful := newFrame(in, *x.paths), false
 	defer f.release()
 	for rule, a := range x.candidates(f) {
 		result.Rules, doubtful = append(result.Rules, rule), doubtful || a == unsure
@@ -147,7 +147,7 @@ func (x *sharpIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error
 // candidates yields the rules that may hold for a frame's input.
 func (x *sharpIndex) candidates(f *frame) iter.Seq2[*ast.Rule, answer] {
 	return func(yield func(*ast.Rule, answer) bool) {
-		for i, word := range x.sieve(f) {
+		for i, word := range x.sieve(f, make(ruleSet, 0, 8)) {
 			for ; word != 0; word &= word - 1 {
 				rule := i*64 + bits.TrailingZeros64(word)
 				if a := x.screens[rule](f); a != no && !yield(x.all.Rules[rule], a) {
@@ -158,8 +158,7 @@ func (x *sharpIndex) candidates(f *frame) iter.Seq2[*ast.Rule, answer] {
 	}
 }
 
-func (x *sharpIndex) sieve(f *frame) ruleSet {
-	left := f.rules[:0]
+func (x *sharpIndex) sieve(f *frame, left ruleSet) ruleSet {
 	for n := len(x.screens); n > 0; n -= 64 {
 		left = append(left, 1<<min(n, 64)-1)
 	}
@@ -172,6 +171,5 @@ func (x *sharpIndex) sieve(f *frame) ruleSet {
 			left[i] &= passing[i]
 		}
 	}
-	f.rules = left
 	return left
 }

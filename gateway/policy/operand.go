@@ -119,9 +119,9 @@ func emptySet(node *ast.TreeNode, name ast.Ref) operand {
 		if !sharp || !f.spend(len(x.screens)) {
 			return nil, unsure
 		}
-		inner := f.within(f.input, x.paths)
-		defer inner.release()
-		for range x.candidates(inner) {
+		ours := f.variables // the set's rules have their own
+		defer func() { f.variables = ours }()
+		for range x.candidates(f) {
 			return nil, unsure
 		}
 		return ast.InternedEmptySet.Value, yes

@@ -64,9 +64,8 @@ func (s scope) under(withs []*ast.With, value operand) operand {
 		if a != yes {
 			return nil, unsure
 		}
-		inner := f.within(in, f.paths)
+		inner := f.within(in)
 		defer inner.release()
-		inner.variables = f.variables
 		return value(inner)
 	}
 }
