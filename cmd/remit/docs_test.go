@@ -15,7 +15,11 @@ package main
 // Comments, which readers do not see, do the rest:
 //
 //	<!-- not run: WHY -->     skips the next block. Keep it for what needs outside things
+//	<!-- needs: PROGRAM -->   skips it if that is not installed, except in CI
 //	<!-- run: COMMANDS -->    is a hidden sh block, and may have several lines
+//	<!-- meanwhile: … -->     is one too, for a next block that does not end. That block is one command,
+//	                          whose output goes to meanwhile.log; it is ended after this one. In it,
+//	                          "await TEXT FILE" waits for a file to have a text
 //	<!-- varies: WORD … -->   each word, such as an id, stands for whatever is printed in its
 //	                          place the first time, and for that same value from then on
 //	<!-- gateway -->          starts a gateway on ./data and runs testdata/start.sh, which applies
@@ -45,6 +49,7 @@ import (
 	"time"
 
 	"remit/gateway/server/servertest"
+	"remit/sandbox/sandboxtest"
 )
 
 const trackerAddress = "127.0.0.1:9000"
@@ -109,13 +114,19 @@ var (
 )
 
 func (r *reader) follow(page string) {
-	skip := false
+	skip, meanwhile := false, ""
 	for _, m := range blockOrComment.FindAllStringSubmatch(page, -1) {
 		indent, info, comment := m[1], strings.Fields(m[2]), strings.TrimSpace(m[4])
 		text := strings.ReplaceAll("\n"+m[3], "\n"+indent, "\n")[1:]
 		switch {
+		case strings.HasPrefix(comment, "meanwhile:"):
+			meanwhile = strings.TrimPrefix(comment, "meanwhile:")
+		case meanwhile != "":
+			r.script(fmt.Sprintf(alongside, text, meanwhile))
+			meanwhile = ""
 		case comment != "":
-			skip = strings.HasPrefix(comment, "not run: ")
+			program, needed := strings.CutPrefix(comment, "needs: ")
+			skip = strings.HasPrefix(comment, "not run: ") || needed && !r.has(program)
 			r.obey(comment)
 		case skip || len(info) == 0:
 			skip = false
@@ -127,6 +138,23 @@ func (r *reader) follow(page string) {
 			r.console(text)
 		}
 	}
+}
+
+// alongside has a shell of its own, so that the page's $! is still its gateway.
+const alongside = `(
+{ exec %s} >meanwhile.log 2>&1 &
+await() { until grep -qs "$1" "$2"; do kill -0 $! || { cat meanwhile.log; exit 1; }; sleep 0.1; done; }
+%s
+kill $!
+wait
+)`
+
+func (r *reader) has(program string) (installed bool) {
+	r.t.Run(program, func(t *testing.T) {
+		sandboxtest.Need(t, program)
+		installed = true
+	})
+	return installed
 }
 
 func (r *reader) obey(comment string) {
