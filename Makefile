@@ -41,6 +41,7 @@ test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
 	@for p in bwrap claude codex; do command -v $$p >/dev/null || echo "The sandbox tests that need $$p will be skipped; .ci/install provides it."; done
 	@test -n "$$REMIT_TEST_DOCKER_HOST" || echo "The sandbox tests on Docker will be skipped; as root, .ci/with-docker make test runs them."
+	@command -v opa >/dev/null || echo "The check of a signed bundle by stock OPA will be skipped; .ci/install provides opa."
 	@command -v chromium >/dev/null || echo "The tests in a browser will be skipped; .ci/install provides chromium."
 	@test -d ../shared/polarion || echo "Exchanges with the Polarion stand-in will not be validated; that takes Siemens' OpenAPI documents in ../shared/polarion."
 	go test -timeout 20m $(TESTFLAGS) $(PACKAGES)
