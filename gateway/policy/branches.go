@@ -25,7 +25,7 @@ func (x *branchIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, erro
 	}
 	in, err := resolver.Resolve(ast.InputRootRef)
 	if err != nil || in == nil {
-		return result, nil //nolint:nilerr // an input that is not known rules nothing out
+		return result, nil // an input that is not known rules nothing out
 	}
 	f := newFrame(in, *x.paths)
 	defer f.release()

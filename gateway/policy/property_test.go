@@ -165,12 +165,12 @@ edited := ` + rapid.SampledFrom([]string{
 
 // drawDecision returns the findings as they are, or after other branches, as in the precedence.
 func drawDecision(t *rapid.T) string {
-	rule := "decision"
+	var branches strings.Builder
 	for i := range rapid.IntRange(0, 3).Draw(t, "branches") {
 		body := rapid.SampledFrom([]string{"found != set()", "others != set()", "others == set()", "not helper", drawBody(t, 1, "helper")}).Draw(t, "branch")
-		rule += fmt.Sprintf(" := [%d, found] if {\n%s\n} else", i, body)
+		fmt.Fprintf(&branches, " := [%d, found] if {\n%s\n} else", i, body)
 	}
-	return rule + " := found" + rapid.SampledFrom([]string{"", " if input.args.x", " if input.args.x\n\ndefault decision := 0"}).Draw(t, "last")
+	return "decision" + branches.String() + " := found" + rapid.SampledFrom([]string{"", " if input.args.x", " if input.args.x\n\ndefault decision := 0"}).Draw(t, "last")
 }
 
 func drawBody(t *rapid.T, depth int, names ...string) string {
