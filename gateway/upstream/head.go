@@ -25,7 +25,7 @@ func (ss *sockets) makeOpening() (string, error) {
 	return strings.TrimSuffix(strings.TrimPrefix(head.String(), req.Method), "\r\n"), nil
 }
 
-// writeHead writes the head of a request. The roster lets no header be one of those that frame a message.
+// writeHead writes the head of a request. As net/http does, it leaves out any given header that would address or frame it.
 func (ss *sockets) writeHead(head *bytes.Buffer, method string, header http.Header, bodySize int) error {
 	opening, err := ss.opening()
 	if err != nil {
@@ -33,6 +33,9 @@ func (ss *sockets) writeHead(head *bytes.Buffer, method string, header http.Head
 	}
 	b := append(append(head.AvailableBuffer(), method...), opening...)
 	for name, values := range header {
+		if name == "Host" || name == "Content-Length" || name == "Transfer-Encoding" || name == "Trailer" {
+			continue
+		}
 		for _, value := range values {
 			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 				return fmt.Errorf("the header %q has a line break or another control character", name)

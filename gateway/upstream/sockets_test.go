@@ -87,6 +87,20 @@ func TestAHeaderCannotAddALine(t *testing.T) {
 	}
 }
 
+func TestAHeaderCannotFrameARequest(t *testing.T) {
+	t.Parallel()
+	ss := socketsTo(t, httptest.NewServer(http.HandlerFunc(tellsItsPeer)))
+	for _, name := range []string{"Host", "Content-Length", "Transfer-Encoding"} {
+		resp, err := ss.roundTrip(t.Context(), http.MethodPost, http.Header{name: {"9"}}, []byte("a"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if resp.Body.Close(); resp.StatusCode != http.StatusOK {
+			t.Errorf("%s: got %s", name, resp.Status)
+		}
+	}
+}
+
 // late is a context whose timer has yet to fire, though its deadline has passed.
 type late struct{ context.Context }
 
