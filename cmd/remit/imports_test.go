@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"gateway/client"},
 	{"gateway/wire", "gateway/preset"},
 	{"gateway/roster"},
-	{"gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust", "gateway/tunnel"},
+	{"gateway/hangup", "gateway/inflight", "gateway/mask", "gateway/mcpwire", "gateway/plain", "gateway/strictjson", "gateway/tracing", "gateway/trust", "gateway/tunnel"},
 	{"polarion(/.*)?", "runner/scripted", "sandbox(/.*)?"},
 }
 

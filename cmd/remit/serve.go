@@ -22,6 +22,7 @@ import (
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
 	"remit/gateway/roster"
+	"remit/gateway/hangup"
 	"remit/gateway/server"
 	"remit/runner"
 )
@@ -195,7 +196,7 @@ func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Serve
 	}
 	web, failed := h.webServer(handler), make(chan error, 2)
 	web.RegisterOnShutdown(s.EndStreams)
-	go func() { failed <- web.Serve(listener) }()
+	go func() { failed <- web.Serve(hangup.Listener(listener)) }()
 	if h.monitoring != nil {
 		monitor := h.webServer(s.Monitoring)
 		defer monitor.Close()
@@ -221,7 +222,7 @@ func (h *host) serve(ctx context.Context, listener net.Listener, s *server.Serve
 
 func (h *host) webServer(handler http.Handler) *http.Server {
 	return &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
+		Handler: handler, ConnContext: hangup.ConnContext, ErrorLog: slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/gateway"
+	"remit/gateway/hangup"
 	"remit/gateway/input"
 	"remit/gateway/ledger"
 	"remit/gateway/mcpwire"
@@ -43,6 +44,7 @@ func (d *Door) call(x *exchange) *fault {
 	} else {
 		// In these revisions a dropped connection is no cancellation, so the
 		// call goes on and its outcome is learnt.
+		defer hangup.Ignore(x.r)()
 		var done func()
 		ctx, done = d.running.add(context.WithoutCancel(ctx), x.key(x.id))
 		defer done()

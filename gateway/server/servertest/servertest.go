@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"remit/gateway/client"
+	"remit/gateway/hangup"
 	"remit/gateway/server"
 	"remit/gateway/wire"
 )
@@ -35,13 +36,15 @@ type Gateway struct {
 func Start(t testing.TB, opts server.Options) *Gateway {
 	t.Helper()
 	g := &Gateway{t: t}
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	web := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s := g.running.Load(); s != nil {
 			s.ServeHTTP(w, r)
 		} else {
 			http.Error(w, "stopped", http.StatusServiceUnavailable)
 		}
 	}))
+	web.Listener, web.Config.ConnContext = hangup.Listener(web.Listener), hangup.ConnContext
+	web.Start()
 	g.URL, opts.PublicURL = web.URL, cmp.Or(opts.PublicURL, web.URL)
 	opts.Store.Dir, opts.Store.MinFree = cmp.Or(opts.Store.Dir, t.TempDir()), cmp.Or(opts.Store.MinFree, 1)
 	opts.EvalTimeout, opts.SyncTimeout = cmp.Or(opts.EvalTimeout, time.Minute), cmp.Or(opts.SyncTimeout, time.Minute)
