@@ -158,38 +158,3 @@ func (a *Args) UnmarshalJSON(data []byte) error {
 	}
 	return err
 }
-
-// Encode writes the form in which the input is stored.
-func (in *Input) Encode(b *bytes.Buffer) error {
-	rest := *in
-	rest.Args = nil // spliced in below: they can be megabytes, and are known to be valid
-	if in.shared != nil {
-		rest.set(Setting{})
-		rest.Tool, rest.Origin = "", ""
-	}
-	err := json.MarshalWrite(b, &rest)
-	if err == nil && in.shared != nil {
-		var setting []byte
-		if setting, err = in.shared.json(); err == nil {
-			addMembers(b, "", setting[1:len(setting)-1])
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("encoding the policy's input: %w", err)
-	}
-	if in.Args != nil {
-		addMembers(b, `"args":`, in.Args.json)
-	}
-	return nil
-}
-
-// addMembers continues the object that b ends with.
-func addMembers(b *bytes.Buffer, start string, rest []byte) {
-	const roomForRecord = 1024
-	b.Truncate(b.Len() - len("}"))
-	b.Grow(len(rest) + roomForRecord)
-	b.WriteByte(',')
-	b.WriteString(start)
-	b.Write(rest)
-	b.WriteByte('}')
-}

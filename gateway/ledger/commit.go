@@ -140,6 +140,7 @@ func (l *Ledger) commit(head Head, rows []*row) error {
 		return err
 	})
 	if err != nil {
+		l.writer.settings.forget()
 		return l.recover(head, fmt.Errorf("%w: %w", ErrUnavailable, err))
 	}
 	for _, r := range rows {

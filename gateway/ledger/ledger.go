@@ -163,9 +163,10 @@ func (l *Ledger) Close() error {
 // A row is an entry, encoded by its caller so that the committer need not.
 type row struct {
 	Entry
-	buffer *bytes.Buffer // holds input and record
-	input  []byte
-	record []byte
+	buffer  *bytes.Buffer // holds the next three
+	setting []byte        // what the input opens with, and shares with others
+	input   []byte        // the rest of it
+	record  []byte
 
 	// Set by the committer, and read by the caller once the batch has succeeded.
 	id       ID
@@ -174,10 +175,11 @@ type row struct {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func newRow(e Entry) (*row, error) {
+func newRow(e Entry) (_ *row, err error) {
 	r := &row{Entry: e, buffer: buffers.Get().(*bytes.Buffer)} //nolint:errcheck // the pool holds nothing else
+	setting := 0
 	if e.Input != nil {
-		if err := e.Input.Encode(r.buffer); err != nil {
+		if setting, err = e.Input.Encode(r.buffer); err != nil {
 			return nil, err
 		}
 		e.Decision.InputDigest, e.Decision.InputSize = store.Digest(r.buffer.Bytes()), r.buffer.Len()
@@ -187,7 +189,8 @@ func newRow(e Entry) (*row, error) {
 	if err := json.MarshalWrite(r.buffer, &r.Record, lenientText); err != nil {
 		return nil, fmt.Errorf("encoding a ledger record: %w", err)
 	}
-	r.input, r.record = r.buffer.Bytes()[:split], r.buffer.Bytes()[split:]
+	all := r.buffer.Bytes()
+	r.setting, r.input, r.record = all[:setting], all[setting:split], all[split:]
 	return r, nil
 }
 
@@ -196,5 +199,5 @@ func (r *row) release() {
 		r.buffer.Reset()
 		buffers.Put(r.buffer)
 	}
-	r.buffer, r.input, r.record = nil, nil, nil
+	r.buffer, r.setting, r.input, r.record = nil, nil, nil, nil
 }

@@ -49,7 +49,7 @@ type Row struct {
 
 // Read yields the rows that f selects. Its memory does not grow with their number.
 func (l *Ledger) Read(ctx context.Context, f Filter) iter.Seq2[*Row, error] {
-	from, order, start := "NULL, NULL, NULL, NULL FROM "+f.table(), "id > ? ORDER BY id", f.After
+	from, order, start := "NULL, NULL, NULL, NULL, NULL FROM "+f.table(), "id > ? ORDER BY id", f.After
 	if f.Inputs {
 		from = store.InputColumns + " FROM " + f.table() + " LEFT JOIN inputs USING (id)"
 	}
@@ -162,7 +162,7 @@ func (l *Ledger) scanRow(rows *sql.Rows, inputs bool) (*Row, ID, int, error) {
 	r := new(Row)
 	var record, later sql.RawBytes
 	var in store.StoredInput
-	err := rows.Scan(&r.ID, &record, &later, &in.Body, &in.Segment, &in.Start, &in.Size)
+	err := rows.Scan(&r.ID, &record, &later, &in.Setting, &in.Body, &in.Segment, &in.Start, &in.Size)
 	if err == nil {
 		r.Input, err = l.store.Input(in)
 	}

@@ -171,7 +171,7 @@ func (l *Ledger) storedRows(ctx context.Context) iter.Seq2[*storedRow, error] {
 		func(rows *sql.Rows) (*storedRow, ID, int, error) {
 			r := new(storedRow)
 			c, in := &r.columns, store.StoredInput{}
-			err := rows.Scan(&r.id, &r.hash, &r.record, &in.Body, &in.Segment, &in.Start, &in.Size,
+			err := rows.Scan(&r.id, &r.hash, &r.record, &in.Setting, &in.Body, &in.Segment, &in.Start, &in.Size,
 				&c[0], &c[1], &c[2], &c[3], &c[4], &c[5], &c[6], &c[7], &c[8])
 			for i, value := range c {
 				if blob, ok := value.([]byte); ok {

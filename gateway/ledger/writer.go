@@ -10,16 +10,18 @@ import (
 // row can have, since an empty value costs as much as any other.
 type writer struct {
 	sequels, records, inputs, largeInputs insert
+	settings                              settings
 }
 
 func (w *writer) prepare(s *store.Store) error {
 	// Under the default, ABORT, SQLite would keep a journal for undoing each statement by itself.
-	const intoLedger, intoInputs = "INSERT OR FAIL INTO ledger (id, hash, record, ", "INSERT OR REPLACE INTO inputs (id, "
+	const intoLedger, intoInputs = "INSERT OR FAIL INTO ledger (id, hash, record, ", "INSERT OR REPLACE INTO inputs (id, setting, "
 	return errors.Join(
 		w.sequels.prepare(s, intoLedger+"about)", "(?, ?, CAST(? AS TEXT), ?)"),
 		w.records.prepare(s, intoLedger+"time, kind, actor, project, task, name, effect, held)", "(?, ?, CAST(? AS TEXT), ?, ?, ?, ?, ?, ?, ?, ?)"),
-		w.inputs.prepare(s, intoInputs+"body)", "(?, ?)"),
-		w.largeInputs.prepare(s, intoInputs+"segment, start, size)", "(?, ?, ?, ?)"),
+		w.inputs.prepare(s, intoInputs+"body)", "(?, ?, ?)"),
+		w.largeInputs.prepare(s, intoInputs+"segment, start, size)", "(?, ?, ?, ?, ?)"),
+		w.settings.prepare(s),
 	)
 }
 
@@ -58,18 +60,29 @@ func (w *writer) try(tx *store.Tx, r *row) (failed, fatal error) {
 }
 
 func (w *writer) add(tx *store.Tx, r *row, at Head) error {
-	id, columns := int64(at.ID), r.columns()
-	if columns.about != 0 {
-		w.sequels.add(id, at.Hash[:], r.record, columns.about)
+	id, c := int64(at.ID), r.columns()
+	if c.about != 0 {
+		w.sequels.add(id, at.Hash[:], r.record, c.about)
 		return nil
 	}
-	c := columns.values()
-	w.records.add(id, at.Hash[:], r.record, c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
+	w.records.add(id, at.Hash[:], r.record,
+		orNull(c.time), orNull(c.kind), orNull(c.actor), orNull(c.project), orNull(c.task), orNull(c.name), orNull(c.effect), orNull(c.held))
+	if len(r.input) == 0 {
+		return nil
+	}
+	return w.addInput(tx, r)
+}
+
+func (w *writer) addInput(tx *store.Tx, r *row) error {
+	setting, err := w.settings.id(tx, r.setting)
+	if err != nil {
+		return err
+	}
 	in, err := tx.Place(r.input)
 	if in.Segment.Valid {
-		w.largeInputs.add(id, in.Segment, in.Start, in.Size)
-	} else if len(in.Body) > 0 {
-		w.inputs.add(id, in.Body)
+		w.largeInputs.add(int64(r.id), orNull(setting), in.Segment, in.Start, in.Size)
+	} else {
+		w.inputs.add(int64(r.id), orNull(setting), in.Body)
 	}
 	return err
 }

@@ -47,7 +47,7 @@ func TestWhatIsJudgedIsWhatIsStored(t *testing.T) {
 			}).AsAny(),
 		}}).Draw(t, "input")
 		var stored bytes.Buffer
-		if err := in.Encode(&stored); err != nil {
+		if _, err := in.Encode(&stored); err != nil {
 			t.Fatal(err)
 		}
 		if parsed, err := policy.ParseInput(stored.Bytes()); err != nil || parsed.String() != policy.Value(&in).String() {
@@ -209,7 +209,7 @@ func TestSharingASettingChangesNoInput(t *testing.T) {
 		facts := input.Facts{Kind: input.KindTool, Origin: input.FromConnection, Connection: pick("tracker", "wiki"), Tool: pick("get", "put"), Args: args}
 		want, in := policy.Value(input.Build(s, caller, facts, time.Time{})).String(), shared.Build(s, caller, facts, time.Time{})
 		var stored bytes.Buffer
-		if err := in.Encode(&stored); err != nil {
+		if _, err := in.Encode(&stored); err != nil {
 			t.Fatal(err)
 		}
 		if parsed, err := policy.ParseInput(stored.Bytes()); err != nil || parsed.String() != want || policy.Value(in).String() != want {

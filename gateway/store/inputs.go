@@ -11,23 +11,25 @@ import (
 // A decision's input is kept apart from the ledger's chain, which holds only
 // its digest. A small one is a row. A large one would cost SQLite several
 // copies and dozens of system calls, so it is appended to a segment file, which
-// is synced before the row that points into it commits.
+// is synced before the row that points into it commits. Either way it lacks its
+// setting, the roster's facts that it opens with, which all such inputs share.
 const (
 	maxInRow   = 8 << 10
 	maxSegment = 256 << 20
 )
 
 // InputColumns selects a [StoredInput] from the table inputs.
-const InputColumns = "body, segment, start, size"
+const InputColumns = "(SELECT opening FROM settings s WHERE s.id = setting), body, segment, start, size"
 
 // StoredInput is an input, or where to find it. It is zero if the input was removed.
 type StoredInput struct {
+	Setting     []byte
 	Body        []byte
 	Segment     sql.NullString
 	Start, Size sql.NullInt64
 }
 
-// Place readies an input for its row, moving it to a segment if it is large.
+// Place readies an input, less its setting, for its row, moving it to a segment if it is large.
 func (tx *Tx) Place(input []byte) (StoredInput, error) {
 	if len(input) <= maxInRow {
 		return StoredInput{Body: input}, nil
@@ -53,15 +55,15 @@ func (tx *Tx) Place(input []byte) (StoredInput, error) {
 // Input returns an input's bytes, or nil if it was removed.
 func (s *Store) Input(stored StoredInput) ([]byte, error) {
 	if !stored.Segment.Valid {
-		return stored.Body, nil
+		return append(stored.Setting, stored.Body...), nil
 	}
 	f, err := os.OpenInRoot(filepath.Join(s.opts.Dir, SegmentFolder), stored.Segment.String)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	input := make([]byte, min(max(stored.Size.Int64, 0), maxSegment))
-	if _, err := f.ReadAt(input, stored.Start.Int64); err != nil {
+	input := make([]byte, int64(len(stored.Setting))+min(max(stored.Size.Int64, 0), maxSegment))
+	if _, err := f.ReadAt(input[copy(input, stored.Setting):], stored.Start.Int64); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.Name(), err)
 	}
 	return input, nil

@@ -23,6 +23,7 @@ var migrations = []*core.Migration{
 	{File: "remit_0011_oauth", Up: execute(oauthTables)},
 	{File: "remit_0012_retention", Up: execute(retentionTables)},
 	{File: "remit_0013_secret_expiry", Up: addSecretExpiry},
+	{File: "remit_0014_settings", Up: execute(settingTables)},
 }
 
 func (s *Store) migrate() error {
@@ -128,6 +129,11 @@ CREATE TABLE rosters     (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revisio
 CREATE TABLE activations (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, revision TEXT NOT NULL);
 CREATE TABLE events      (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, subject TEXT NOT NULL, project TEXT NOT NULL);
 CREATE TABLE data_key    (sealed BLOB NOT NULL);
+`
+
+const settingTables = `
+CREATE TABLE settings (id INTEGER PRIMARY KEY, opening BLOB NOT NULL UNIQUE);
+ALTER TABLE inputs ADD COLUMN setting INTEGER;
 `
 
 const polarionTables = `
