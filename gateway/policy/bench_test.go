@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"remit/gateway/input"
 	"remit/gateway/policy"
 	"remit/gateway/roster"
@@ -27,7 +29,7 @@ func sampleRoster(revision int) *roster.Snapshot {
 	})
 }
 
-func sample(t testing.TB, args string) *input.Input {
+func sample(t rapid.TB, args string) *input.Input {
 	t.Helper()
 	parsed, err := input.ParseArgs([]byte(args))
 	if err != nil {

@@ -30,7 +30,7 @@ func (x *branchIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, erro
 	f := newFrame(in, *x.paths)
 	defer f.release()
 	first, rest := result.Rules[0], result.Else[result.Rules[0]]
-	for len(rest) > 0 && x.screens[first](f) == no {
+	for len(rest) > 1 && x.screens[first](f) == no { // the last is only the fallback, so the one before it mostly holds
 		first, rest = rest[0], rest[1:]
 		result.Rules[0], result.Else[first] = first, rest
 	}

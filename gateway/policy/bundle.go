@@ -33,6 +33,7 @@ type Bundle struct {
 	Source   *Source
 
 	LooksBack input.PastParts // what its rules read of input.past; nothing else of that is gathered
+	arguments selection       // and of input.args
 
 	timeout  time.Duration
 	compiler *ast.Compiler
@@ -65,7 +66,7 @@ func (b *Bundle) Query(body ast.Body, in *ast.Term) *topdown.Query {
 
 // Decide judges one input.
 func (b *Bundle) Decide(ctx context.Context, in *input.Input) Decision {
-	return b.DecideValue(ctx, Value(in), nil)
+	return b.DecideValue(ctx, valueWith(b.arguments, in), nil)
 }
 
 // DecideValue judges an input in OPA's form, which need not be one that this

@@ -97,7 +97,7 @@ func (b *Bundle) Tests() (Modules, error) {
 // has no revision and no files.
 func (s *Source) Compile() (*Bundle, error) {
 	ctx := context.Background()
-	b := &Bundle{Source: s, LooksBack: pastRead(s.Rules), timeout: DefaultTimeout}
+	b := &Bundle{Source: s, timeout: DefaultTimeout}
 	err := b.open(ctx)
 	if err != nil {
 		return nil, err
@@ -109,6 +109,8 @@ func (s *Source) Compile() (*Bundle, error) {
 	if len(b.compiler.GetRulesExact(Entrypoint)) == 0 {
 		return nil, fmt.Errorf("the bundle does not define %v; a bundle is complete in itself, stock rules included", Entrypoint)
 	}
+	read := readsOf(b.compiler.Modules)
+	b.LooksBack, b.arguments = read.past(), read.arguments()
 	sharpenIndexes(b.compiler, s.Data)
 	b.queries = b.compiler.QueryCompiler()
 	b.query, err = b.queries.Compile(ast.NewBody(ast.Equality.Expr(ast.NewTerm(Entrypoint), ast.NewTerm(verdictVar))))

@@ -14,8 +14,13 @@ import (
 
 // Value returns an input in OPA's form. It equals what [ParseInput] makes of
 // the input's JSON, which is why a stored decision replays.
-func Value(in *input.Input) ast.Value {
+func Value(in *input.Input) ast.Value { return valueWith(selection{all: true}, in) }
+
+func valueWith(arguments selection, in *input.Input) ast.Value {
 	items, members := make([]item, 0, 24), inputMembers
+	if in.Args != nil {
+		items = append(items, ast.Item(argsKey, arguments.from(in.Args)))
+	}
 	if shared := in.Shared(); shared != nil {
 		items, members = append(items, input.Form(shared, settingItems)...), unsharedMembers
 	}
@@ -50,7 +55,8 @@ func ParseInput(data []byte) (ast.Value, error) {
 type converter func(reflect.Value) *ast.Term
 
 var (
-	inputMembers    = membersOf(reflect.TypeFor[input.Input]())
+	argsKey         = ast.StringTerm("args")
+	inputMembers    = membersOf(reflect.TypeFor[input.Input]()) // but for the arguments
 	settingMembers  = membersOf(reflect.TypeFor[input.Setting]())
 	unsharedMembers = slices.DeleteFunc(slices.Clone(inputMembers), func(m structMember) bool {
 		return slices.ContainsFunc(settingMembers, func(shared structMember) bool { return shared.key.Equal(m.key) })
@@ -58,12 +64,6 @@ var (
 )
 
 func converterFor(t reflect.Type) converter {
-	if t == reflect.TypeFor[*input.Args]() {
-		return func(v reflect.Value) *ast.Term {
-			args, _ := reflect.TypeAssert[*input.Args](v)
-			return ast.NewTerm(ast.MustInterfaceToValue(args.Values())) // they came from JSON
-		}
-	}
 	switch t.Kind() {
 	case reflect.String:
 		return func(v reflect.Value) *ast.Term { return ast.StringTerm(v.String()) }
@@ -128,12 +128,11 @@ type structMember struct {
 	convert  converter
 }
 
-func membersOf(t reflect.Type) structMembers {
-	fields := input.Fields(t)
-	members := make(structMembers, len(fields))
-	for i, f := range fields {
-		m := &members[i]
-		m.key, m.index, m.optional, m.convert = ast.StringTerm(f.Key), f.Index[0], f.Optional, converterFor(f.Type)
+func membersOf(t reflect.Type) (members structMembers) {
+	for _, f := range input.Fields(t) {
+		if f.Type != reflect.TypeFor[*input.Args]() {
+			members = append(members, structMember{ast.StringTerm(f.Key), f.Index[0], f.Optional, converterFor(f.Type)})
+		}
 	}
 	return members
 }
