@@ -107,7 +107,7 @@ func (c Connection) checkHTTP(at place) {
 	at.in("url").must(c.URL, validURL)
 	c.checkOAuth(at)
 	c.checkHeaders(at)
-	at.in("secret_header").ifSet(c.SecretHeader, validHeader)
+	at.in("secret_header").ifSet(c.SecretHeader, validCustomHeader)
 	if c.SecretHeader != "" && c.Secret == "" {
 		at.in("secret_header").errorf("there is no secret to send; add secret")
 	}
