@@ -9,7 +9,7 @@ export CGO_ENABLED = 0
 # Property tests draw the same cases in every run, unless another seed is given.
 export RAPID_SEED ?= 1
 
-.PHONY: build run dist test test-race lint bench profile fuzz soak
+.PHONY: build run dist test test-race lint bench fuzz soak
 
 build:
 	go build -o bin/remit ./cmd/remit
@@ -33,9 +33,6 @@ dist:
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 PACKAGES = ./...
-
-# With cmd/remit/default.pgo, every package would be compiled a second time.
-test lint: export GOFLAGS += -pgo=off
 
 test:
 	@command -v mcp-inspector >/dev/null || echo "The tests against Node's MCP programs will be skipped; .ci/install provides those."
@@ -76,14 +73,6 @@ soak:
 # One package at a time, so that benchmarks do not compete for the cores.
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...
-
-# Go compiles the call path for speed by this profile. One that is out of date only gains less.
-profile:
-	set -e; dir=$$(mktemp -d); trap 'rm -r "$$dir"' EXIT; \
-	go test -c -trimpath -o "$$dir/calls" ./gateway/door/mcp; \
-	"$$dir/calls" -test.run '^$$' -test.bench Crowd -test.benchtime 30s -test.cpuprofile "$$dir/small.pprof"; \
-	"$$dir/calls" -test.run '^$$' -test.bench 'Arguments|Result' -test.benchtime 300ms -test.cpuprofile "$$dir/large.pprof"; \
-	go tool pprof -proto "$$dir"/*.pprof > cmd/remit/default.pgo
 
 # Go fuzzes one target at a time. The tests run only each target's seeds.
 FUZZTIME = 30s
