@@ -28,7 +28,7 @@ func (d *Definition) Check(call gateway.Call) error {
 		return err
 	}
 	values := call.Args.Values()
-	if err = checkCase([]*jsonschema.Schema{schema.root}, values); err == nil {
+	if err = checkCase(addParts(nil, schema.root), values); err == nil {
 		err = schema.validate(values)
 	}
 	if err == nil || errors.Is(err, errTooSlow) {
@@ -56,25 +56,25 @@ func (d *Definition) checkHeaders(call gateway.Call) error {
 
 // checkCase fails for a key that is a declared property in another letter case.
 // No rule about "force" would see "Force", and many servers would obey it.
-// The schemas are all those that apply to value, so each value is looked at once.
-func checkCase(schemas []*jsonschema.Schema, value any) error {
-	object, isObject := value.(map[string]any)
-	list, isList := value.([]any)
-	if !isObject && !isList || len(schemas) == 0 {
+// The parts are all those that apply to value, so each value is looked at once.
+func checkCase(parts []*jsonschema.Schema, value any) error {
+	object, _ := value.(map[string]any)
+	list, _ := value.([]any)
+	if len(parts) == 0 {
 		return nil
-	}
-	var parts, items []*jsonschema.Schema
-	for _, schema := range schemas {
-		parts = addParts(parts, schema)
 	}
 	for key, member := range object {
 		if err := checkMember(parts, key, member); err != nil {
 			return err
 		}
 	}
+	if !slices.ContainsFunc(list, mayHaveKeys) {
+		return nil
+	}
+	var items []*jsonschema.Schema
 	for _, part := range parts {
-		if isList {
-			items = append(items, itemsOf(part)...)
+		for _, item := range itemsOf(part) {
+			items = addParts(items, item)
 		}
 	}
 	for _, element := range list {
@@ -86,28 +86,36 @@ func checkCase(schemas []*jsonschema.Schema, value any) error {
 }
 
 func checkMember(parts []*jsonschema.Schema, key string, member any) error {
-	var schemas []*jsonschema.Schema
-	for _, part := range parts {
-		if declared, ok := part.Properties[key]; ok {
-			schemas = append(schemas, declared)
-		}
-	}
-	if schemas != nil {
-		return checkCase(schemas, member)
-	}
-	for _, part := range parts {
-		for name := range part.Properties {
-			if strictjson.EqualFold(name, key) {
-				return fmt.Errorf("- write %q as %q", key, name)
+	declared := slices.ContainsFunc(parts, func(part *jsonschema.Schema) bool { return part.Properties[key] != nil })
+	if !declared {
+		for _, part := range parts {
+			for name := range part.Properties {
+				if strictjson.EqualFold(name, key) {
+					return fmt.Errorf("- write %q as %q", key, name)
+				}
 			}
 		}
-		if additional, ok := part.AdditionalProperties.(*jsonschema.Schema); ok {
-			schemas = append(schemas, additional)
-		}
-		// Whether a pattern matches is left to the validator, which has a time limit.
-		schemas = slices.AppendSeq(schemas, maps.Values(part.PatternProperties))
 	}
-	return checkCase(schemas, member)
+	if !mayHaveKeys(member) {
+		return nil
+	}
+	var below []*jsonschema.Schema
+	for _, part := range parts {
+		if below = addParts(below, part.Properties[key]); declared {
+			continue
+		}
+		below = addParts(below, asSchema(part.AdditionalProperties))
+		for _, schema := range part.PatternProperties { // whether one matches is left to the validator, which has a time limit
+			below = addParts(below, schema)
+		}
+	}
+	return checkCase(below, member)
+}
+
+func mayHaveKeys(value any) bool {
+	_, isObject := value.(map[string]any)
+	_, isList := value.([]any)
+	return isObject || isList
 }
 
 // Arguments returns the names of the arguments that the input schema declares,

@@ -47,7 +47,10 @@ func compile(source []byte) (*validator, error) {
 	if v.root, err = compiler.Compile(location); err != nil {
 		return nil, fmt.Errorf("its input schema is not valid: %w", err)
 	}
-	v.watch(v.root, map[*jsonschema.Schema]bool{nil: true})
+	for _, s := range reachable(v.root) {
+		v.watch(s)
+		spareCopy(s)
+	}
 	return v, nil
 }
 
@@ -74,31 +77,40 @@ func (v *validator) outOfTime() bool {
 	return v.late
 }
 
-// watch finds the places in a schema where time can run away.
-func (v *validator) watch(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
-	if seen[s] {
-		return
+// reachable returns a schema and all that it has or refers to, each once.
+func reachable(root *jsonschema.Schema) []*jsonschema.Schema {
+	all, seen := []*jsonschema.Schema{root}, map[*jsonschema.Schema]bool{nil: true, root: true}
+	for i := 0; i < len(all); i++ {
+		for _, below := range subschemas(all[i]) {
+			if !seen[below] {
+				all, seen[below] = append(all, below), true
+			}
+		}
 	}
-	seen[s] = true
-	refers := s.Ref != nil || s.RecursiveRef != nil || s.DynamicRef != nil
-	if refers {
+	return all
+}
+
+func refers(s *jsonschema.Schema) bool {
+	return s.Ref != nil || s.RecursiveRef != nil || s.DynamicRef != nil
+}
+
+// watch has the validator mind the clock if time can run away at s.
+func (v *validator) watch(s *jsonschema.Schema) {
+	if refers(s) {
 		s.Format = v.timed(s.Format)
-	} else if isText(s) {
-		// Under other drafts the library copies each text, for keywords that it is not asked to check.
-		// For a text without a reference, nothing else depends on the draft any more.
-		s.DraftVersion = 6
 	}
 	patterns := append(slices.Collect(maps.Keys(s.PatternProperties)), s.Pattern)
-	if refers || slices.ContainsFunc(patterns, backtracks) {
+	if refers(s) || slices.ContainsFunc(patterns, backtracks) {
 		v.copies = new(sync.Pool)
-	}
-	for _, below := range subschemas(s) {
-		v.watch(below, seen)
 	}
 }
 
-func isText(s *jsonschema.Schema) bool {
-	return s.Types != nil && slices.Equal(s.Types.ToStrings(), []string{"string"})
+// spareCopy keeps the library from copying a text, as it does after draft 6 for keywords that it
+// is not asked to check. For a text without a reference, nothing else depends on the draft any more.
+func spareCopy(s *jsonschema.Schema) {
+	if !refers(s) && s.Types != nil && slices.Equal(s.Types.ToStrings(), []string{"string"}) {
+		s.DraftVersion = 6
+	}
 }
 
 // timed adds the deadline to a format, which may be nil. A format is the only
