@@ -7,9 +7,9 @@ import (
 )
 
 // slackenTimers lets the kernel end each thread's sleeps a little late. With a sync every few
-// milliseconds, Go's monitor thread never stops waking each 20 µs, for a twentieth of a call's CPU.
+// milliseconds, Go's monitor thread never stops waking each 20 µs, for a tenth of a call's CPU.
 func slackenTimers(log *slog.Logger) {
-	const slack = 500 * time.Microsecond
+	const slack = time.Millisecond
 	_, _, errno := syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(slack), 0)
 	log.Debug("timer slack", "error", errno) // it fails in a build with cgo
 }
