@@ -28,8 +28,8 @@ package main
 // A line "remit serve … &" or "remit demo … &" is waited for until it serves, and
 // ends with the page, or at "kill $!; wait". It gets a free port, which REMIT_URL names
 // and which stands in for 127.0.0.1:8420 in commands, files and output. In the same way,
-// testdata/tracker is always serving at http://127.0.0.1:9000/mcp. And https://hooks.example.com
-// stands for a receiver that takes any request.
+// testdata/tracker is always serving at http://127.0.0.1:9000/mcp. And the addresses in
+// outside stand for a receiver that takes any request.
 //
 // To run one page: go test ./cmd/remit -run TestDocs/ledger.md
 
@@ -53,6 +53,16 @@ import (
 )
 
 const trackerAddress = "127.0.0.1:9000"
+
+var outside = []string{"https://hooks.example.com", "https://id.example.com", "https://models.example.com", "https://github.com"}
+
+// takeAnything answers a comment on a pull request as GitHub does, and all else with nothing.
+func takeAnything(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/issues/7/comments") {
+		w.WriteHeader(http.StatusCreated)
+		fmt.Fprintf(w, `{"html_url": "http://%s/acme/policy/pull/7#issuecomment-1"}`, r.Host)
+	}
+}
 
 func pages(t *testing.T) []string {
 	return append(servertest.Must(filepath.Glob(repoRoot+"/docs/*.md"))(t), repoRoot+"/README.md")
@@ -89,9 +99,11 @@ func newReader(t *testing.T) *reader {
 	nobody := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(nobody.Close)
 	r.actual[defaultListen] = nobody.Listener.Addr().String()
-	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	receiver := httptest.NewServer(http.HandlerFunc(takeAnything))
 	t.Cleanup(receiver.Close)
-	r.actual["https://hooks.example.com"] = receiver.URL
+	for _, address := range outside {
+		r.actual[address] = receiver.URL
+	}
 
 	statuses, fromShell, err := os.Pipe()
 	if err != nil {

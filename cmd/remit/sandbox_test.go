@@ -79,6 +79,27 @@ func TestAWorkspaceOutlivesAStopAndARestartButNotItsTask(t *testing.T) {
 	g.checkLedger()
 }
 
+func TestAnAdminStopsASandboxAndThenRemovesIt(t *testing.T) {
+	sandboxtest.Need(t, "bwrap", "claude")
+	t.Parallel()
+	g := startGateway(t)
+	g.employCoder(func(scripted.Conversation) scripted.Reply {
+		return scripted.Reply{Calls: []scripted.Call{{Tool: "Bash", Arguments: `{"command":"touch note; tail -f /dev/null"}`}}}
+	})
+	task := g.assignTask()
+	hasNote := func() bool {
+		_, err := os.Stat(filepath.Join(g.data, "sandboxes", task, "workspace", "note"))
+		return err == nil
+	}
+	st.Eventually(t, "the agent is at work", hasNote)
+	g.remit("sandbox", "stop", task)
+	st.Same(t, "the note outlives the stop", hasNote(), true)
+	g.remit("sandbox", "remove", task)
+	st.Same(t, "the note outlives the removal", hasNote(), false)
+	st.Same(t, "the sandboxes", g.remit("sandbox", "list", "--json"), "[]")
+	wantIn(t, g.remit("ledger", "list", "--task", task), "sandbox.remove")
+}
+
 func TestASandboxCannotSeeTheDataFolderInsideWhatIsMounted(t *testing.T) {
 	sandboxtest.Need(t, "bwrap", "claude")
 	t.Parallel()
