@@ -19,10 +19,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"remit/gateway/console/signin"
+	"remit/gateway/hangup"
 	"remit/gateway/policy/source"
 	"remit/gateway/reload"
 	"remit/gateway/roster"
-	"remit/gateway/hangup"
 	"remit/gateway/server"
 	"remit/runner"
 )

@@ -58,7 +58,8 @@ func (ss *sockets) roundTrip(ctx context.Context, method string, header http.Hea
 	}
 	use := &use{socket: s, stop: context.AfterFunc(ctx, s.close)}
 	unwritten := s.write(head.Bytes(), body)
-	head.release() // the response may be minutes away
+	head.release() // now, since the response may be minutes away
+
 	resp, err := s.readHead() // a server may have said why it stopped reading
 	if err != nil {
 		if use.end(false); ctx.Err() != nil {
