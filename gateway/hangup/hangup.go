@@ -21,7 +21,7 @@ func ConnContext(ctx context.Context, c net.Conn) context.Context {
 }
 
 // Ignore says that a request, whose body has been read to its end, need not end if its
-// client hangs up. It still may: under TLS it is always watched. The handler must call done.
+// client hangs up. It still may, under TLS or if the watch has begun. The handler must call done.
 func Ignore(r *http.Request) (done func()) {
 	c, plain := r.Context().Value(connKey{}).(*conn)
 	if !plain {
@@ -48,7 +48,7 @@ type conn struct {
 	ignored atomic.Bool
 }
 
-// Read ends a watch at once, with nothing to report. Any other reader would only ask again.
+// Read ends a watch at once, with nothing to report. Nothing else reads between a body's end and done.
 func (c *conn) Read(p []byte) (int, error) {
 	if c.ignored.Swap(false) {
 		return 0, nil

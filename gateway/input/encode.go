@@ -8,8 +8,8 @@ import (
 )
 
 // Encode writes the form in which the input is stored. It opens with what it
-// shares with other inputs, and setting is the length of that.
-func (in *Input) Encode(b *bytes.Buffer) (setting int, err error) {
+// shares with other inputs, its setting, and opening is the length of that.
+func (in *Input) Encode(b *bytes.Buffer) (opening int, err error) {
 	rest := *in
 	rest.Args = nil // spliced in below: they can be megabytes, and are known to be valid
 	var shared []byte
@@ -19,13 +19,13 @@ func (in *Input) Encode(b *bytes.Buffer) (setting int, err error) {
 		if shared, err = in.shared.json(); err != nil {
 			return 0, fmt.Errorf("encoding the roster's facts: %w", err)
 		}
-		setting, _ = b.Write(shared[:len(shared)-len("}")])
+		opening, _ = b.Write(shared[:len(shared)-len("}")])
 	}
 	start := b.Len()
 	if err := json.MarshalWrite(b, &rest); err != nil {
 		return 0, fmt.Errorf("encoding the policy's input: %w", err)
 	}
-	if setting > 0 {
+	if opening > 0 {
 		b.Bytes()[start] = ',' // the two objects are one
 	}
 	if in.Args != nil {
@@ -36,5 +36,5 @@ func (in *Input) Encode(b *bytes.Buffer) (setting int, err error) {
 		b.Write(in.Args.json)
 		b.WriteByte('}')
 	}
-	return setting, nil
+	return opening, nil
 }

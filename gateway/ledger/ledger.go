@@ -177,9 +177,9 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func newRow(e Entry) (_ *row, err error) {
 	r := &row{Entry: e, buffer: buffers.Get().(*bytes.Buffer)} //nolint:errcheck // the pool holds nothing else
-	setting := 0
+	opening := 0
 	if e.Input != nil {
-		if setting, err = e.Input.Encode(r.buffer); err != nil {
+		if opening, err = e.Input.Encode(r.buffer); err != nil {
 			return nil, err
 		}
 		e.Decision.InputDigest, e.Decision.InputSize = store.Digest(r.buffer.Bytes()), r.buffer.Len()
@@ -190,7 +190,7 @@ func newRow(e Entry) (_ *row, err error) {
 		return nil, fmt.Errorf("encoding a ledger record: %w", err)
 	}
 	all := r.buffer.Bytes()
-	r.setting, r.input, r.record = all[:setting], all[setting:split], all[split:]
+	r.setting, r.input, r.record = all[:opening], all[opening:split], all[split:]
 	return r, nil
 }
 

@@ -9,16 +9,16 @@ import (
 // settings stores each setting once, and remembers the ids of those in use.
 // They hold nothing but the roster's facts and a tool's name, so are never pruned.
 type settings struct {
-	store *sql.Stmt
-	ids   map[string]int64
-	bytes int // of those keys
+	upsert *sql.Stmt
+	ids    map[string]int64
+	bytes  int // of those keys
 }
 
 const maxRemembered = 4 << 20 // bytes
 
 func (s *settings) prepare(in *store.Store) (err error) {
 	s.forget()
-	s.store, err = in.Prepare("INSERT INTO settings (opening) VALUES (?) ON CONFLICT DO UPDATE SET id = id RETURNING id")
+	s.upsert, err = in.Prepare("INSERT INTO settings (opening) VALUES (?) ON CONFLICT DO UPDATE SET id = id RETURNING id")
 	return err
 }
 
@@ -28,7 +28,7 @@ func (s *settings) id(tx *store.Tx, setting []byte) (int64, error) {
 	if known || len(setting) == 0 {
 		return id, nil
 	}
-	if err := tx.SQL.Stmt(s.store).QueryRow(setting).Scan(&id); err != nil {
+	if err := tx.SQL.Stmt(s.upsert).QueryRow(setting).Scan(&id); err != nil {
 		return 0, err
 	}
 	if s.bytes > maxRemembered {

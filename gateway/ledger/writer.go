@@ -74,15 +74,15 @@ func (w *writer) add(tx *store.Tx, r *row, at Head) error {
 }
 
 func (w *writer) addInput(tx *store.Tx, r *row) error {
-	setting, err := w.settings.id(tx, r.setting)
+	settingID, err := w.settings.id(tx, r.setting)
 	if err != nil {
 		return err
 	}
 	in, err := tx.Place(r.input)
 	if in.Segment.Valid {
-		w.largeInputs.add(int64(r.id), orNull(setting), in.Segment, in.Start, in.Size)
+		w.largeInputs.add(int64(r.id), orNull(settingID), in.Segment, in.Start, in.Size)
 	} else {
-		w.inputs.add(int64(r.id), orNull(setting), in.Body)
+		w.inputs.add(int64(r.id), orNull(settingID), in.Body)
 	}
 	return err
 }

@@ -29,8 +29,9 @@ func (x *branchIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, erro
 	}
 	f := newFrame(in, *x.paths)
 	defer f.release()
+	// The last two branches are left to OPA: a call that gets that far is nearly always permitted.
 	first, rest := result.Rules[0], result.Else[result.Rules[0]]
-	for len(rest) > 1 && x.screens[first](f) == no { // the last is only the fallback, so the one before it mostly holds
+	for len(rest) > 1 && x.screens[first](f) == no {
 		first, rest = rest[0], rest[1:]
 		result.Rules[0], result.Else[first] = first, rest
 	}

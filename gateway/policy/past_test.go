@@ -34,13 +34,14 @@ func TestABundleKnowsWhichPartsOfThePastItCouldRead(t *testing.T) {
 			t.Errorf("%s: got parts %04b, want %04b", body, got, want)
 		}
 	}
-	inHead := policy.Files{"main.rego": []byte("package remit\nby[input.past.read.web].on := 1\ndecision := by")}
-	if got := looksBack(t, inHead); got != input.PastRead {
-		t.Errorf("in a rule's head: got parts %04b", got)
-	}
-	imported := policy.Files{"main.rego": []byte("package remit\nimport input.past.read\ndecision := 1 if read.web")}
-	if got := looksBack(t, imported); got != input.PastRead {
-		t.Errorf("through an import: got parts %04b", got)
+	for rules, want := range map[string]input.PastParts{
+		"import input.past.read\ndecision := 1 if read.web":                                 input.PastRead,
+		"by[input.past.read.web].on := 1\ndecision := by":                                   input.PastRead,
+		"by[all].on := 1 if { all := input; object.get(all, \"tool\", 1) }\ndecision := by": input.WholePast,
+	} {
+		if got := looksBack(t, policy.Files{"main.rego": []byte("package remit\n" + rules)}); got != want {
+			t.Errorf("%s: got parts %04b, want %04b", rules, got, want)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func readsOf(compiled Modules) (found reads) {
 				}
 			case *ast.With:
 				target, _ := node.Target.Value.(ast.Ref)
-				if !target.HasPrefix(ast.InputRootRef) && !target.HasPrefix(ast.DefaultRootRef) { // a builtin, perhaps one that narrows
+				if !target.HasPrefix(ast.InputRootRef) && !target.HasPrefix(ast.DefaultRootRef) { // a replaced object.get could read anything
 					found = append(found, ast.InputRootRef)
 				} else if target.Equal(ast.InputRootRef) { // which is written, not read
 					visitor.Walk(node.Value)
@@ -58,17 +58,16 @@ func givenInput(e *ast.Expr) (v ast.Var, ok bool) {
 // narrowedIn finds the variables whose one use is in object.get or object.remove,
 // and says what that would read if the variable were the input.
 func narrowedIn(module *ast.Module) map[ast.Var]reads {
-	narrowed, mentions := map[ast.Var]reads{}, map[ast.Var]int{}
-	ast.WalkVars(module, func(v ast.Var) bool {
-		mentions[v]++
-		return false
-	})
+	narrowed, mentions := map[ast.Var]reads{}, mentionsIn(module)
 	ast.WalkExprs(module, func(e *ast.Expr) bool {
 		if !e.IsCall() || len(e.Operands()) < 2 {
 			return false
 		}
-		switch v, isVar := e.Operand(0).Value.(ast.Var); {
-		case !isVar || mentions[v] != 2:
+		v, isVar := e.Operand(0).Value.(ast.Var)
+		if !isVar || mentions[v] != 2 { // once where it is bound, and once here
+			return false
+		}
+		switch {
 		case e.Operator().Equal(ast.ObjectGet.Ref()):
 			narrowed[v] = reads{ast.InputRootRef.Concat(keysIn(e.Operand(1)))}
 		case e.Operator().Equal(ast.ObjectRemove.Ref()):
@@ -77,6 +76,19 @@ func narrowedIn(module *ast.Module) map[ast.Var]reads {
 		return false
 	})
 	return narrowed
+}
+
+func mentionsIn(module *ast.Module) map[ast.Var]int {
+	mentions := map[ast.Var]int{}
+	count := func(v ast.Var) bool {
+		mentions[v]++
+		return false
+	}
+	ast.WalkVars(module, count)
+	for _, rule := range module.Rules {
+		ast.WalkVars(rule.Head.Reference, count) // which OPA's walk leaves out
+	}
+	return mentions
 }
 
 // keysIn returns the path that object.get takes its second operand for.
@@ -123,14 +135,13 @@ type selection struct {
 func (r reads) arguments() selection {
 	s := selection{names: map[string]bool{}}
 	for _, ref := range r {
-		switch {
-		case !(reads{ref}).reach(argsKey):
-		case len(ref) < 3 || !ast.IsScalar(ref[2].Value):
-			s.all = true
-		default:
-			name, _ := ref[2].Value.(ast.String)
-			s.names[string(name)] = true
+		if !(reads{ref}).reach(argsKey) {
+			continue
 		}
+		if len(ref) < 3 || isNotText(ref[2]) {
+			return selection{all: true}
+		}
+		s.names[string(ref[2].Value.(ast.String))] = true //nolint:errcheck // just checked
 	}
 	return s
 }

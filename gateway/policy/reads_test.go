@@ -47,6 +47,8 @@ default decision := {"effect": "allow", "findings": {{"rule": "unseen", "reason"
 		"import input.args\nseen if args.force",
 		"import input as call\nseen if call.args.force",
 		"named[input.args.key].on := true\nseen if named.force",
+		"by[all].on := true if { all := input; object.get(all, \"tool\", false) }\nseen if { some call, _ in by; call.args.force }",
+		"by[all] contains 1 if { all := input; object.remove(all, {\"args\"}) }\nseen if { some call, _ in by; call.args.force }",
 		"seen := false if { input.kind == \"git\" } else := input.args.force",
 		"object.get(from, _, _) := from.args.force\nseen if object.get(input, \"tool\", false)",
 		"peek(from, _, _) := from.args.force\nhard if object.get(input, \"tool\", {}).hard\nseen if { hard with object.get as peek }",

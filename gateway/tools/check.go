@@ -101,7 +101,8 @@ func checkMember(parts []*jsonschema.Schema, key string, member any) error {
 	}
 	var below []*jsonschema.Schema
 	for _, part := range parts {
-		if below = addParts(below, part.Properties[key]); declared {
+		if declared {
+			below = addParts(below, part.Properties[key])
 			continue
 		}
 		below = addParts(below, asSchema(part.AdditionalProperties))
