@@ -40,8 +40,6 @@ type loaded struct {
 
 // BenchmarkCallCost sets gateways that differ in one way against a plain one. They take
 // turns with 32 callers, so that a machine that drifts slows all alike.
-//
-//	go test ./cmd/remit -run '^$' -bench CallCost -benchtime 9x
 func BenchmarkCallCost(b *testing.B) {
 	overHTTP := "url: " + startBulkServer(b) + "/mcp"
 	gateways := []*loaded{
@@ -54,13 +52,10 @@ func BenchmarkCallCost(b *testing.B) {
 		startLarge(b),
 	}
 	for b.Loop() {
-		for _, turn := range rand.Perm(len(gateways)) {
-			const calls = 10_000
-			g := gateways[turn]
-			g.call(calls / 10)
-			before := g.cpu()
-			g.call(calls)
-			g.perCall = append(g.perCall, float64((g.cpu()-before).Microseconds())/calls)
+		for range 21 { // a single round can be off by a third
+			for _, turn := range rand.Perm(len(gateways)) {
+				gateways[turn].takeTurn()
+			}
 		}
 	}
 	b.ReportMetric(0, "ns/op")
@@ -68,6 +63,14 @@ func BenchmarkCallCost(b *testing.B) {
 		fmt.Printf("%-18s %4.0f µs of CPU a call, %.2f times the first; at most %3d MB resident\n",
 			g.name, middle(g.perCall), middle(g.perCall)/middle(gateways[0].perCall), g.resident("VmHWM"))
 	}
+}
+
+func (g *loaded) takeTurn() {
+	const calls = 10_000
+	g.call(calls / 10)
+	before := g.cpu()
+	g.call(calls)
+	g.perCall = append(g.perCall, float64((g.cpu()-before).Microseconds())/calls)
 }
 
 // BenchmarkLargeGateway times a start, and then watches memory under 32 callers for a minute a round.

@@ -50,7 +50,7 @@ func BenchmarkDecide(b *testing.B) {
 	const small = `{"repo":"acme/app","text":"the pump shall stop"}`
 	for _, c := range []struct{ name, site, args string }{
 		{"stock", "", small},
-		{"10,000 values", "", `{"repo":"acme/app","rows":[{"a":1}` + strings.Repeat(`,{"a":1}`, 4998) + `]}`},
+		{"10,000 values that a rule reads", siteRules(1, `count(input.args.rows) == %d`), `{"repo":"acme/app","rows":[{"a":1}` + strings.Repeat(`,{"a":1}`, 4998) + `]}`},
 		{"200 rules that name a tool, five of them this one", siteRules(195, `input.tool == "tracker__other%d"`) +
 			strings.ReplaceAll(siteRules(5, `input.tool == "tracker__get"; contains(input.args.text, "word%d")`), "refuse", "hold")[len("package remit.site"):], small},
 		{"200 rules on every call", siteRules(200, `contains(input.args.text, "word%d")`), small},
