@@ -2,7 +2,7 @@
 //
 // Once a body has been read, net/http starts a read of one byte, to learn if the
 // client hangs up, and breaks it off when the handler returns. That costs a small
-// call a twenty-fifth of its CPU, even if the call is to go on regardless.
+// call a few percent of its CPU, even if the call is to go on regardless.
 package hangup
 
 import (
