@@ -202,7 +202,10 @@ func TestCallsGoOnDuringABackupAndAreNotInIt(t *testing.T) {
 	t.Parallel()
 	o := st.StartOffice(t, server.Options{})
 	o.Analyst.Expect("ran", "tracker__get_issue", large)
-	opts := save(t, o.Gateway)
+	segmentIn := func(dir string) string {
+		return string(st.Must(os.ReadFile(st.Must(filepath.Glob(filepath.Join(dir, "inputs", "*")))(t)[0]))(t))
+	}
+	opts, before := save(t, o.Gateway), segmentIn(o.Options.Store.Dir)
 	var file bytes.Buffer
 	st.Must(backup.Write(t.Context(), o.Core(), func(wire.Backup) io.Writer {
 		o.Analyst.Expect("ran", "tracker__get_issue", large)
@@ -212,8 +215,8 @@ func TestCallsGoOnDuringABackupAndAreNotInIt(t *testing.T) {
 	restore(t, o.Gateway, opts)
 	calls := o.Ledger(wire.LedgerFilter{Actor: "analyst"})
 	st.Same(t, "calls", len(calls), 1)
-	segment := st.Must(filepath.Glob(filepath.Join(opts.Dir, "inputs", "*")))(t)[0]
-	st.Same(t, "the segment's size", st.Must(os.Stat(segment))(t).Size(), int64(len(calls[0].Input)))
+	st.Same(t, "the segment is as it was", segmentIn(opts.Dir) == before, true)
+	st.Same(t, "it ends the call's input", strings.HasSuffix(string(calls[0].Input), before), true)
 
 	o.Options.Store.MinFree = 1 << 62
 	o.Restart()
