@@ -65,8 +65,9 @@ func (w *writer) add(tx *store.Tx, r *row, at Head) error {
 		w.sequels.add(id, at.Hash[:], r.record, c.about)
 		return nil
 	}
-	w.records.add(id, at.Hash[:], r.record,
-		orNull(c.time), orNull(c.kind), orNull(c.actor), orNull(c.project), orNull(c.task), orNull(c.name), orNull(c.effect), orNull(c.held))
+	searchable := c.values()
+	w.records.add(id, at.Hash[:], r.record)
+	w.records.add(searchable[1:]...) // all but about
 	if len(r.input) == 0 {
 		return nil
 	}
